@@ -1,0 +1,29 @@
+// NumPy arrays as the core's rows.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "resonart/rows.hpp"
+
+namespace resonart::bindings {
+
+namespace py = pybind11;
+
+using Integers = py::array_t<std::int64_t, py::array::c_style>;
+
+/// A view of rows, and the arrays that it points into.
+struct HeldRows {
+    Rows rows;
+    py::object owners;
+
+    /// The data of an array that must have one entry for each row; null for none.
+    [[nodiscard]] const std::int64_t* per_row(const std::optional<Integers>& array) const;
+};
+
+void bind_rows(py::module_& module);
+
+}  // namespace resonart::bindings

@@ -1,0 +1,81 @@
+// Prototypes to and from Python, for each way of storing them.
+#pragma once
+
+#include <pybind11/numpy.h>
+
+#include <algorithm>
+#include <cstring>
+#include <type_traits>
+
+#include "resonart/rows.hpp"
+#include "resonart/table.hpp"
+
+namespace resonart::bindings {
+
+namespace py = pybind11;
+
+template <class Exported, class Stored>
+py::object export_table(const Table<Stored>& table, std::size_t columns) {
+    py::array_t<Exported> array({table.size(), columns});
+    for (std::size_t row = 0; row < table.size(); ++row) {
+        std::memcpy(array.mutable_data() + (row * columns), table[row], columns * sizeof(Exported));
+    }
+    return std::move(array);
+}
+
+/// Bytes, in little bit order.
+inline py::object export_prototypes(const Table<Word>& table, std::size_t width) {
+    return export_table<std::uint8_t>(table, divide_up(width, 8));
+}
+
+inline py::object export_prototypes(const Table<double>& table, std::size_t /*width*/) {
+    return export_table<double>(table, table.columns());
+}
+
+/// The three arrays of a CSR matrix.
+inline py::object export_prototypes(const SparseTable& table, std::size_t /*width*/) {
+    py::array_t<std::int64_t> row_starts(static_cast<py::ssize_t>(table.size() + 1));
+    std::int64_t* start = row_starts.mutable_data();
+    *start = 0;
+    for (const SparseVector& row : table) {
+        start[1] = start[0] + static_cast<std::int64_t>(row.size());
+        ++start;
+    }
+    py::array_t<double> values(*start);
+    py::array_t<std::int64_t> columns(*start);
+    double* value = values.mutable_data();
+    std::int64_t* column = columns.mutable_data();
+    for (const SparseVector& row : table) {
+        column = std::copy(row.features.begin(), row.features.end(), column);
+        for (std::size_t entry = 0; entry < row.size(); ++entry) {
+            *value++ = row.value(entry);
+        }
+    }
+    return py::make_tuple(values, columns, row_starts);
+}
+
+/// Reads prototypes as rows are read, so any container will do, and its indices are checked.
+template <class Rule>
+auto import_prototypes(const Rule& rule, const Rows& rows, const Workers& workers) {
+    using Stored = std::decay_t<decltype(rule.prototypes())>;
+    std::size_t width = rule.width();
+    if constexpr (std::is_same_v<Stored, Table<double>>) {
+        width = rule.prototypes().columns();
+    }
+    rows.check(Rule::kDomain, width, rule.kernels(), workers);
+    Stored table = select(rule.prototypes(), {});
+    table.reserve(rows.count());
+    for (std::size_t row = 0; row < rows.count(); ++row) {
+        stop_if_cancelled();
+        if constexpr (std::is_same_v<Stored, Table<Word>>) {
+            rows.read_bits(row, rule.kernels(), table.append());
+        } else if constexpr (std::is_same_v<Stored, Table<double>>) {
+            rows.read_values(row, rule.kernels(), table.append());
+        } else {
+            rows.read_nonzeros(row, Rule::kDomain, rule.kernels(), table.emplace_back());
+        }
+    }
+    return table;
+}
+
+}  // namespace resonart::bindings

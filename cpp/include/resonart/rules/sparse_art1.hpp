@@ -1,0 +1,94 @@
+// ART1 on templates stored as lists of features, for rows far too wide to pack.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "resonart/dispatch.hpp"
+#include "resonart/rules/art1_equations.hpp"
+#include "resonart/screens/index_screen.hpp"
+#include "resonart/table.hpp"
+
+namespace resonart {
+
+class SparseArt1 : public Art1Equations {
+   public:
+    using Screen = IndexScreen<SparseArt1>;
+    using Input = SparseVector;
+
+    explicit SparseArt1(std::size_t width, double l = 2.0) : Art1Equations(l), width_(width) {}
+
+    [[nodiscard]] SparseArt1 with_prototypes(SparseTable templates) const {
+        return {*this, std::move(templates)};
+    }
+
+    [[nodiscard]] std::size_t width() const { return width_; }
+    /// A typical basket's; it only sets how many candidates `fit` may remember.
+    static std::size_t row_bytes() { return 128; }
+    [[nodiscard]] const Kernels& kernels() const { return *kernels_; }
+    [[nodiscard]] const SparseTable& prototypes() const { return templates_; }
+
+    bool encode(const Rows& rows, std::size_t row, Input& input) const {
+        rows.read_nonzeros(row, kDomain, *kernels_, input);
+        return input.size() > 0;
+    }
+
+    [[nodiscard]] Node<Choice> activate(const Input& input, Category category) const {
+        std::uint32_t overlap = 0;
+        for_each_shared(input, templates_[category], [&](std::size_t, std::size_t) { ++overlap; });
+        return activate(input, category, overlap);
+    }
+
+    bool learn(const Input& input, const Node<Choice>& winner) {
+        if (has_learned(winner)) {
+            return false;
+        }
+        SparseVector shared;
+        shared.features.reserve(winner.choice.overlap);
+        for_each_shared(input, templates_[winner.category], [&](std::size_t entry, std::size_t) {
+            shared.features.push_back(input.features[entry]);
+        });
+        templates_[winner.category] = std::move(shared);
+        return true;
+    }
+
+    void commit(const Input& input) { templates_.push_back(input); }
+
+    // What the screen needs to know of the overlap, which is a dot product of zeros and ones.
+
+    static double needed_dot(const Input& input, double vigilance) {
+        return needed_overlap(size_of(input), vigilance);
+    }
+
+    static double most_dot(double squared_norm_of_entries) { return squared_norm_of_entries; }
+
+    [[nodiscard]] Node<Choice> bound(const Input& input, Category category, double dot) const {
+        const auto overlap =
+            std::min(static_cast<std::uint32_t>(dot), size_of(templates_[category]));
+        Node<Choice> node = activate(input, category, overlap);
+        node.exact = false;
+        return node;
+    }
+
+   private:
+    SparseArt1(const SparseArt1& other, SparseTable templates)
+        : Art1Equations(other), width_(other.width_), templates_(std::move(templates)) {}
+
+    static std::uint32_t size_of(const SparseVector& row) {
+        return static_cast<std::uint32_t>(row.size());
+    }
+
+    [[nodiscard]] Node<Choice> activate(const Input& input, Category category,
+                                        std::uint32_t overlap) const {
+        return {choice(overlap, size_of(templates_[category])), match(overlap, size_of(input)),
+                category};
+    }
+
+    const Kernels* kernels_ = &choose_kernels();
+    std::size_t width_;
+    SparseTable templates_;
+};
+
+}  // namespace resonart

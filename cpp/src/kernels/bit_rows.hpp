@@ -1,0 +1,87 @@
+// Kernels that work along packed rows.
+#pragma once
+
+#include "vectors.hpp"
+
+namespace resonart {
+namespace {
+
+inline std::uint32_t overlap(const Word* left, const Word* right, std::size_t words) {
+    Words counts{};
+    for (std::size_t word = 0; word < words; word += kVectorWords) {
+        counts += count_ones(load<Words>(left + word) & load<Words>(right + word));
+    }
+    Word total = 0;
+    for (std::size_t word = 0; word < kVectorWords; ++word) {
+        total += counts[word];
+    }
+    return static_cast<std::uint32_t>(total);
+}
+
+void scan_bits(const Word* row, std::uint32_t needed, const BitTemplates& templates,
+               std::uint32_t first, std::uint32_t last, Hits hits) {
+    constexpr std::uint32_t kScanRun = 256;
+    std::uint32_t large_enough[kScanRun];
+    for (; first < last; first += kScanRun) {
+        // Listed first and without a branch, since about half are too small, unpredictably.
+        std::size_t count = 0;
+        for (std::uint32_t category = first; category < smaller(last, first + kScanRun);
+             ++category) {
+            large_enough[count] = category;
+            count += templates.sizes[category] >= needed ? 1 : 0;
+        }
+        for (std::size_t entry = 0; entry < count; ++entry) {
+            const std::uint32_t category = large_enough[entry];
+            const std::uint32_t shared =
+                overlap(row, templates.words + (category * templates.stride), templates.stride);
+            if (shared >= needed) {
+                hits.report(hits.context, category, 0, static_cast<std::int32_t>(shared));
+            }
+        }
+    }
+}
+
+/// One stage of a 64 x 64 bit transpose: swaps the off-diagonal quarters of each square of side
+/// 2 x kSide. Every word of the vectors belongs to another matrix.
+template <std::size_t kSide>
+void swap_quarters(Words* matrix) {
+    constexpr Word kLowHalves = ~Word{0} / ((Word{1} << kSide) + 1);
+    for (std::size_t square = 0; square < kWordBits; square += 2 * kSide) {
+        for (std::size_t row = square; row < square + kSide; ++row) {
+            const Words differing = ((matrix[row] >> kSide) ^ matrix[row + kSide]) & kLowHalves;
+            matrix[row] ^= differing << kSide;
+            matrix[row + kSide] ^= differing;
+        }
+    }
+    if constexpr (kSide > 1) {
+        swap_quarters<kSide / 2>(matrix);
+    }
+}
+
+void transpose_inverted(const Word* const* rows, std::size_t count, std::size_t words, Word* out) {
+    constexpr std::size_t kLanes = kVectorWords * kWordBits;
+    constexpr std::size_t kLineWords = 8;
+    // Taking a cache line of every row at a time keeps both sides in the first-level cache.
+    alignas(kVectorBytes) Word staged[kLineWords][kLanes + kLineWords];
+    for (std::size_t first = 0; first < words; first += kLineWords) {
+        const std::size_t taken = smaller(kLineWords, words - first);
+        for (std::size_t lane = 0; lane < kLanes; ++lane) {
+            const std::size_t place = ((lane % kWordBits) * kVectorWords) + (lane / kWordBits);
+            const Word* row = rows[smaller(lane, count - 1)] + first;
+            for (std::size_t word = 0; word < taken; ++word) {
+                staged[word][place] = row[word];
+            }
+        }
+        for (std::size_t word = 0; word < taken; ++word) {
+            Words matrix[kWordBits];
+            std::memcpy(matrix, staged[word], sizeof matrix);
+            swap_quarters<kWordBits / 2>(matrix);
+            for (std::size_t bit = 0; bit < kWordBits; ++bit) {
+                store(out + ((first + word) * kLanes) + (bit * kVectorWords), ~matrix[bit]);
+            }
+        }
+    }
+}
+
+}  // namespace
+}  // namespace resonart

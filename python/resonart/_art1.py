@@ -1,0 +1,111 @@
+"""ART1, for binary rows."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags
+
+from resonart import _core
+from resonart._clusterer import Clusterer
+from resonart._learned import Layout
+from resonart._matrix import Matrix
+from resonart._packed import PackedBits
+from resonart._parameters import check_number
+from resonart._types import Seed
+
+#: Sparse rows up to this width are faster packed, and take at most 512 bytes so.
+WIDEST_PACKED_SPARSE = 4096
+
+
+class ART1(Clusterer):
+    """ART1 (Carpenter and Grossberg 1987): clusters fingerprints, baskets and other binary rows.
+
+    A cluster's prototype, or template, is the bits that its members share. After a ``fit`` that
+    converged, any two members have a Tanimoto similarity of at least v / (2 - v), for vigilance v.
+
+    Parameters
+    ----------
+    vigilance : float in [0, 1]
+        The share of a row's bits that a template must hold to take it.
+    L : float > 1
+        The higher, the more a row prefers a large overlap to a small template.
+    binarize : float, optional
+        Values above it count as 1. Without it, any value but 0 and 1 is refused.
+    max_iter : int
+        The most passes that ``fit`` makes.
+    max_clusters : int, optional
+        A row that needs a cluster beyond this many gets the label -1.
+    shuffle : bool
+        Whether ``fit`` presents the rows in a random order, drawn from `random_state`.
+    random_state : int or RandomState, optional
+    n_threads : int, optional
+        By default OMP_NUM_THREADS, or else the physical cores. It never changes the result.
+    verbose : bool
+        Whether learning shows a progress bar.
+
+    Examples
+    --------
+    >>> model = ART1(vigilance=0.5).fit([[1, 1, 0, 0], [0, 0, 1, 1], [1, 1, 1, 0]])
+    >>> model.labels_.tolist()
+    [0, 1, 0]
+    >>> model.predict([[0, 0, 0, 1], [1, 0, 1, 0]], vigilance=0.9).tolist()
+    [1, -1]
+    """
+
+    def __init__(
+        self,
+        vigilance: float = 0.5,
+        *,
+        L: float = 2.0,
+        binarize: float | None = None,
+        max_iter: int = 100,
+        max_clusters: int | None = None,
+        shuffle: bool = False,
+        random_state: Seed = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.vigilance = vigilance
+        self.L = L
+        self.binarize = binarize
+        self.max_iter = max_iter
+        self.max_clusters = max_clusters
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.verbose = verbose
+
+    @property
+    def prototypes_(self) -> Any:
+        """The templates: PackedBits in little bit order, or a CSR matrix for sparse input."""
+        templates = super().prototypes_
+        return _as_sparse(templates) if self._layout.is_sparse else templates
+
+    def _rule_parameters(self) -> tuple[float]:
+        return (check_number("L", self.L, 1, 1e15, ends="(]"),)
+
+    def _new_network(self, layout: Layout) -> _core.Network:
+        is_listed = layout.is_sparse and layout.width > WIDEST_PACKED_SPARSE
+        return (_core.sparse_art1 if is_listed else _core.art1)(layout.width, self.L)
+
+    def _view(self, matrix: Matrix) -> _core.Rows:
+        if self.binarize is None:
+            return matrix.rows
+        return matrix.rows.binarized(check_number("binarize", self.binarize))
+
+    def _settles(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _as_sparse(templates: Any) -> Any:
+    if not isinstance(templates, PackedBits):
+        return templates.astype(np.uint8)
+    # In blocks, so that the templates are never all unpacked at once.
+    starts = range(0, max(len(templates), 1), 1024)
+    return sparse.vstack([sparse.csr_array(templates[at : at + 1024].unpack()) for at in starts])

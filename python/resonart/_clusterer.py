@@ -1,0 +1,262 @@
+"""The interface that every ART clusterer shares. A subclass adds its rule and its parameters."""
+
+import threading
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from resonart import _core
+from resonart._base import Estimator
+from resonart._execution import call_with_progress, check_threads, quiet_call
+from resonart._learned import Field, Layout, Learned
+from resonart._matrix import Matrix, as_matrix
+from resonart._parameters import check_count, check_flag, check_number
+from resonart._types import Data, Floats, Integers, Seed
+
+Result = TypeVar("Result")
+
+#: In the labels of a pass, a row that the pass has not reached.
+NOT_REACHED = -2
+
+_rebuilding = threading.RLock()
+
+
+class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
+    vigilance: float
+    max_iter: int | None
+    max_clusters: int | None
+    shuffle: bool
+    random_state: Seed
+    n_threads: int | None
+    verbose: bool
+
+    labels_: Integers
+    n_iter_: int
+    converged_: bool
+    _learned: Learned
+
+    # What a subclass provides.
+
+    @abstractmethod
+    def _rule_parameters(self) -> tuple[Any, ...]:
+        """Checks the parameters that the core's rule is built with, and returns them."""
+
+    @abstractmethod
+    def _new_network(self, layout: Layout) -> _core.Network: ...
+
+    def _measure(self, matrix: Matrix, is_whole: bool) -> Floats | None:
+        """The layout's scaling. `is_whole` is False for the first batch of a stream."""
+        return None
+
+    def _view(self, matrix: Matrix) -> _core.Rows:
+        return matrix.rows
+
+    def _settles(self) -> bool:
+        """Whether passes are sure to end with nothing changing."""
+        return False
+
+    # Learning.
+
+    def fit(self, X: Data, y: None = None) -> Self:
+        """Clusters X from scratch, and leaves every row settled in its cluster.
+
+        Afterwards ``labels_`` equals ``predict(X)``, and the clusters are numbered from 0 in
+        order of birth, none empty. If the call fails or is interrupted, the earlier model stays.
+        """
+        return self._fit(as_matrix(X))
+
+    def _fit(self, matrix: Matrix, classes: Integers | None = None) -> Self:
+        options = self._pass_options()
+        learned = self._start(matrix, is_whole=True)
+        order = None
+        if self.shuffle:
+            order = check_random_state(self.random_state).permutation(matrix.count)
+        with call_with_progress(self.n_threads, matrix.count, self.verbose) as call:
+            labels, passes, converged = self._run(
+                lambda rows: learned.network.fit(rows, options, self._max_passes(), order, call),
+                matrix,
+                classes,
+            )
+        self._warn_unless(converged)
+        vars(self).update(_learned=learned, labels_=labels, n_iter_=passes, converged_=converged)
+        return self
+
+    def partial_fit(self, X: Data, y: None = None) -> Self:
+        """Presents each row of X once, in order, and goes on from what the model has learned.
+
+        ``labels_`` then holds this batch's labels. They are those of the moment: later rows may
+        move a prototype, so ``predict`` can differ. Ids never change. If the call is interrupted,
+        the model has taken the first ``len(labels_)`` rows, and the exception says how many.
+        """
+        return self._partial_fit(X)
+
+    def _partial_fit(self, X: Data, classes: Integers | None = None) -> Self:
+        options = self._pass_options()
+        if self.__sklearn_is_fitted__():
+            matrix, learned = self._as_known_matrix(X), self._current()
+        else:
+            matrix = as_matrix(X)
+            learned = self._start(matrix, is_whole=False)
+        labels = np.full(matrix.count, NOT_REACHED, dtype=np.int64)
+        try:
+            with call_with_progress(self.n_threads, matrix.count, self.verbose) as call:
+                report = self._run(
+                    lambda rows: learned.network.partial_fit(rows, options, labels, None, call),
+                    matrix,
+                    classes,
+                )
+            self._keep_batch(learned, labels, converged=not report.changed)
+        except BaseException as error:
+            taken = labels[labels != NOT_REACHED]
+            if len(taken) or not isinstance(error, ValueError):
+                self._keep_batch(learned, taken, converged=False)
+                say_rows_taken(error, len(taken), matrix.count)
+            raise
+        return self
+
+    def _keep_batch(self, learned: Learned, labels: Integers, converged: bool) -> None:
+        vars(self).update(_learned=learned, labels_=labels, n_iter_=1, converged_=converged)
+
+    # Asking, which never learns.
+
+    def predict(self, X: Data, vigilance: float | None = None) -> Integers:
+        """The id of the cluster that each row resonates with, or -1 if it is new.
+
+        `vigilance`, if given, replaces the model's for this call alone.
+        """
+        return self._predict(self._as_known_matrix(X), self._vigilance(vigilance))
+
+    def _predict(
+        self, matrix: Matrix, vigilance: float, classes: Integers | None = None
+    ) -> Integers:
+        network, call = self._current().network, quiet_call(self.n_threads, matrix.count)
+        return self._run(lambda rows: network.predict(rows, vigilance, call), matrix, classes)
+
+    def score_samples(self, X: Data) -> Floats:
+        """The highest match that any cluster gives each row. The lower, the more novel."""
+        matrix = self._as_known_matrix(X)
+        network, call = self._current().network, quiet_call(self.n_threads, matrix.count)
+        return self._run(lambda rows: network.score_samples(rows, call), matrix)
+
+    def match_samples(self, X: Data, labels: ArrayLike) -> Floats:
+        """Each row's match with the cluster that its label names; 0 where the label is -1."""
+        matrix = self._as_known_matrix(X)
+        ids = np.asarray(labels)
+        if ids.dtype.kind not in "iu":
+            raise ValueError(f"labels must be whole numbers, not {ids.dtype}")
+        ids = np.ascontiguousarray(ids, dtype=np.int64)
+        network, call = self._current().network, quiet_call(self.n_threads, matrix.count)
+        return self._run(lambda rows: network.match_samples(rows, ids, call), matrix)
+
+    # The clusters. Each array is a copy, with one entry for each cluster in order of birth.
+
+    @property
+    def n_clusters_(self) -> int:
+        """The number of clusters."""
+        return self._fitted.network.size()
+
+    @property
+    def cluster_ids_(self) -> Integers:
+        """Each cluster's label. They count from 0, with gaps only where clusters were pruned."""
+        return self._fitted.field(Field.ID)
+
+    @property
+    def cluster_sizes_(self) -> Integers:
+        """The number of rows that each cluster has taken."""
+        return self._fitted.field(Field.SIZE)
+
+    @property
+    def representatives_(self) -> Integers:
+        """Each cluster's best-matching row in ``fit``; -1 for one born in ``partial_fit``."""
+        return self._fitted.field(Field.REPRESENTATIVE)
+
+    @property
+    def prototypes_(self) -> Any:
+        """Each cluster's prototype."""
+        return self._fitted.snapshot().prototypes
+
+    @property
+    def n_samples_seen_(self) -> int:
+        """The number of rows in ``fit`` and in every ``partial_fit`` since."""
+        return self._fitted.network.clock()
+
+    # Plumbing.
+
+    @property
+    def _fitted(self) -> Learned:
+        self._check_fitted()
+        return self._learned
+
+    @property
+    def _layout(self) -> Layout:
+        return self._fitted.layout
+
+    def _vigilance(self, override: float | None = None) -> float:
+        return check_number("vigilance", self.vigilance if override is None else override, 0, 1)
+
+    def _max_passes(self) -> int:
+        if self.max_iter is None:
+            return 100 if self._settles() else 5
+        return check_count("max_iter", self.max_iter)
+
+    def _pass_options(self, epsilon: float = -np.inf) -> _core.PassOptions:
+        """Checks every common parameter, so that a bad one shows before any work is done."""
+        self._max_passes()
+        check_flag("shuffle", self.shuffle)
+        check_flag("verbose", self.verbose)
+        check_threads(self.n_threads)
+        most = _core.MOST_CATEGORIES
+        if self.max_clusters is not None:
+            most = min(most, check_count("max_clusters", self.max_clusters))
+        return _core.PassOptions(self._vigilance(), most, True, epsilon)
+
+    def _warn_unless(self, converged: bool) -> None:
+        if self._settles() and not converged:
+            warnings.warn(
+                f"{type(self).__name__} was still learning after max_iter={self._max_passes()} "
+                "passes. Every row resonates with its cluster, but more passes would change them.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+
+    def _start(self, matrix: Matrix, is_whole: bool) -> Learned:
+        parameters = self._rule_parameters()
+        scaling = self._measure(matrix, is_whole)
+        layout = Layout(matrix.width, matrix.is_sparse, matrix.columns, scaling)
+        return Learned(self._new_network(layout), layout, parameters)
+
+    def _current(self) -> Learned:
+        """What was learned, under a rule that has any parameters that were set since."""
+        if self._fitted.rule_parameters != (parameters := self._rule_parameters()):
+            with _rebuilding:
+                if (old := self._learned).rule_parameters != parameters:
+                    network = old.snapshot().restore_into(self._new_network(old.layout))
+                    self._learned = Learned(network, old.layout, parameters)
+        return self._learned
+
+    def _run(
+        self,
+        method: Callable[[_core.Rows], Result],
+        matrix: Matrix,
+        classes: Integers | None = None,
+    ) -> Result:
+        rows = self._view(matrix)
+        try:
+            return method(rows if classes is None else rows.taught(classes))
+        except _core.BadValue as error:
+            raise matrix.explain(error) from None
+
+
+def say_rows_taken(error: BaseException, taken: int, total: int) -> None:
+    message = f"partial_fit took the first {taken} of {total} rows"
+    if error.args:
+        error.add_note(message)
+    else:
+        error.args = (message,)

@@ -1,0 +1,20 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from parity import INSTRUCTION_SETS
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=INSTRUCTION_SETS)
+def simd(request, monkeypatch):
+    """Runs a test once for each instruction set that this machine has."""
+    monkeypatch.setenv("RESONART_SIMD", request.param)
+    return request.param

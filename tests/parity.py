@@ -1,0 +1,104 @@
+"""Holds a compiled estimator to its pure-Python twin."""
+
+import itertools
+import os
+import warnings
+from unittest import mock
+
+import numpy as np
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from resonart import PackedBits, build_info
+
+INSTRUCTION_SETS = build_info()["supported_simd"]
+
+
+def each_instruction_set():
+    for name in INSTRUCTION_SETS:
+        with mock.patch.dict(os.environ, RESONART_SIMD=name):
+            yield name
+
+
+def dense(rows):
+    if isinstance(rows, PackedBits):
+        return rows.unpack()
+    return rows.toarray() if sparse.issparse(rows) else np.asarray(rows)
+
+
+def strided(X):
+    """The same values, in memory that runs backwards and has gaps."""
+    return np.repeat(X[::-1, ::-1], 2, axis=1)[::-1, ::-2]
+
+
+def unsorted_csr(X):
+    flipped = sparse.csr_array(X[:, ::-1])
+    columns = (X.shape[1] - 1 - flipped.indices).astype(np.int64)
+    return sparse.csr_array((flipped.data, columns, flipped.indptr), shape=X.shape)
+
+
+REAL_CONTAINERS = [np.asarray, np.asfortranarray, strided, np.ndarray.tolist]
+SPARSE_CONTAINERS = [sparse.csr_matrix, sparse.csc_array, unsorted_csr]
+BINARY_CONTAINERS = [
+    *REAL_CONTAINERS,
+    *SPARSE_CONTAINERS,
+    lambda X: PackedBits.pack(X, bitorder="little"),
+    lambda X: PackedBits.pack(X, bitorder="big"),
+    *(lambda X, dtype=dtype: X.astype(dtype) for dtype in ("?", "i2", ">i4", "u8", "f2", "f4")),
+]
+
+
+def learn_in_batches(model, X, cuts=(), container=np.asarray):
+    edges = sorted({0, len(X), *(cut % len(X) for cut in cuts)})
+    batches = (container(X[begin:end]) for begin, end in itertools.pairwise(edges))
+    return np.concatenate([model.partial_fit(batch).labels_ for batch in batches])
+
+
+def assert_same_prototypes(model, twin):
+    assert model.n_clusters_ == twin.n_clusters_
+    if twin.n_clusters_:
+        assert_array_equal(dense(model.prototypes_), twin.prototypes_)
+
+
+def assert_pass_parity(estimator, twin, X, cuts=(), container=np.asarray):
+    """One pass, then predictions and scores, bit for bit on every instruction set."""
+    twin.partial_fit(X.tolist())
+    probes = np.concatenate([X[:40], np.roll(X[:40], 1, axis=1)])
+    predictions = {at: twin.predict(probes.tolist(), at) for at in (None, 0.0)}
+    scores = twin.score_samples(probes.tolist())
+    for _ in each_instruction_set():
+        model = clone(estimator)
+        assert_array_equal(learn_in_batches(model, X, cuts, container), twin.labels_)
+        assert_same_prototypes(model, twin)
+        for vigilance, expected in predictions.items():
+            assert_array_equal(model.predict(container(probes), vigilance), expected)
+            assert model.predict(container(probes[:1]), vigilance)[0] == expected[0]
+        assert_array_equal(model.score_samples(container(probes)), scores)
+
+
+def assert_fit_parity(estimator, twin, X, container=np.asarray):
+    twin.fit(X.tolist())
+    for _ in each_instruction_set():
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = clone(estimator).fit(container(X))
+        assert_array_equal(model.labels_, twin.labels_)
+        assert_same_prototypes(model, twin)
+        assert (model.n_iter_, model.converged_) == (twin.n_iter_, twin.converged_)
+        assert_settled(model, container(X))
+
+
+def assert_settled(model, X):
+    """What `fit` promises of every clusterer."""
+    labels = model.labels_
+    assert_array_equal(model.predict(X), labels)
+    clustered = labels >= 0
+    assert_array_equal(np.unique(labels[clustered]), np.arange(model.n_clusters_))
+    assert_array_equal(np.bincount(labels[clustered]), model.cluster_sizes_)
+    matches = model.match_samples(X, labels)
+    assert (matches[clustered] >= model.vigilance).all()
+    highest = np.full(model.n_clusters_, -np.inf)
+    np.maximum.at(highest, labels[clustered], matches[clustered])
+    assert_array_equal(labels[model.representatives_], np.arange(model.n_clusters_))
+    assert_array_equal(matches[model.representatives_], highest)
