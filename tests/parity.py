@@ -102,3 +102,39 @@ def assert_settled(model, X):
     np.maximum.at(highest, labels[clustered], matches[clustered])
     assert_array_equal(labels[model.representatives_], np.arange(model.n_clusters_))
     assert_array_equal(matches[model.representatives_], highest)
+
+
+def search_unscreened(model, row):
+    """A row's label from the search over every category, with no screen before it."""
+    steps = model.trace(row) if hasattr(model, "labels_") else None
+    return steps.label if steps else -1
+
+
+def assert_screen_loses_nothing(estimator, X, container=np.asarray):
+    """For more categories than a twin has time for: holds blocks, lanes and threads to the
+    unscreened search, one row at a time. The twins hold that search to the papers.
+    """
+    oracle = clone(estimator)
+    labels = []
+    for row in range(len(X)):
+        winner = search_unscreened(oracle, container(X[row : row + 1])) if row % 5 == 0 else None
+        born = getattr(oracle, "n_clusters_", 0)
+        labels.append(oracle.partial_fit(container(X[row : row + 1])).labels_[0])
+        assert winner is None or labels[-1] == winner or (winner, labels[-1]) == (-1, born)
+    probes = container(X[::23])
+    traces = [oracle.trace(container(X[row : row + 1]), 1.0) for row in range(0, len(X), 23)]
+    winners = [
+        search_unscreened(oracle, container(X[row : row + 1])) for row in range(0, len(X), 23)
+    ]
+    scores = [max((step.match for step in trace), default=0.0) for trace in traces]
+    fits = []
+    for _ in each_instruction_set():
+        for threads, cuts in [(1, []), (3, [5, 333, 334])]:
+            model = clone(estimator).set_params(n_threads=threads)
+            assert_array_equal(learn_in_batches(model, X, cuts, container), labels)
+            assert_array_equal(dense(model.prototypes_), dense(oracle.prototypes_))
+        assert_array_equal(model.predict(probes), winners)
+        assert_array_equal(model.score_samples(probes), scores)
+        assert_settled(model.fit(container(X)), container(X))
+        fits.append(model.labels_)
+    assert (np.array(fits) == fits[0]).all()

@@ -37,3 +37,26 @@ binary_rows = st.builds(
     noise=st.sampled_from([0.0, 0.1, 0.4, 1.0]),
     seed=seeds,
 )
+
+
+def noisy_points(count, width, families=8, noise=0.3, signed=True, density=1.0, seed=0):
+    """Each row is one of some random points, plus noise."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(families, width))
+    X = points[rng.integers(families, size=count)] + noise * rng.normal(size=(count, width))
+    X *= rng.random(X.shape) < density
+    return with_blanks_and_duplicates(X if signed else np.abs(X), rng)
+
+
+smooth_rows = st.builds(
+    noisy_points,
+    count=st.integers(1, 50),
+    width=st.sampled_from([1, 2, 3, 8, 9, 16, 24, 33, 67]),
+    families=st.integers(1, 8),
+    noise=st.sampled_from([0.0, 1e-9, 0.1, 0.5, 2.0]),
+    signed=st.booleans(),
+    density=st.sampled_from([0.3, 1.0]),
+    seed=seeds,
+)
+#: Rounding to whole numbers brings exact ties, and matches exactly at the vigilance.
+real_rows = smooth_rows | smooth_rows.map(np.round)

@@ -34,6 +34,7 @@ class AnyNetwork {
     virtual void restore(const Rows& prototypes, Ledger, const Workers&) = 0;
 
     virtual void predict(const Rows&, double vigilance, Workers&, Label*) const = 0;
+    virtual void classify(const Rows&, Workers&, std::int64_t* classes) const = 0;
     virtual void score_samples(const Rows&, Workers&, double* scores) const = 0;
     virtual void match_samples(const Rows&, const Label*, Workers&, double* matches) const = 0;
     [[nodiscard]] virtual std::vector<SearchStep> trace(const Rows&, double vigilance) const = 0;
@@ -83,6 +84,10 @@ class NetworkOf final : public AnyNetwork {
         resonart::predict(network_, rows, vigilance, workers, labels);
     }
 
+    void classify(const Rows& rows, Workers& workers, std::int64_t* classes) const override {
+        resonart::classify(network_, rows, workers, classes);
+    }
+
     void score_samples(const Rows& rows, Workers& workers, double* scores) const override {
         resonart::score_samples(network_, rows, workers, scores);
     }
@@ -115,5 +120,7 @@ void bind_network(py::module_& module);
 
 // One for each family of rules, in a file of its own so that they compile in parallel.
 void bind_art1(py::module_& module);
+void bind_art2(py::module_& module);
+void bind_table_rules(py::module_& module);
 
 }  // namespace resonart::bindings

@@ -46,4 +46,6 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_rows(module);
     bindings::bind_network(module);
     bindings::bind_art1(module);
+    bindings::bind_art2(module);
+    bindings::bind_table_rules(module);
 }

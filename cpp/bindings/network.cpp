@@ -96,30 +96,39 @@ PassReport partial_fit(AnyNetwork& network, const HeldRows& held, const PassOpti
     return report;
 }
 
+/// Returns what `ask(workers, out)` writes: one answer for each row.
+template <class Answer, class Ask>
+py::array answers(AnyNetwork& network, const HeldRows& held, const Call& call, const Ask& ask) {
+    auto array = one_for_each_row<Answer>(held);
+    Answer* out = array.mutable_data();
+    run_in_turn(network, Access::kRead, held, call, [&](Workers& workers) { ask(workers, out); });
+    return std::move(array);
+}
+
 py::array predict(AnyNetwork& network, const HeldRows& held, double vigilance, const Call& call) {
-    auto labels = one_for_each_row<Label>(held);
-    Label* out = labels.mutable_data();
-    run_in_turn(network, Access::kRead, held, call,
-                [&](Workers& workers) { network.predict(held.rows, vigilance, workers, out); });
-    return std::move(labels);
+    return answers<Label>(network, held, call, [&](Workers& workers, Label* out) {
+        network.predict(held.rows, vigilance, workers, out);
+    });
+}
+
+py::array classify(AnyNetwork& network, const HeldRows& held, const Call& call) {
+    return answers<std::int64_t>(network, held, call, [&](Workers& workers, std::int64_t* out) {
+        network.classify(held.rows, workers, out);
+    });
 }
 
 py::array score_samples(AnyNetwork& network, const HeldRows& held, const Call& call) {
-    auto scores = one_for_each_row<double>(held);
-    double* out = scores.mutable_data();
-    run_in_turn(network, Access::kRead, held, call,
-                [&](Workers& workers) { network.score_samples(held.rows, workers, out); });
-    return std::move(scores);
+    return answers<double>(network, held, call, [&](Workers& workers, double* out) {
+        network.score_samples(held.rows, workers, out);
+    });
 }
 
 py::array match_samples(AnyNetwork& network, const HeldRows& held, const Integers& labels,
                         const Call& call) {
-    auto matches = one_for_each_row<double>(held);
-    double* out = matches.mutable_data();
     const Label* named = held.per_row(labels);
-    run_in_turn(network, Access::kRead, held, call,
-                [&](Workers& workers) { network.match_samples(held.rows, named, workers, out); });
-    return std::move(matches);
+    return answers<double>(network, held, call, [&](Workers& workers, double* out) {
+        network.match_samples(held.rows, named, workers, out);
+    });
 }
 
 py::list trace(AnyNetwork& network, const HeldRows& held, double vigilance, const Call& call) {
@@ -197,6 +206,7 @@ void bind_network(py::module_& module) {
         .def("partial_fit", partial_fit, arg("rows"), arg("options"), arg("labels").noconvert(),
              arg("order"), arg("call"))
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
+        .def("classify", classify, arg("rows"), arg("call"))
         .def("score_samples", score_samples, arg("rows"), arg("call"))
         .def("match_samples", match_samples, arg("rows"), arg("labels"), arg("call"))
         .def("trace", trace, arg("rows"), arg("vigilance"), arg("call"))

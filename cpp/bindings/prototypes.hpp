@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <type_traits>
+#include <vector>
 
 #include "resonart/rows.hpp"
 #include "resonart/table.hpp"
@@ -14,22 +15,25 @@ namespace resonart::bindings {
 
 namespace py = pybind11;
 
-template <class Exported, class Stored>
-py::object export_table(const Table<Stored>& table, std::size_t columns) {
-    py::array_t<Exported> array({table.size(), columns});
+/// Bytes, in little bit order.
+inline py::object export_prototypes(const Table<Word>& table, std::size_t width) {
+    const std::size_t bytes = divide_up(width, 8);
+    py::array_t<std::uint8_t> array({table.size(), bytes});
     for (std::size_t row = 0; row < table.size(); ++row) {
-        std::memcpy(array.mutable_data() + (row * columns), table[row], columns * sizeof(Exported));
+        std::memcpy(array.mutable_data() + (row * bytes), table[row], bytes);
     }
     return std::move(array);
 }
 
-/// Bytes, in little bit order.
-inline py::object export_prototypes(const Table<Word>& table, std::size_t width) {
-    return export_table<std::uint8_t>(table, divide_up(width, 8));
-}
-
+/// A row's two parts stand side by side.
 inline py::object export_prototypes(const Table<double>& table, std::size_t /*width*/) {
-    return export_table<double>(table, table.columns());
+    py::array_t<double> array({table.size(), table.columns() + table.extra_columns()});
+    double* out = array.mutable_data();
+    for (std::size_t row = 0; row < table.size(); ++row) {
+        out = std::copy_n(table[row], table.columns(), out);
+        out = std::copy_n(table.extra(row), table.extra_columns(), out);
+    }
+    return std::move(array);
 }
 
 /// The three arrays of a CSR matrix.
@@ -60,17 +64,20 @@ auto import_prototypes(const Rule& rule, const Rows& rows, const Workers& worker
     using Stored = std::decay_t<decltype(rule.prototypes())>;
     std::size_t width = rule.width();
     if constexpr (std::is_same_v<Stored, Table<double>>) {
-        width = rule.prototypes().columns();
+        width = rule.prototypes().columns() + rule.prototypes().extra_columns();
     }
     rows.check(Rule::kDomain, width, rule.kernels(), workers);
     Stored table = select(rule.prototypes(), {});
     table.reserve(rows.count());
+    [[maybe_unused]] std::vector<double> parts;
     for (std::size_t row = 0; row < rows.count(); ++row) {
         stop_if_cancelled();
         if constexpr (std::is_same_v<Stored, Table<Word>>) {
             rows.read_bits(row, rule.kernels(), table.append());
         } else if constexpr (std::is_same_v<Stored, Table<double>>) {
-            rows.read_values(row, rule.kernels(), table.append());
+            parts.resize(width);
+            rows.read_values(row, rule.kernels(), parts.data());
+            table.append(parts.data(), parts.data() + table.columns());
         } else {
             rows.read_nonzeros(row, Rule::kDomain, rule.kernels(), table.emplace_back());
         }

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import Tags
 
 from resonart import _core
 from resonart._clusterer import Clusterer
 from resonart._learned import Layout
-from resonart._matrix import Matrix
+from resonart._matrix import Matrix, dense_floats
 from resonart._packed import PackedBits
 from resonart._parameters import check_number
-from resonart._types import Seed
+from resonart._trace import Comparison
+from resonart._types import Floats, Seed
 
 #: Sparse rows up to this width are faster packed, and take at most 512 bytes so.
 WIDEST_PACKED_SPARSE = 4096
@@ -82,6 +82,24 @@ class ART1(Clusterer):
         templates = super().prototypes_
         return _as_sparse(templates) if self._layout.is_sparse else templates
 
+    @property
+    def top_down_(self) -> Any:
+        """The templates t as zeros and ones: an array, or a CSR matrix for sparse input."""
+        templates = self.prototypes_
+        return templates.unpack() if isinstance(templates, PackedBits) else templates
+
+    @property
+    def bottom_up_(self) -> Any:
+        """L t / (L - 1 + |t|)."""
+        templates = self.top_down_
+        sizes = np.asarray(templates.sum(axis=1))
+        return sparse.diags_array(self.L / (self.L - 1.0 + sizes)) @ templates
+
+    def _compare(self, row: Floats, place: int) -> Comparison:
+        I = (row > (self.binarize or 0)).astype(float)
+        template = dense_floats(self.prototypes_[[place]])[0]
+        return Comparison(I, template, I * template)
+
     def _rule_parameters(self) -> tuple[float]:
         return (check_number("L", self.L, 1, 1e15, ends="(]"),)
 
@@ -96,11 +114,6 @@ class ART1(Clusterer):
 
     def _settles(self) -> bool:
         return True
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _as_sparse(templates: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from resonart._learned import Layout
@@ -33,6 +34,11 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         if columns is None or not columns.are_names:
             raise AttributeError("the model did not learn from a frame with named columns")
         return np.array(columns.labels, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_learned" in vars(self)

@@ -16,8 +16,9 @@ from resonart import _core
 from resonart._base import Estimator
 from resonart._execution import call_with_progress, check_threads, quiet_call
 from resonart._learned import Field, Layout, Learned
-from resonart._matrix import Matrix, as_matrix
+from resonart._matrix import Matrix, as_matrix, as_one_row, dense_floats
 from resonart._parameters import check_count, check_flag, check_number
+from resonart._trace import Comparison, Step, Trace
 from resonart._types import Data, Floats, Integers, Seed
 
 Result = TypeVar("Result")
@@ -51,12 +52,19 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     @abstractmethod
     def _new_network(self, layout: Layout) -> _core.Network: ...
 
+    @abstractmethod
+    def _compare(self, row: Floats, place: int) -> Comparison:
+        """For a trace's picture: what F1 holds for this row and the cluster at this place."""
+
     def _measure(self, matrix: Matrix, is_whole: bool) -> Floats | None:
-        """The layout's scaling. `is_whole` is False for the first batch of a stream."""
+        """The layout's bounds. `is_whole` is False for the first batch of a stream."""
         return None
 
     def _view(self, matrix: Matrix) -> _core.Rows:
         return matrix.rows
+
+    def _check_change(self, old: tuple[Any, ...], new: tuple[Any, ...]) -> None:
+        """Refuses new rule parameters that what was learned cannot be read under."""
 
     def _settles(self) -> bool:
         """Whether passes are sure to end with nothing changing."""
@@ -155,6 +163,23 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         network, call = self._current().network, quiet_call(self.n_threads, matrix.count)
         return self._run(lambda rows: network.match_samples(rows, ids, call), matrix)
 
+    def trace(self, x: Data, vigilance: float | None = None) -> Trace:
+        """The real search for one row, step by step. Its ``label`` is what ``predict`` gives."""
+        matrix = self._as_known_matrix(as_one_row(x))
+        if matrix.count != 1:
+            raise ValueError(f"trace takes one row, not {matrix.count}")
+        return self._trace(matrix, self._vigilance(vigilance))
+
+    def _trace(self, matrix: Matrix, vigilance: float) -> Trace:
+        network = self._current().network
+        steps = self._run(lambda rows: network.trace(rows, vigilance, quiet_call()), matrix)
+        row = matrix.values if matrix.is_sparse else dense_floats(matrix.values).copy()
+
+        def compare(label: int) -> Comparison:
+            return self._compare(dense_floats(row)[0], self._place_of(label))
+
+        return Trace(tuple(map(Step._make, steps)), vigilance, compare)
+
     # The clusters. Each array is a copy, with one entry for each cluster in order of birth.
 
     @property
@@ -181,6 +206,16 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     def prototypes_(self) -> Any:
         """Each cluster's prototype."""
         return self._fitted.snapshot().prototypes
+
+    @property
+    def top_down_(self) -> Any:
+        """The weights from F2 to F1, as the textbooks write them: one row for each cluster."""
+        return self.prototypes_
+
+    @property
+    def bottom_up_(self) -> Any:
+        """The weights from F1 to F2, likewise. A cluster's choice is their product with F1."""
+        return self.top_down_
 
     @property
     def n_samples_seen_(self) -> int:
@@ -228,15 +263,38 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def _start(self, matrix: Matrix, is_whole: bool) -> Learned:
         parameters = self._rule_parameters()
-        scaling = self._measure(matrix, is_whole)
-        layout = Layout(matrix.width, matrix.is_sparse, matrix.columns, scaling)
+        bounds = self._measure(matrix, is_whole)
+        layout = Layout(matrix.width, matrix.is_sparse, matrix.columns, bounds)
         return Learned(self._new_network(layout), layout, parameters)
+
+    def _begin(self, layout: Layout) -> Self:
+        """Makes this a fitted model with no clusters, for an ARTMAP or a Hierarchy to teach."""
+        learned = Learned(self._new_network(layout), layout, self._rule_parameters())
+        self._keep_batch(learned, np.empty(0, np.int64), converged=False)
+        return self
+
+    def _follow(self, template: "Clusterer", **changes: Any) -> None:
+        """Takes on the parameters of the network that this one was cloned from."""
+        if type(template) is not type(self):
+            raise ValueError("network cannot change its kind once the model has learned: fit anew")
+        # Faster than get_params, which inspects the signature at each call.
+        parameters = {
+            name: value for name, value in vars(template).items() if "_" not in name[0] + name[-1]
+        }
+        vars(self).update(parameters | changes)
+
+    def _place_of(self, label: int) -> int:
+        places = np.flatnonzero(self.cluster_ids_ == label)
+        if not places.size:
+            raise ValueError(f"no cluster has the id {label!r}")
+        return int(places[0])
 
     def _current(self) -> Learned:
         """What was learned, under a rule that has any parameters that were set since."""
         if self._fitted.rule_parameters != (parameters := self._rule_parameters()):
             with _rebuilding:
                 if (old := self._learned).rule_parameters != parameters:
+                    self._check_change(old.rule_parameters, parameters)
                     network = old.snapshot().restore_into(self._new_network(old.layout))
                     self._learned = Learned(network, old.layout, parameters)
         return self._learned
@@ -252,6 +310,12 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
             return method(rows if classes is None else rows.taught(classes))
         except _core.BadValue as error:
             raise matrix.explain(error) from None
+
+
+def check_network(network: Any) -> Clusterer:
+    if not isinstance(network, Clusterer):
+        raise ValueError(f"network must be one of resonart's clusterers, not {network!r}")
+    return network
 
 
 def say_rows_taken(error: BaseException, taken: int, total: int) -> None:

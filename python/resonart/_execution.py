@@ -1,15 +1,19 @@
 """How a call runs: on which instruction set, on how many threads, with what progress bar."""
 
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import joblib
 
 from resonart import _core
 from resonart._parameters import check_count
 from resonart._version import __version__
+
+Result = TypeVar("Result")
 
 #: OpenMP ends the process if it cannot start the threads that it is asked for.
 MOST_THREADS = 1024
@@ -61,6 +65,25 @@ def call_with_progress(n_threads: int | None, rows: int, verbose: bool) -> Itera
             bar.update(rows_done - this_pass * rows - bar.n)
 
         yield _core.Call(threads_for(n_threads, rows), show)
+
+
+def side_by_side(tasks: Sequence[Callable[[_core.Call], Result]], threads: int) -> list[Result]:
+    """Runs the tasks in parallel, sharing out the threads. An error or Ctrl-C stops them all."""
+    at_once = min(len(tasks), threads)
+    if at_once == 1:
+        return [task(_core.Call(threads, None)) for task in tasks]
+    stopping = threading.Event()
+
+    def stop_if_told(rows_done: int) -> None:
+        if stopping.is_set():
+            raise CancelledError
+
+    call = _core.Call(threads // at_once, stop_if_told)
+    with ThreadPoolExecutor(at_once) as pool:
+        try:
+            return list(pool.map(lambda task: task(call), tasks))
+        finally:
+            stopping.set()
 
 
 def build_info() -> dict[str, Any]:

@@ -31,8 +31,15 @@ class Layout:
     width: int
     is_sparse: bool = False
     columns: Columns | None = None
-    #: Two rows, for a model that takes a table in its own units.
-    scaling: Floats | None = None
+    #: A row of lows and a row of highs, for a model that takes a table in its own units.
+    bounds: Floats | None = None
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The frame's labels, or x0, x1 and so on."""
+        if self.columns and self.columns.are_names:
+            return list(self.columns.labels)
+        return [f"x{feature}" for feature in range(self.width)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Turns what users pass as X into rows that the core reads in place."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from resonart import _core
 from resonart._packed import PackedBits
-from resonart._types import Array, Data
+from resonart._types import Array, Data, Floats
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Matrix:
     @property
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.values))
+
+    def blocks(self) -> Iterator[Floats]:
+        """The rows as float64, a few megabytes at a time, cut alike for every container."""
+        step = max(2**19 // self.width, 1)
+        for begin in range(0, self.count, step):
+            yield dense_floats(self.values[begin : begin + step])
 
     def explain(self, error: _core.BadValue) -> ValueError:
         """Words the core's refusal of a value."""
@@ -71,6 +78,21 @@ def as_matrix(X: Data) -> Matrix:
             f"(shape={values.shape}) while a minimum of 1 is required."
         )
     return Matrix(view_rows(values), values, columns)
+
+
+def as_one_row(x: Data) -> Data:
+    """Gives a flat row its second dimension. A pandas Series keeps its labels."""
+    if hasattr(x, "to_frame") and hasattr(x, "index"):
+        return x.to_frame().T
+    if sparse.issparse(x):
+        return x.reshape(1, -1) if x.ndim == 1 else x
+    return x if isinstance(x, PackedBits) or np.ndim(x) != 1 else [list(x)]
+
+
+def dense_floats(values: Any) -> Floats:
+    if isinstance(values, PackedBits):
+        values = values.unpack()
+    return np.ascontiguousarray(values.toarray() if sparse.issparse(values) else values, np.float64)
 
 
 def view_rows(values: Any) -> _core.Rows:

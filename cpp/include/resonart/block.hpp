@@ -73,23 +73,25 @@ class Block {
     }
 
     /// Screens one category, just born or moved, against the rows after `resolved_row`.
-    /// A prototype that only shrank can be news only to the rows that had to rank.
-    void rescreen(Category category, std::size_t resolved_row, bool only_shrank) {
+    void rescreen(Category category, std::size_t resolved_row, bool is_newborn) {
         if constexpr (Screen::kHasLanes) {
+            // A prototype that only shrank can be news only to the rows that had to rank.
+            const bool only_shrank = Rule::kPrototypesOnlyShrink && !is_newborn;
             for (std::size_t index = 0; index < group_count_; ++index) {
                 Group& group = groups_[index];
                 if (group.last_row <= resolved_row || (only_shrank && !group.ranks)) {
                     continue;
                 }
                 load(group);
+                const auto amend = [&](std::size_t lane, auto node) {
+                    Sink& sink = sinks_[group.rows[lane]];
+                    if (group.rows[lane] > resolved_row && !(only_shrank && sink.is_complete())) {
+                        node.taken_after = static_cast<std::uint16_t>(resolved_row + 1);
+                        sink.amend(node, !is_newborn);
+                    }
+                };
                 group.lanes.screen(network_.rule(), network_.screen(), category, category + 1,
-                                   [&](std::size_t lane, auto node) {
-                                       if (group.rows[lane] > resolved_row) {
-                                           node.taken_after =
-                                               static_cast<std::uint16_t>(resolved_row + 1);
-                                           sinks_[group.rows[lane]].amend(node);
-                                       }
-                                   });
+                                   amend);
             }
         }
     }

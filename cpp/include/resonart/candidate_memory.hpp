@@ -1,32 +1,40 @@
-// Each row's candidates, kept from one pass of `fit` to the next.
+// Each row's candidates, kept from one pass to the next.
 //
 // Where prototypes only shrink, a category that fails a row's vigilance fails it for good. A later
 // pass then needs only the row's earlier candidates and the categories born since.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "resonart/memory.hpp"
 #include "resonart/node.hpp"
-#include "resonart/table.hpp"
 
 namespace resonart {
 
 struct Recollection {
-    /// All the categories before `first_unseen` that passed.
-    const Category* candidates = nullptr;
+    /// Among these are all the categories before `first_unseen` that pass.
+    Category* candidates = nullptr;
     std::uint32_t count = 0;
     Category first_unseen = 0;
-    /// The clock before the row's last search.
-    std::int64_t searched_at = 0;
-    /// That search met these candidates alone, so it ends the same way while they stay the same.
-    bool explains_label = false;
+    /// The clock just after the row's last search, or kNeverSearched.
+    std::int64_t searched_at = kNeverSearched;
+
+    static constexpr std::int64_t kNeverSearched = -1;
 
     [[nodiscard]] const Category* begin() const { return candidates; }
     [[nodiscard]] const Category* end() const { return candidates + count; }
+
+    template <class Fails>
+    void forget_if(const Fails& fails) {
+        count = static_cast<std::uint32_t>(std::remove_if(candidates, candidates + count, fails) -
+                                           candidates);
+    }
 };
 
 class CandidateMemory {
@@ -37,16 +45,18 @@ class CandidateMemory {
     class Page {
        public:
         Page() = default;
+        /// `searched_at` is that of the page's first row.
         Page(Category first_unseen, std::int64_t searched_at)
             : first_unseen_(first_unseen), searched_at_(searched_at) {}
 
-        void add_candidate(Category category) { candidates_.push_back(category); }
+        void add_candidates(const Category* begin, const Category* end) {
+            candidates_.insert(candidates_.end(), begin, end);
+        }
 
-        /// Closes the next row. One that is not `complete`, or is over the budget, is forgotten.
-        void end_row(bool complete, bool explains_label, std::size_t budget) {
-            if (complete && candidates_.size() <= budget) {
+        /// Closes the next row. One whose candidates are not `complete` is forgotten.
+        void end_row(bool complete) {
+            if (complete && candidates_.size() <= UINT16_MAX) {
                 remembered_ |= std::uint64_t{1} << rows_;
-                explained_ |= (explains_label ? std::uint64_t{1} : 0) << rows_;
             } else {
                 candidates_.resize(starts_[rows_]);
             }
@@ -61,38 +71,45 @@ class CandidateMemory {
         Category first_unseen_ = 0;
         std::int64_t searched_at_ = 0;
         std::uint64_t remembered_ = 0;
-        std::uint64_t explained_ = 0;
     };
 
     /// The memory takes at most half of what the rows do, unless they are very narrow.
     CandidateMemory(std::size_t rows, std::size_t row_bytes)
         : pages_(divide_up(rows, kPageRows)),
-          page_budget_(kPageRows *
-                       std::clamp<std::size_t>(row_bytes / (2 * sizeof(Category)), 4, 64)) {}
+          budget_(rows * std::clamp<std::size_t>(row_bytes / (2 * sizeof(Category)), 4, 64)) {}
 
-    [[nodiscard]] std::size_t page_budget() const { return page_budget_; }
-
-    [[nodiscard]] Recollection recall(std::size_t row) const {
-        const Page& page = pages_[row / kPageRows];
+    /// The view lasts until the row's page is stored again.
+    [[nodiscard]] Recollection recall(std::size_t row) {
+        Page& page = pages_[row / kPageRows];
         const std::size_t place = row % kPageRows;
         if (((page.remembered_ >> place) & 1U) == 0) {
             return {};
         }
+        const bool was_searched = page.searched_at_ != Recollection::kNeverSearched;
         return {page.candidates_.data() + page.starts_[place],
                 static_cast<std::uint32_t>(page.starts_[place + 1] - page.starts_[place]),
-                page.first_unseen_, page.searched_at_, ((page.explained_ >> place) & 1U) != 0};
+                page.first_unseen_,
+                page.searched_at_ + (was_searched ? static_cast<std::int64_t>(place) : 0)};
     }
 
+    /// A page that is over the budget is forgotten.
     void store(std::size_t first_row, Page page) {
+        Page& stored = pages_[first_row / kPageRows];
+        used_ -= stored.candidates_.size();
         page.candidates_.shrink_to_fit();
-        pages_[first_row / kPageRows] = std::move(page);
+        stored = used_ + page.candidates_.size() <= budget_ ? std::move(page) : Page();
+        used_ += stored.candidates_.size();
     }
 
-    void forget() { pages_.assign(pages_.size(), Page()); }
+    void forget() {
+        std::generate(pages_.begin(), pages_.end(), [] { return Page(); });
+        used_ = 0;
+    }
 
    private:
     std::vector<Page> pages_;
-    std::size_t page_budget_;
+    std::size_t budget_;
+    std::atomic<std::size_t> used_{0};
 };
 
 }  // namespace resonart

@@ -65,6 +65,76 @@ struct BitLanes {
     std::uint32_t most_bar;
 };
 
+/// Sums of doubles are kept in this many partial sums, feature i in sum i % kPartialSums. They are
+/// then folded in halves. Every instruction set and the sparse code keep to this order.
+inline constexpr std::size_t kPartialSums = 16;
+/// A unit vector's components below this become zero, before they decay into slow subnormals.
+inline constexpr double kNegligible = 0x1p-500;
+
+/// Rows quantised to bytes are screened this many at a time.
+inline constexpr std::size_t kByteLanes = 64;
+/// A lane is 32 bits wide, and so holds this many features at a time.
+inline constexpr std::size_t kQuad = 4;
+/// Added to a row's signed bytes, since the multiply instructions want one side unsigned.
+inline constexpr std::int32_t kRowBias = 128;
+inline constexpr std::int32_t kBoxLevels = 255;
+
+/// A vector as whole multiples of `step`.
+struct Quantised {
+    double step;
+    /// The length of the quantised vector, and at least its distance from the true one.
+    double length;
+    double error;
+    std::int32_t sum;
+};
+
+/// What the two byte screens know of a row, and of a prototype, beside its bytes.
+/// screens/product_bound.hpp and screens/box_bound.hpp explain them.
+template <class Number>
+struct RowTerms {
+    Number needed;
+    Number bar;
+    Number step;
+    Number length;
+    Number error;
+};
+
+struct PrototypeTerms {
+    float offset;
+    float step;
+    float length;
+    float error;
+    /// What kRowBias adds to a product.
+    std::int32_t bias;
+    float denominator;
+};
+
+struct BytePrototypes {
+    const std::uint8_t* bytes;
+    std::size_t stride;
+    /// Where a box's upper corner starts; also a row's padded length.
+    std::size_t part;
+    const PrototypeTerms* terms;
+};
+
+struct ByteLanes {
+    /// For each quad of features, that quad of each of kByteLanes rows.
+    const std::uint8_t* bytes;
+    std::size_t quads;
+    std::size_t count;
+    /// Each points to one number for each lane.
+    RowTerms<const float*> terms;
+};
+
+/// Both report the sum over the bytes, for each pair that may meet the row's demands.
+struct ByteKernels {
+    void (*screen)(const ByteLanes& lanes, const BytePrototypes& prototypes, std::uint32_t first,
+                   std::uint32_t last, Hits hits);
+    void (*scan)(const std::uint8_t* row, const RowTerms<float>& terms,
+                 const BytePrototypes& prototypes, std::uint32_t first, std::uint32_t last,
+                 Hits hits);
+};
+
 struct Kernels {
     const char* name;
     std::size_t vector_bytes;
@@ -78,6 +148,8 @@ struct Kernels {
 
     // Binary rows. Lengths are in words, and cover whole cache lines.
     std::uint32_t (*overlap)(const Word* left, const Word* right, std::size_t words);
+    /// Writes the places of the set bits, and up to 8 more numbers after them.
+    void (*list_features)(const Word* words, std::size_t count, std::uint16_t* out);
     /// Writes 64 vectors for each of the rows' words: the inverted bits, one row to a lane.
     void (*transpose_inverted)(const Word* const* rows, std::size_t count, std::size_t words,
                                Word* out);
@@ -87,6 +159,33 @@ struct Kernels {
     /// Reports the overlap of each template that shares `needed` bits with the row.
     void (*scan_bits)(const Word* row, std::uint32_t needed, const BitTemplates& templates,
                       std::uint32_t first, std::uint32_t last, Hits hits);
+
+    // Real rows. Lengths cover whole cache lines, and results are the same on every CPU.
+    double (*dot)(const double* left, const double* right, std::size_t count);
+    double (*squared_distance)(const double* left, const double* right, std::size_t count);
+    void (*divide)(double* values, double divisor, std::size_t count);
+    void (*blend)(double left_share, const double* left, double right_share, const double* right,
+                  std::size_t count, double* out);
+    /// Keeps the values whose `gate` has a magnitude above the threshold.
+    void (*suppress)(const double* values, const double* gate, double threshold, std::size_t count,
+                     double* out);
+    /// The weighted sum of a box's sides, once it is grown to hold `point`.
+    double (*grown_sides)(const double* point, const double* low, const double* high,
+                          const double* weights, std::size_t count);
+    /// Moves a box's sides that share of the way to holding `point`. Returns whether any moved.
+    bool (*grow_box)(const double* point, double rate, std::size_t count, double* low,
+                     double* high);
+
+    // Real rows as bytes. These only screen, so their results may differ between CPUs.
+    /// The largest multiple that a prototype's bytes may hold without a product saturating.
+    std::int32_t prototype_levels;
+    Quantised (*quantise)(const double* values, std::size_t count, std::int32_t levels,
+                          std::int32_t bias, std::uint8_t* out);
+    /// Writes (value - origin) x weight x kBoxLevels + shift, rounded down into a byte.
+    void (*place_on_grid)(const double* values, const double* origin, const double* weights,
+                          double shift, std::size_t count, std::uint8_t* out);
+    ByteKernels products;
+    ByteKernels boxes;
 };
 
 }  // namespace resonart

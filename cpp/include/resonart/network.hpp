@@ -37,6 +37,12 @@ class Network {
         }
     }
 
+    Network(const Network&) = delete;
+    Network& operator=(const Network&) = delete;
+    Network(Network&&) noexcept = default;
+    Network& operator=(Network&&) noexcept = default;
+    ~Network() = default;
+
     [[nodiscard]] const Rule& rule() const { return rule_; }
     [[nodiscard]] const Screen& screen() const { return screen_; }
     [[nodiscard]] const Ledger& ledger() const { return ledger_; }
@@ -54,6 +60,13 @@ class Network {
             return std::nullopt;
         }
         return static_cast<Category>(found - records.begin());
+    }
+
+    /// Asks for the memory that learning in this category would touch.
+    void prefetch(Category category) const {
+        resonart::prefetch(rule_.prototypes(), category);
+        resonart::prefetch(&ledger_.records[category], sizeof(Record));
+        screen_.prefetch(category);
     }
 
     void check(const Rows& rows, const Workers& workers) const {

@@ -15,6 +15,7 @@
 
 #include "resonart/block.hpp"
 #include "resonart/candidate_memory.hpp"
+#include "resonart/category_set.hpp"
 #include "resonart/network.hpp"
 #include "resonart/recognition_field.hpp"
 #include "resonart/screens/plan.hpp"
@@ -61,6 +62,7 @@ class Pass {
             }
             for (std::size_t row = 0; row < block_.size(); ++row) {
                 stop_if_cancelled();
+                look_ahead(row);
                 resolve(row, Teacher::of(rows, begin_ + row, network_.ledger(), options_.epsilon));
             }
             if (memory_ != nullptr) {
@@ -76,29 +78,41 @@ class Pass {
     using List = Shortlist<typename Rule::Choice>;
     using Candidate = typename List::Candidate;
 
-    /// A list that overflows cannot be remembered, so with a memory the lists are longer.
     static constexpr std::size_t kCapacity = 16;
-    static constexpr std::size_t kCapacityToRemember = 64;
+    static constexpr std::size_t kSpareNodesPerRow = 64;
+    static constexpr Category kNone = UINT32_MAX;
+
+    /// How much of a row's last search still stands.
+    enum class Standing : std::uint8_t {
+        kNothing,
+        /// Its category is as the row left it, so no candidate that is unchanged can outrank it.
+        kRanking,
+        /// Nothing that bears on the row has changed, so it needs no search.
+        kLabel,
+    };
 
     struct RowState {
         Recollection past;
-        /// Nothing that bears on the row has changed, so its label stands without a search.
-        bool is_quiet = false;
+        Standing standing = Standing::kNothing;
+        Category likely_winner = kNone;
     };
 
     void start_block(const Rows& rows) {
         categories_before_ = network_.size();
         clock_before_ = network_.ledger().clock;
-        block_changed_ = false;
+        moved_.clear();
         const BlockPlan plan = network_.screen().plan(network_.size(), workers_.threads());
         const std::size_t planned =
             std::min(round_up(plan.rows, memory_ ? CandidateMemory::kPageRows : 1), kLargestBlock);
         const std::size_t count = std::min(planned, rows.count() - begin_);
         states_.resize(count);
+        // Where prototypes only shrink, a complete list needs no news of moves, and can be
+        // remembered. So lists grow, until so many categories pass that they have to rank.
+        spare_room_.refill(Rule::kPrototypesOnlyShrink ? kSpareNodesPerRow * count : 0);
         block_.encode(rows, begin_, count, [&](std::size_t row) {
-            states_[row] = {memory_ ? memory_->recall(begin_ + row) : Recollection{}, false};
-            block_.sink(row).open(vigilance_, memory_ ? kCapacityToRemember : kCapacity,
-                                  states_[row].past.first_unseen);
+            states_[row] = {memory_ ? memory_->recall(begin_ + row) : Recollection{}};
+            block_.sink(row).open(vigilance_, kCapacity, states_[row].past.first_unseen,
+                                  &spare_room_);
         });
         is_screened_ = plan.screens_ahead && block_.fills_lanes();
     }
@@ -107,42 +121,96 @@ class Pass {
         return [this, row](Category at) { return network_.rule().activate(block_.input(row), at); };
     }
 
-    [[nodiscard]] bool is_unchanged(std::size_t row, std::int64_t since) {
-        const Recollection& past = states_[row].past;
-        return block_.sink(row).nodes().empty() && block_.sink(row).is_complete() &&
-               std::none_of(past.begin(), past.end(),
-                            [&](Category at) { return network_.changed_at(at) > since; });
+    /// A memory of searches is kept in `fit` alone, where a category's id is its place.
+    [[nodiscard]] Category last_winner(std::size_t row) const {
+        return static_cast<Category>(labels_[begin_ + row]);
     }
 
     /// Does ahead of time the exact arithmetic that the row's search will probably need.
     void prepare(std::size_t row) {
         RowState& state = states_[row];
-        state.is_quiet = state.past.explains_label && is_unchanged(row, state.past.searched_at);
-        if (!state.is_quiet) {
-            list_past_candidates(row);
-            block_.sink(row).best(activator(row));
+        List& list = block_.sink(row);
+        Recollection& past = state.past;
+        if (past.searched_at != Recollection::kNeverSearched && last_winner(row) != kNone &&
+            network_.changed_at(last_winner(row)) <= past.searched_at) {
+            state.standing = Standing::kRanking;
         }
+        const auto may_win = [&](Category at) {
+            // A category that the row itself moved may have more to learn from it.
+            return state.standing == Standing::kNothing ||
+                   network_.changed_at(at) >= past.searched_at;
+        };
+        if (state.standing == Standing::kRanking && list.nodes().empty() && list.is_complete() &&
+            std::none_of(past.begin(), past.end(), may_win)) {
+            state.standing = Standing::kLabel;
+            return;
+        }
+        const auto contends = [&](Category at) { return may_win(at) || at == last_winner(row); };
+        for (const Category category : past) {
+            if (contends(category)) {
+                prefetch(network_.rule().prototypes(), category);
+            }
+        }
+        past.forget_if([&](Category category) {
+            if (!contends(category)) {
+                return false;
+            }
+            const Candidate node = activator(row)(category);
+            list.offer(node);
+            return node.match < vigilance_;
+        });
+        const Candidate* best = list.best(activator(row));
+        state.likely_winner = best == nullptr ? kNone : best->category;
     }
 
-    void list_past_candidates(std::size_t row) {
-        for (const Category category : states_[row].past) {
-            block_.sink(row).offer(activator(row)(category));
+    /// Resolving is serial, and what it reads was written on other cores, so it is fetched early.
+    void look_ahead(std::size_t row) {
+        if (row + 8 < block_.size() && states_[row + 8].standing != Standing::kLabel) {
+            prefetch(&block_.sink(row + 8), sizeof(List));
+            prefetch(&block_.input(row + 8), 1);
+        }
+        if (const std::size_t next = row + 4;
+            next < block_.size() && states_[next].standing != Standing::kLabel) {
+            const auto& nodes = block_.sink(next).nodes();
+            prefetch(nodes.data(), nodes.size() * sizeof(Candidate));
+            prefetch(block_.input(next).data(), network_.rule().row_bytes());
+            if (states_[next].likely_winner != kNone) {
+                network_.prefetch(states_[next].likely_winner);
+            }
         }
     }
 
     /// Makes the row's shortlist true of the prototypes as they stand now.
     void catch_up(std::size_t row) {
         List& list = block_.sink(row);
+        RowState& state = states_[row];
         if (!is_screened_) {
             network_.screen().scan(network_.rule(), block_.input(row), list);
             prepare(row);
-        } else if (block_changed_ && !(states_[row].is_quiet && is_unchanged(row, clock_before_))) {
-            const auto is_stale = [&](const Candidate& node) {
-                return network_.changed_at(node.category) > clock_before_ + node.taken_after;
-            };
-            list.refresh(is_stale, activator(row));
-            if (std::exchange(states_[row].is_quiet, false)) {
-                for (const Category category : states_[row].past) {
+            return;
+        }
+        if (moved_.is_empty()) {
+            return;
+        }
+        const auto has_moved = [&](Category at) { return moved_.contains(at); };
+        if (state.standing == Standing::kLabel) {
+            if (list.nodes().empty() && list.is_complete() &&
+                std::none_of(state.past.begin(), state.past.end(), has_moved)) {
+                return;
+            }
+            state.standing = Standing::kRanking;
+            list.amend(activator(row)(last_winner(row)));
+        }
+        list.refresh(
+            [&](const Candidate& node) {
+                return has_moved(node.category) &&
+                       network_.changed_at(node.category) > clock_before_ + node.taken_after;
+            },
+            activator(row));
+        if (state.standing == Standing::kRanking) {
+            const bool ranking_is_void = has_moved(last_winner(row));
+            for (const Category category : state.past) {
+                if (ranking_is_void || has_moved(category)) {
                     list.amend(activator(row)(category));
                 }
             }
@@ -156,9 +224,8 @@ class Pass {
             return;
         }
         catch_up(row);
-        if (states_[row].is_quiet) {
-            // A memory is used in `fit` alone, where a category's id is its place.
-            label = network_.count_row(static_cast<Category>(label));
+        if (states_[row].standing == Standing::kLabel) {
+            network_.count_row(std::nullopt);  // `fit` counts the clusters' sizes at its end.
             return;
         }
 
@@ -168,45 +235,40 @@ class Pass {
             const bool moved = options_.moves_prototypes && network_.learn(input, *winner);
             label = network_.count_row(winner->category);
             if (moved) {
-                announce(winner->category, row, Rule::kPrototypesOnlyShrink);
+                announce(winner->category, row, false);
             }
         } else if (network_.size() < options_.max_clusters) {
             const Category newborn = network_.commit(input, teacher.row_class);
             label = network_.count_row(newborn);
-            announce(newborn, row, false);
+            announce(newborn, row, true);
         } else {
             label = network_.count_row(std::nullopt);
             report_.refused = true;
         }
     }
 
-    void announce(Category category, std::size_t row, bool only_shrank) {
+    void announce(Category category, std::size_t row, bool is_newborn) {
         report_.changed = true;
-        block_changed_ = true;
         if (is_screened_) {
-            block_.rescreen(category, row, only_shrank);
+            moved_.insert(category);
+            block_.rescreen(category, row, is_newborn);
         }
     }
 
     void remember(std::size_t from, std::size_t to) {
-        CandidateMemory::Page page(categories_before_, clock_before_);
+        CandidateMemory::Page page(categories_before_,
+                                   clock_before_ + static_cast<std::int64_t>(from) + 1);
         for (std::size_t row = from; row < to; ++row) {
+            const Recollection& past = states_[row].past;
             const List& list = block_.sink(row);
-            const Label label = labels_[begin_ + row];
-            bool explains_label = label != kNoCluster && label < Label{categories_before_};
-            if (states_[row].is_quiet) {
-                for (const Category category : states_[row].past) {
-                    page.add_candidate(category);
-                }
-            }
+            page.add_candidates(past.begin(), past.end());
             for (const Candidate& node : list.nodes()) {
-                if (node.category >= categories_before_) {
-                    explains_label = false;
-                } else if (node.match >= vigilance_) {
-                    page.add_candidate(node.category);
+                if (node.category >= past.first_unseen && node.category < categories_before_ &&
+                    node.match >= vigilance_) {
+                    page.add_candidates(&node.category, &node.category + 1);
                 }
             }
-            page.end_row(list.is_complete(), explains_label, memory_->page_budget());
+            page.end_row(list.is_complete());
         }
         memory_->store(begin_ + from, std::move(page));
     }
@@ -218,14 +280,16 @@ class Pass {
     Label* labels_;
     CandidateMemory* memory_;
     PassReport report_;
+    SpareRoom spare_room_;
 
     Block<Rule, List> block_;
     std::vector<RowState> states_;
+    /// The categories that this block has moved or founded.
+    CategorySet moved_;
     std::size_t begin_ = 0;
     Category categories_before_ = 0;
     std::int64_t clock_before_ = 0;
     bool is_screened_ = false;
-    bool block_changed_ = false;
 };
 
 /// Presents each row once, and writes its label. If this throws midway, the network has taken

@@ -16,7 +16,7 @@
 namespace resonart {
 namespace detail {
 
-/// Calls `open(sink, input)` for every row, screens it, then calls `finish(sink, input, row)`
+/// Calls `open(sink, input, row)` for every row, screens it, then calls `finish(sink, input, row)`
 /// unless it is blank.
 template <class Sink, class Rule, class Open, class Finish>
 void screen_rows(const Network<Rule>& network, const Rows& rows, Workers& workers, const Open& open,
@@ -26,8 +26,9 @@ void screen_rows(const Network<Rule>& network, const Rows& rows, Workers& worker
     const std::size_t planned =
         std::min(4 * network.screen().plan(network.size(), workers.threads()).rows, kLargestBlock);
     for (std::size_t begin = 0; begin < rows.count(); begin += block.size()) {
-        block.encode(rows, begin, std::min(planned, rows.count() - begin),
-                     [&](std::size_t row) { open(block.sink(row), block.input(row)); });
+        block.encode(rows, begin, std::min(planned, rows.count() - begin), [&](std::size_t row) {
+            open(block.sink(row), block.input(row), begin + row);
+        });
         block.screen(
             [&](std::size_t row) { finish(block.sink(row), block.input(row), begin + row); });
         workers.count_rows(block.size());
@@ -69,19 +70,48 @@ class HighestMatch {
     double highest_ = 0.0;
 };
 
+/// A shortlist for a search that cannot raise vigilance, and so needs only its best node. Each
+/// contender is activated at once, which lifts the bar as fast as can be.
+template <class Rule>
+class Contenders : public Shortlist<typename Rule::Choice> {
+   public:
+    using List = Shortlist<typename Rule::Choice>;
+
+    void open(const Rule& rule, const typename Rule::Input& input, double vigilance,
+              Teacher teacher) {
+        rule_ = &rule;
+        input_ = &input;
+        teacher_ = teacher;
+        List::open(vigilance, 1);
+    }
+
+    [[nodiscard]] const Teacher& teacher() const { return teacher_; }
+
+    bool offer(const typename List::Candidate& node) {
+        return List::is_wanted(node) && teacher_.accepts(node.category) &&
+               List::offer(node.exact ? node : rule_->activate(*input_, node.category));
+    }
+
+   private:
+    const Rule* rule_ = nullptr;
+    const typename Rule::Input* input_ = nullptr;
+    Teacher teacher_;
+};
+
 template <class Rule>
 void label_checked_rows(const Network<Rule>& network, const Rows& rows, double vigilance,
                         Workers& workers, Label* labels) {
-    using List = Shortlist<typename Rule::Choice>;
     vigilance = std::max(vigilance, Rule::kLeastMatch);
     std::fill_n(labels, rows.count(), kNoCluster);
-    screen_rows<List>(
+    screen_rows<Contenders<Rule>>(
         network, rows, workers,
-        [&](List& list, const auto& /*input*/) { list.open(vigilance, Rule::Screen::kRivals); },
-        [&](List& list, const auto& input, std::size_t row) {
+        [&](Contenders<Rule>& list, const auto& input, std::size_t row) {
+            list.open(network.rule(), input, vigilance,
+                      Teacher::of(rows, row, network.ledger(), kNoMatchTracking));
+        },
+        [&](Contenders<Rule>& list, const auto& input, std::size_t row) {
             RecognitionField<Rule> f2(network, input, list);
-            const Teacher teacher = Teacher::of(rows, row, network.ledger(), kNoMatchTracking);
-            if (const auto winner = search(f2, vigilance, teacher)) {
+            if (const auto winner = search(f2, vigilance, list.teacher())) {
                 labels[row] = network.id(winner->category);
             }
         });
@@ -120,6 +150,18 @@ void predict(const Network<Rule>& network, const Rows& rows, double vigilance, W
     detail::label_checked_rows(network, rows, vigilance, workers, labels);
 }
 
+/// ARTMAP's answer: the class of the category with the highest choice, however poor its match.
+template <class Rule>
+void classify(const Network<Rule>& network, const Rows& rows, Workers& workers,
+              std::int64_t* classes) {
+    predict(network, rows, -kInfinity, workers, classes);
+    const auto& records = network.ledger().records;
+    std::transform(classes, classes + rows.count(), classes, [&](Label label) {
+        // With no overlap at all, every choice is 0, and a tie goes to the oldest.
+        return records.empty() ? kNoClass : records[network.find(label).value_or(0)].class_index;
+    });
+}
+
 /// Writes the highest match that any category gives each row; 0 for a blank row.
 template <class Rule>
 void score_samples(const Network<Rule>& network, const Rows& rows, Workers& workers,
@@ -129,7 +171,9 @@ void score_samples(const Network<Rule>& network, const Rows& rows, Workers& work
     std::fill_n(scores, rows.count(), 0.0);
     detail::screen_rows<Sink>(
         network, rows, workers,
-        [&](Sink& sink, const auto& input) { sink.open(network.rule(), input); },
+        [&](Sink& sink, const auto& input, std::size_t /*row*/) {
+            sink.open(network.rule(), input);
+        },
         [&](Sink& sink, const auto& /*input*/, std::size_t row) { scores[row] = sink.highest(); });
 }
 

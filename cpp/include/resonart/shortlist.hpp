@@ -2,14 +2,31 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "resonart/node.hpp"
 
 namespace resonart {
+
+/// Room for nodes that the lists of one block may draw on, beyond their own capacity.
+class SpareRoom {
+   public:
+    void refill(std::size_t nodes) { left_ = static_cast<std::ptrdiff_t>(nodes); }
+
+    bool take(std::size_t nodes) {
+        const auto wanted = static_cast<std::ptrdiff_t>(nodes);
+        return left_.load(std::memory_order_relaxed) >= wanted && left_.fetch_sub(wanted) >= wanted;
+    }
+
+   private:
+    std::atomic<std::ptrdiff_t> left_{0};
+};
 
 /// Every category that passes `vigilance()` is listed, or ranks no higher than the floor. The
 /// floor appears when the list overflows; from then on the screen ranks instead of listing.
@@ -20,16 +37,22 @@ template <class Choice>
 class Shortlist {
    public:
     using Candidate = Node<Choice>;
-    static constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max() / 4;
+    static constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max() / 8;
 
     /// Starts an empty list that keeps at least the best `capacity` categories from `first` on.
-    void open(double vigilance, std::size_t capacity, Category first = 0) {
+    void open(double vigilance, std::size_t capacity, Category first = 0,
+              SpareRoom* spare = nullptr) {
+        if (nodes_.capacity() > 4 * capacity) {
+            nodes_ = std::vector<Candidate>();  // Or every list would end as long as the longest.
+        }
         nodes_.clear();
+        spare_ = spare;
+        limit_ = 2 * capacity;
         floor_.reset();
         vigilance_ = vigilance;
         capacity_ = capacity;
         first_ = first;
-        is_heap_ = false;
+        restart_ranking();
     }
 
     [[nodiscard]] double vigilance() const { return vigilance_; }
@@ -41,16 +64,21 @@ class Shortlist {
     [[nodiscard]] bool is_complete() const { return !floor_ && vigilance_ < kInfinity; }
     [[nodiscard]] const std::vector<Candidate>& nodes() const { return nodes_; }
 
+    [[nodiscard]] bool is_wanted(const Candidate& node) const {
+        return node.match >= vigilance_ && (!floor_ || outranks(node, *floor_));
+    }
+
     /// Returns whether the bar rose.
     bool offer(const Candidate& node) {
         if (!is_wanted(node)) {
             return false;
         }
         nodes_.push_back(node);
-        is_heap_ = false;
-        if (nodes_.size() < 2 * capacity_) {
+        restart_ranking();
+        if (nodes_.size() < limit_ || grows()) {
             return false;
         }
+        limit_ = 2 * capacity_;
         const auto best_evicted = nodes_.begin() + static_cast<std::ptrdiff_t>(capacity_);
         std::nth_element(nodes_.begin(), best_evicted, nodes_.end(),
                          [](const Candidate& a, const Candidate& b) { return outranks(a, b); });
@@ -60,21 +88,21 @@ class Shortlist {
     }
 
     /// Takes news of a category that was born or moved after the screen.
-    void amend(const Candidate& node) {
+    void amend(const Candidate& node, bool may_be_listed = true) {
         if (!is_wanted(node)) {
             return;
         }
-        is_heap_ = false;
-        for (Candidate& listed : nodes_) {
-            if (listed.category == node.category) {
-                listed = node;
+        restart_ranking();
+        for (std::size_t place = 0; may_be_listed && place < nodes_.size(); ++place) {
+            if (nodes_[place].category == node.category) {
+                nodes_[place] = node;
                 return;
             }
         }
         nodes_.push_back(node);
         // Evicting would set the floor from values that may be stale, so the list gives up:
         // it vouches for no vigilance, and the search scans the row again.
-        if (nodes_.size() > 4 * capacity_) {
+        if (nodes_.size() > 2 * limit_ && !grows()) {
             open(kInfinity, capacity_);
         }
     }
@@ -85,7 +113,7 @@ class Shortlist {
         for (Candidate& node : nodes_) {
             if (is_stale(node)) {
                 node = activate(node.category);
-                is_heap_ = false;
+                restart_ranking();
             }
         }
     }
@@ -94,47 +122,88 @@ class Shortlist {
     /// above the floor. Only nodes whose bound reaches the top are ever activated.
     template <class Activate>
     const Candidate* best(const Activate& activate) {
-        if (!is_heap_) {
-            std::make_heap(nodes_.begin(), nodes_.end(), RanksLower{});
-            live_ = nodes_.size();
-            is_heap_ = true;
+        if (rounds_ == 0) {
+            const auto may_pass = [&](const Candidate& node) { return node.match >= vigilance_; };
+            live_ = static_cast<std::size_t>(
+                std::partition(nodes_.begin(), nodes_.end(), may_pass) - nodes_.begin());
+            bring_best_to_front();
         }
         while (live_ > 0 && (!floor_ || outranks(nodes_.front(), *floor_))) {
-            if (nodes_.front().exact && nodes_.front().match >= vigilance_) {
-                return &nodes_.front();
-            }
-            set_best_aside();
-            Candidate& node = nodes_[live_];
-            if (!node.exact) {
-                const auto taken_after = node.taken_after;
-                node = activate(node.category);
-                node.taken_after = taken_after;
-                std::push_heap(nodes_.begin(), heap_end(++live_), RanksLower{});
+            const Candidate& front = nodes_.front();
+            if (!front.exact) {
+                Candidate activated = activate(front.category);
+                activated.taken_after = front.taken_after;
+                take_out_best();
+                nodes_[live_++] = activated;
+                if (is_heap()) {
+                    std::push_heap(nodes_.begin(), live_end(), RanksLower{});
+                }
+                bring_best_to_front();
+            } else if (front.match >= vigilance_) {
+                return &front;
+            } else {
+                set_best_aside();
             }
         }
         return nullptr;
     }
 
     /// Takes the best node out of the running. It stays among `nodes()`.
-    void set_best_aside() { std::pop_heap(nodes_.begin(), heap_end(live_--), RanksLower{}); }
+    void set_best_aside() {
+        take_out_best();
+        bring_best_to_front();
+    }
 
    private:
+    /// Most searches end at once, so a heap is built only for one that goes on.
+    static constexpr std::uint32_t kRoundsWithoutHeap = 8;
+
     struct RanksLower {
         bool operator()(const Candidate& a, const Candidate& b) const { return outranks(b, a); }
     };
 
-    auto heap_end(std::size_t size) { return nodes_.begin() + static_cast<std::ptrdiff_t>(size); }
+    auto live_end() { return nodes_.begin() + static_cast<std::ptrdiff_t>(live_); }
+    [[nodiscard]] bool is_heap() const { return rounds_ > kRoundsWithoutHeap; }
+    void restart_ranking() { rounds_ = 0; }
 
-    [[nodiscard]] bool is_wanted(const Candidate& node) const {
-        return node.match >= vigilance_ && (!floor_ || outranks(node, *floor_));
+    /// Only a complete list is worth the room.
+    bool grows() {
+        if (floor_ || spare_ == nullptr || !spare_->take(limit_)) {
+            return false;
+        }
+        limit_ *= 2;
+        return true;
+    }
+
+    void take_out_best() {
+        if (is_heap()) {
+            std::pop_heap(nodes_.begin(), live_end(), RanksLower{});
+        } else {
+            std::swap(nodes_.front(), nodes_[live_ - 1]);
+        }
+        --live_;
+    }
+
+    void bring_best_to_front() {
+        if (is_heap()) {
+            return;
+        }
+        if (++rounds_ > kRoundsWithoutHeap) {
+            std::make_heap(nodes_.begin(), live_end(), RanksLower{});
+        } else if (live_ > 1) {
+            std::iter_swap(nodes_.begin(),
+                           std::max_element(nodes_.begin(), live_end(), RanksLower{}));
+        }
     }
 
     std::vector<Candidate> nodes_;
     std::size_t live_ = 0;
     std::size_t capacity_ = 0;
+    std::size_t limit_ = 0;
+    SpareRoom* spare_ = nullptr;
     double vigilance_ = 0.0;
     Category first_ = 0;
-    bool is_heap_ = false;
+    std::uint32_t rounds_ = 0;
     std::optional<Candidate> floor_;
 };
 

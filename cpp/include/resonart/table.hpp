@@ -4,52 +4,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <vector>
 
+#include "resonart/memory.hpp"
 #include "resonart/node.hpp"
 
 namespace resonart {
-
-/// A cache line, and the widest vector that a kernel loads.
-inline constexpr std::size_t kAlignment = 64;
-
-constexpr std::size_t divide_up(std::size_t value, std::size_t divisor) {
-    return (value + divisor - 1) / divisor;
-}
-
-constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
-    return divide_up(value, multiple) * multiple;
-}
-
-template <class T>
-struct AlignedAllocator {
-    using value_type = T;
-
-    AlignedAllocator() = default;
-    template <class U>
-    explicit AlignedAllocator(const AlignedAllocator<U>& /*other*/) {}
-
-    T* allocate(std::size_t count) {
-        return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{kAlignment}));
-    }
-    void deallocate(T* memory, std::size_t /*count*/) {
-        ::operator delete(memory, std::align_val_t{kAlignment});
-    }
-    bool operator==(const AlignedAllocator& /*other*/) const { return true; }
-    bool operator!=(const AlignedAllocator& /*other*/) const { return false; }
-};
-
-template <class T>
-using AlignedVector = std::vector<T, AlignedAllocator<T>>;
-
-/// Makes sure that `extra` more items fit, so that adding them cannot throw.
-template <class Vector>
-void make_room(Vector& vector, std::size_t extra = 1) {
-    if (vector.capacity() - vector.size() < extra) {
-        vector.reserve(std::max(vector.size() + extra, 2 * vector.size()));
-    }
-}
 
 /// The items at `places`, in that order.
 template <class T>
@@ -63,19 +23,29 @@ std::vector<T> select(const std::vector<T>& items, const std::vector<Category>& 
 }
 
 /// Rows padded with zeros to whole cache lines, so that kernels need no remainder loops.
+/// A row may have a second part, padded likewise: a box's upper corner, say, or a ball's radius.
 template <class T>
 class Table {
    public:
-    explicit Table(std::size_t columns)
-        : columns_(columns), stride_(round_up(columns, kAlignment / sizeof(T))) {}
+    explicit Table(std::size_t columns, std::size_t extra_columns = 0)
+        : columns_(columns),
+          extra_columns_(extra_columns),
+          stride_(padded(columns) + padded(extra_columns)) {}
+
+    static constexpr std::size_t padded(std::size_t columns) {
+        return round_up(columns, kAlignment / sizeof(T));
+    }
 
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] std::size_t columns() const { return columns_; }
+    [[nodiscard]] std::size_t extra_columns() const { return extra_columns_; }
     [[nodiscard]] std::size_t stride() const { return stride_; }
     T* operator[](std::size_t row) { return values_.data() + (row * stride_); }
     const T* operator[](std::size_t row) const { return values_.data() + (row * stride_); }
+    T* extra(std::size_t row) { return (*this)[row] + padded(columns_); }
+    [[nodiscard]] const T* extra(std::size_t row) const { return (*this)[row] + padded(columns_); }
 
-    void reserve(std::size_t extra_rows) { make_room(values_, extra_rows * stride_); }
+    void reserve(std::size_t more_rows) { make_room(values_, more_rows * stride_); }
 
     /// Adds a row of zeros and returns it.
     T* append() {
@@ -83,10 +53,16 @@ class Table {
         return (*this)[size_++];
     }
 
-    void append(const T* row) { std::copy_n(row, columns_, append()); }
+    void append(const T* row, const T* extra_part = nullptr) {
+        std::copy_n(row, columns_, append());
+        if (extra_part != nullptr) {
+            std::copy_n(extra_part, extra_columns_, extra(size_ - 1));
+        }
+    }
 
    private:
     std::size_t columns_;
+    std::size_t extra_columns_;
     std::size_t stride_;
     std::size_t size_ = 0;
     AlignedVector<T> values_;
@@ -94,10 +70,10 @@ class Table {
 
 template <class T>
 Table<T> select(const Table<T>& table, const std::vector<Category>& places) {
-    Table<T> selected(table.columns());
+    Table<T> selected(table.columns(), table.extra_columns());
     selected.reserve(places.size());
     for (const Category place : places) {
-        selected.append(table[place]);
+        selected.append(table[place], table.extra(place));
     }
     return selected;
 }
@@ -110,12 +86,20 @@ struct SparseVector {
     std::vector<double> values;
 
     [[nodiscard]] std::size_t size() const { return features.size(); }
+    [[nodiscard]] const Feature* data() const { return features.data(); }
     [[nodiscard]] double value(std::size_t entry) const {
         return values.empty() ? 1.0 : values[entry];
     }
 };
 
 using SparseTable = std::vector<SparseVector>;
+
+template <class T>
+void prefetch(const Table<T>& table, std::size_t row) {
+    prefetch(table[row], table.stride() * sizeof(T));
+}
+
+inline void prefetch(const SparseTable& table, std::size_t row) { prefetch(&table[row], 1); }
 
 /// Calls `visit(i, j)` wherever left.features[i] == right.features[j], in ascending order.
 template <class Visit>

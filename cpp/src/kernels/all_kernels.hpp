@@ -3,8 +3,11 @@
 
 #include "bit_lanes.hpp"
 #include "bit_rows.hpp"
+#include "byte_lanes.hpp"
 #include "instruction_sets.hpp"
+#include "quantising.hpp"
 #include "reading.hpp"
+#include "real_rows.hpp"
 
 namespace resonart {
 namespace {
@@ -18,9 +21,22 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.all_binary = all_binary;
     kernels.pack_above = pack_above;
     kernels.overlap = overlap;
+    kernels.list_features = list_features;
     kernels.transpose_inverted = transpose_inverted;
     kernels.screen_bit_lanes = screen_bit_lanes;
     kernels.scan_bits = scan_bits;
+    kernels.dot = dot;
+    kernels.squared_distance = squared_distance;
+    kernels.divide = divide;
+    kernels.blend = blend;
+    kernels.suppress = suppress;
+    kernels.grown_sides = grown_sides;
+    kernels.grow_box = grow_box;
+    kernels.prototype_levels = kPrototypeLevels;
+    kernels.quantise = quantise;
+    kernels.place_on_grid = place_on_grid;
+    kernels.products = {screen_byte_lanes<Product>, scan_bytes<Product>};
+    kernels.boxes = {screen_byte_lanes<BoxDistance>, scan_bytes<BoxDistance>};
     return kernels;
 }
 

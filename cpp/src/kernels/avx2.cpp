@@ -22,6 +22,15 @@ Words count_ones(Words words) {
     return Words(_mm256_sad_epu8(low + high, __m256i{}));
 }
 
+Quads multiply_add(Quads sums, Bytes unsigned_bytes, Bytes signed_bytes) {
+    const __m256i pairs = _mm256_maddubs_epi16(__m256i(unsigned_bytes), __m256i(signed_bytes));
+    return sums + Quads(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+}
+
+std::uint32_t not_below(Floats left, Floats right) {
+    return static_cast<std::uint32_t>(_mm256_movemask_ps(_mm256_cmp_ps(left, right, _CMP_NLT_UQ)));
+}
+
 }  // namespace
 
 const Kernels kAvx2Kernels = gather_kernels("avx2");

@@ -23,6 +23,15 @@ Words add_with_carry(Words& sum, Words a, Words b) {
     return Words(carry);
 }
 
+Quads multiply_add(Quads sums, Bytes unsigned_bytes, Bytes signed_bytes) {
+    return Quads(
+        _mm512_dpbusd_epi32(__m512i(sums), __m512i(unsigned_bytes), __m512i(signed_bytes)));
+}
+
+std::uint32_t not_below(Floats left, Floats right) {
+    return _mm512_cmp_ps_mask(left, right, _CMP_NLT_UQ);
+}
+
 }  // namespace
 
 const Kernels kAvx512Kernels = gather_kernels("avx512");

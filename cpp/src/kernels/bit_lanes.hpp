@@ -2,6 +2,7 @@
 // holds its bit p for every lane, so that one logic instruction serves 128 to 512 rows.
 #pragma once
 
+#include "bit_rows.hpp"
 #include "vectors.hpp"
 
 namespace resonart {
@@ -30,6 +31,14 @@ struct MissCounter {
         }
     }
 
+    /// A lane passes if the overlap that it needs and its misses add up to the template's size
+    /// at most.
+    void add_needs(const BitLanes& lanes) {
+        for (std::size_t plane = 0; plane < kPlanes; ++plane) {
+            overflowed = add_with_carry(planes[plane], demand_plane(lanes, plane), overflowed);
+        }
+    }
+
     /// Adds the misses on 8 features, through a tree of carry-save adders.
     void add_step(const Word* lacks, const std::uint16_t* features) {
         const auto add_two = [&](std::size_t at) {
@@ -51,27 +60,6 @@ struct MissCounter {
 
     [[nodiscard]] bool any_within_limit() const { return any_bit(~overflowed); }
 };
-
-/// Lists a template's features, padded to whole steps.
-inline void list_features(const Word* words, std::size_t count, std::uint16_t padding,
-                          std::uint16_t* features) {
-    for (std::size_t word = 0; word < count; ++word) {
-        Word bits = words[word];
-        const int ones = __builtin_popcountll(bits);
-        // Four at a time, past the last if need be: one loop exit is then mispredicted, not many.
-        for (int done = 0; done < ones; done += 4) {
-            for (int next = 0; next < 4; ++next) {
-                const auto bit = static_cast<std::size_t>(__builtin_ctzll(bits | (Word{1} << 63U)));
-                features[done + next] = static_cast<std::uint16_t>((word * kWordBits) + bit);
-                bits &= bits - 1;
-            }
-        }
-        features += ones;
-    }
-    for (std::size_t extra = 0; extra < kStep; ++extra) {
-        features[extra] = padding;
-    }
-}
 
 /// The lanes whose choice reaches their bar: overlap x 2^kBarBits >= bar x denominator.
 template <std::size_t kPlanes>
@@ -104,13 +92,9 @@ Words reach_bar(const BitLanes& lanes, const Words* overlap, std::uint32_t denom
 template <std::size_t kPlanes>
 void walk_whole(const BitLanes& lanes, const BitTemplates& templates, std::uint32_t category,
                 const std::uint16_t* features, Hits hits) {
-    // A lane passes if the overlap that it needs and its misses add up to the size at most.
     const std::uint32_t size = templates.sizes[category];
     MissCounter<kPlanes> counter(size);
-    for (std::size_t plane = 0; plane < kPlanes; ++plane) {
-        counter.overflowed =
-            add_with_carry(counter.planes[plane], demand_plane(lanes, plane), counter.overflowed);
-    }
+    counter.add_needs(lanes);
     for (std::size_t walked = 0; walked < size; walked += kStep) {
         counter.add_step(lanes.lacks, features + walked);
         if (kPlanes > 7 && walked % (8 * kStep) == 0 && !counter.any_within_limit()) {
@@ -156,8 +140,11 @@ void walk_whole(const BitLanes& lanes, const BitTemplates& templates, std::uint3
     std::uint16_t listed[kWidestBitLanes + kStep];
     const std::uint16_t* features = templates.rarest + (category * kListedFeatures);
     if (templates.sizes[category] > kListedFeatures) {
-        list_features(templates.words + (category * templates.stride), templates.stride,
-                      lanes.padding_feature, listed);
+        list_features(templates.words + (category * templates.stride),
+                      lanes.padding_feature / kWordBits, listed);
+        for (std::size_t extra = 0; extra < kStep; ++extra) {
+            listed[templates.sizes[category] + extra] = lanes.padding_feature;
+        }
         features = listed;
     }
     const std::uint32_t largest = larger(templates.sizes[category], lanes.most_needed);
@@ -170,68 +157,119 @@ void walk_whole(const BitLanes& lanes, const BitTemplates& templates, std::uint3
     }
 }
 
-constexpr std::uint32_t kRun = 512;
-
-struct Queue {
-    struct Entry {
-        std::uint16_t offset;
-        /// The most misses that any lane can afford.
-        std::uint16_t allowance;
-    };
-    Entry entries[kRun + 1];
-    std::size_t count = 0;
-};
-
-/// Walks the rarest features of each template in `queue`, and passes on to `survivors` those that
-/// leave a lane standing. It has no branch to mispredict, so the walks overlap in the pipeline.
-template <std::size_t kSteps, std::size_t kPlanes>
-void walk_rarest(const Word* lacks, const std::uint16_t* rarest, const Queue& queue,
-                 Queue& survivors) {
-    std::size_t count = survivors.count;
-    for (std::size_t index = 0; index < queue.count; ++index) {
-        const Queue::Entry entry = queue.entries[index];
-        MissCounter<kPlanes> counter(entry.allowance);
-        for (std::size_t step = 0; step < kSteps; ++step) {
-            counter.add_step(lacks, rarest + (entry.offset * kListedFeatures) + (step * kStep));
+/// Up to 64 neighbouring templates. Sets of them are the bits of a word.
+class Run {
+   public:
+    Run(const BitLanes& lanes, const BitTemplates& templates, std::uint32_t first,
+        std::uint32_t last)
+        : lanes_(lanes), templates_(templates), first_(first) {
+        const std::size_t count = last - first;
+        const std::uint32_t* sizes = templates.sizes + first;
+        std::uint32_t padded[kWordBits];
+        if (count < kWordBits) {
+            std::memset(padded, 0, sizeof padded);
+            sizes = static_cast<std::uint32_t*>(std::memcpy(padded, sizes, count * sizeof *sizes));
         }
-        survivors.entries[count] = entry;
-        count += counter.any_within_limit() ? 1 : 0;
+        for (std::size_t at = 0; at < kWordBits; at += kVectorQuads) {
+            const auto size = load<Ints>(sizes + at);
+            const Ints for_bar = (static_cast<std::int32_t>(lanes.least_bar) *
+                                  (size + static_cast<std::int32_t>(templates.choice_offset))) >>
+                                 kBarBits;
+            store(allowances_ + at,
+                  size - larger(Ints{} + static_cast<std::int32_t>(lanes.least_needed), for_bar));
+        }
     }
-    survivors.count = count;
-}
+
+    /// The templates on which some lane can afford at least that many misses.
+    [[nodiscard]] Word allowing(std::int32_t misses) const {
+        Word set = 0;
+        for (std::size_t at = 0; at < kWordBits; at += kVectorQuads) {
+            const auto allowance = __builtin_convertvector(load<Ints>(allowances_ + at), Floats);
+            set |= Word{not_below(allowance, Floats{} + static_cast<float>(misses))} << at;
+        }
+        return set;
+    }
+
+    /// Walks the rarest features of each template in `set`, and returns those that leave a lane
+    /// standing. With no store and no branch to mispredict, the walks overlap in the pipeline.
+    template <std::size_t kSteps, std::size_t kPlanes>
+    [[nodiscard]] Word walk_rarest(Word set) const {
+        Word survivors = 0;
+        for (; set != 0; set &= set - 1) {
+            const auto offset = static_cast<std::size_t>(__builtin_ctzll(set));
+            MissCounter<kPlanes> counter(static_cast<std::uint32_t>(allowances_[offset]));
+            for (std::size_t step = 0; step < kSteps; ++step) {
+                counter.add_step(lanes_.lacks, rarest(offset) + (step * kStep));
+            }
+            survivors |= static_cast<Word>(counter.any_within_limit()) << offset;
+        }
+        return survivors;
+    }
+
+    /// The same over 32 features, holding each lane to the overlap that it needs itself.
+    [[nodiscard]] Word walk_to_own_needs(Word set) const {
+        constexpr std::size_t kPlanes = 6;
+        Word survivors = 0;
+        for (; set != 0; set &= set - 1) {
+            const auto offset = static_cast<std::size_t>(__builtin_ctzll(set));
+            // Past these planes a need wraps around, which only lets more lanes stand.
+            const std::uint32_t size = templates_.sizes[first_ + offset];
+            MissCounter<kPlanes> counter(size);
+            counter.add_needs(lanes_);
+            for (std::size_t step = 0; step < 4; ++step) {
+                counter.add_step(lanes_.lacks, rarest(offset) + (step * kStep));
+            }
+            survivors |= (static_cast<Word>(counter.any_within_limit()) |
+                          static_cast<Word>(size >= (1U << kPlanes)))
+                         << offset;
+        }
+        return survivors;
+    }
+
+    /// A large network's lists are in no cache, and the hardware cannot tell which are wanted.
+    void prefetch(Word set) const {
+        for (; set != 0; set &= set - 1) {
+            __builtin_prefetch(rarest(static_cast<std::size_t>(__builtin_ctzll(set))));
+            asm volatile("");
+        }
+    }
+
+   private:
+    [[nodiscard]] const std::uint16_t* rarest(std::size_t offset) const {
+        return templates_.rarest + ((first_ + offset) * kListedFeatures);
+    }
+
+    const BitLanes& lanes_;
+    const BitTemplates& templates_;
+    std::uint32_t first_;
+    std::int32_t allowances_[kWordBits];
+};
 
 void screen_bit_lanes(const BitLanes& lanes, const BitTemplates& templates, std::uint32_t first,
                       std::uint32_t last, Hits hits) {
     // A short walk rules out every lane only if it has this many features beyond the allowance.
-    constexpr std::int32_t kMargin = 5;
-    constexpr std::int32_t kWhole = 4;
-    constexpr std::int32_t kTooSmall = 5;
-    for (; first < last; first += kRun) {
-        const std::uint32_t count = smaller(kRun, last - first);
-        std::uint16_t allowances[kRun];
-        std::uint8_t steps[kRun];
-        for (std::uint32_t offset = 0; offset < count; ++offset) {
-            const std::uint32_t size = templates.sizes[std::size_t{first} + offset];
-            const std::uint32_t for_bar =
-                (lanes.least_bar * (size + templates.choice_offset)) >> kBarBits;
-            const auto allowance =
-                static_cast<std::int32_t>(size - larger(lanes.least_needed, for_bar));
-            allowances[offset] = static_cast<std::uint16_t>(allowance);
-            steps[offset] = static_cast<std::uint8_t>(
-                allowance < 0 ? kTooSmall : smaller((allowance + kMargin) / 8, kWhole));
+    constexpr std::int32_t kMargin = 6;
+    if (last == first + 1) {
+        if (templates.sizes[first] >= lanes.least_needed) {
+            walk_whole(lanes, templates, first, hits);
         }
-        Queue queues[kTooSmall + 1];
-        for (std::uint16_t offset = 0; offset < count; ++offset) {
-            Queue& queue = queues[steps[offset]];
-            queue.entries[queue.count++] = {offset, allowances[offset]};
+        return;
+    }
+    for (; first < last; first += kWordBits) {
+        if (last - first > kWordBits) {
+            const Run next(lanes, templates, first + kWordBits, last);
+            next.prefetch(next.allowing(0));
         }
-        const std::uint16_t* rarest = templates.rarest + (first * kListedFeatures);
-        walk_rarest<1, 3>(lanes.lacks, rarest, queues[0], queues[kWhole]);
-        walk_rarest<2, 4>(lanes.lacks, rarest, queues[1], queues[kWhole]);
-        walk_rarest<3, 5>(lanes.lacks, rarest, queues[2], queues[kWhole]);
-        walk_rarest<4, 5>(lanes.lacks, rarest, queues[3], queues[kWhole]);
-        for (std::size_t index = 0; index < queues[kWhole].count; ++index) {
-            walk_whole(lanes, templates, first + queues[kWhole].entries[index].offset, hits);
+        const Run run(lanes, templates, first, last);
+        const Word beyond_8 = run.allowing(8 - kMargin);
+        const Word beyond_16 = run.allowing(16 - kMargin);
+        const Word beyond_32 = run.allowing(32 - kMargin);
+        Word standing = run.walk_rarest<1, 3>(run.allowing(0) & ~beyond_8) |
+                        run.walk_rarest<2, 4>(beyond_8 & ~beyond_16) | (beyond_16 & ~beyond_32);
+        standing = run.walk_to_own_needs(standing) | beyond_32;
+        for (; standing != 0; standing &= standing - 1) {
+            walk_whole(lanes, templates,
+                       first + static_cast<std::uint32_t>(__builtin_ctzll(standing)), hits);
         }
     }
 }

@@ -18,6 +18,35 @@ inline std::uint32_t overlap(const Word* left, const Word* right, std::size_t wo
     return static_cast<std::uint32_t>(total);
 }
 
+/// For each byte, how many bits it has set, and their places.
+struct BitPlaces {
+    std::uint16_t places[256][8] = {};
+    std::uint8_t counts[256] = {};
+
+    constexpr BitPlaces() noexcept {
+        for (unsigned byte = 0; byte < 256; ++byte) {
+            for (std::uint16_t bit = 0; bit < 8; ++bit) {
+                if (((byte >> bit) & 1U) != 0) {
+                    places[byte][counts[byte]++] = bit;
+                }
+            }
+        }
+    }
+};
+
+void list_features(const Word* words, std::size_t count, std::uint16_t* out) {
+    using Eight = std::uint16_t __attribute__((vector_size(16)));
+    static constexpr BitPlaces kTable;
+    // All eight places are written, and the next byte's overwrite those that were not needed.
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(words);
+    Eight first{};
+    for (std::size_t at = 0; at < count * sizeof(Word); ++at, first += 8) {
+        const std::uint8_t byte = bytes[at];
+        store(out, load<Eight>(kTable.places[byte]) + first);
+        out += kTable.counts[byte];
+    }
+}
+
 void scan_bits(const Word* row, std::uint32_t needed, const BitTemplates& templates,
                std::uint32_t first, std::uint32_t last, Hits hits) {
     constexpr std::uint32_t kScanRun = 256;

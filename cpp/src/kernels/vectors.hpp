@@ -14,7 +14,13 @@ namespace resonart {
 namespace {
 
 using Words = Word __attribute__((vector_size(kVectorBytes)));
+using Doubles = double __attribute__((vector_size(kVectorBytes)));
+using Floats = float __attribute__((vector_size(kVectorBytes)));
+using Ints = std::int32_t __attribute__((vector_size(kVectorBytes)));
+using Quads = std::uint32_t __attribute__((vector_size(kVectorBytes)));
+using Bytes = std::uint8_t __attribute__((vector_size(kVectorBytes)));
 
+constexpr std::size_t kVectorQuads = kVectorBytes / kQuad;
 constexpr std::size_t kVectorWords = kVectorBytes / sizeof(Word);
 
 template <class Vector>
@@ -46,13 +52,39 @@ bool any_bit(Words words);
 Words count_ones(Words words);
 /// Adds three bits in every lane: the sum's low bit replaces `sum`, and its high bit is returned.
 Words add_with_carry(Words& sum, Words a, Words b);
+/// Adds to each lane the four products of its unsigned and its signed bytes. Sums wrap around.
+Quads multiply_add(Quads sums, Bytes unsigned_bytes, Bytes signed_bytes);
+/// One bit for each lane, set where `left` is not below `right`, and where either is NaN.
+std::uint32_t not_below(Floats left, Floats right);
 
-#ifndef __AVX512F__
+#ifdef __AVX512F__
+constexpr std::int32_t kPrototypeLevels = 127;
+#else
+/// Two products are first added in 16 bits, and 2 x 255 x 63 is the most that fits.
+constexpr std::int32_t kPrototypeLevels = 63;
+
 Words add_with_carry(Words& sum, Words a, Words b) {
     const Words odd = a ^ b;
     const Words carry = (a & b) | (odd & sum);
     sum ^= odd;
     return carry;
+}
+#endif
+
+#ifndef __AVX2__
+Quads multiply_add(Quads sums, Bytes unsigned_bytes, Bytes signed_bytes) {
+    using Pairs = std::uint16_t __attribute__((vector_size(kVectorBytes)));
+    using Shorts = std::int16_t __attribute__((vector_size(kVectorBytes)));
+    // Shifting up and then down again extends the lower half's sign.
+    const Shorts even =
+        Shorts(Pairs(unsigned_bytes) & 0xFF) * (Shorts(Pairs(signed_bytes) << 8) >> 8);
+    const Shorts odd = Shorts(Pairs(unsigned_bytes) >> 8) * (Shorts(signed_bytes) >> 8);
+    return sums + Quads((Ints(Quads(even + odd) << 16) >> 16) + (Ints(even + odd) >> 16));
+}
+
+std::uint32_t not_below(Floats left, Floats right) {
+    const Ints bits = ~(left < right) & Ints{1, 2, 4, 8};
+    return static_cast<std::uint32_t>(bits[0] | bits[1] | bits[2] | bits[3]);
 }
 #endif
 

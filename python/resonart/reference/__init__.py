@@ -1,5 +1,10 @@
 """The models in plain Python, to be read beside the papers. The core must give their labels."""
 
 from resonart.reference.art1 import ART1
+from resonart.reference.art2 import ART2
+from resonart.reference.art2a import ART2A
+from resonart.reference.art2ae import ART2AE
+from resonart.reference.artmap import ARTMAP
+from resonart.reference.fuzzy_art import FuzzyART
 
-__all__ = ["ART1"]
+__all__ = ["ART1", "ART2", "ART2A", "ART2AE", "ARTMAP", "FuzzyART"]

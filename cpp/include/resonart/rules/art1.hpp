@@ -20,6 +20,8 @@ class Art1 : public Art1Equations {
     struct Input {
         AlignedVector<Word> words;
         std::uint32_t size = 0;
+
+        [[nodiscard]] const Word* data() const { return words.data(); }
     };
 
     explicit Art1(std::size_t width, double l = 2.0)

@@ -58,7 +58,7 @@ class SparseArt1 : public Art1Equations {
 
     // What the screen needs to know of the overlap, which is a dot product of zeros and ones.
 
-    static double needed_dot(const Input& input, double vigilance) {
+    static double needed_dot(const Input& input, double vigilance, double /*bar*/) {
         return needed_overlap(size_of(input), vigilance);
     }
 

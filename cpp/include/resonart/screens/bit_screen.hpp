@@ -10,6 +10,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -26,8 +27,6 @@ class BitScreen {
     class Lanes;
     static constexpr bool kHasLanes = true;
     static constexpr bool kPrunes = true;
-    /// The overlaps are exact, so the best candidate is the winner.
-    static constexpr std::size_t kRivals = 1;
 
     explicit BitScreen(const Rule& rule)
         : lanes_(rule.width() <= kWidestBitLanes ? 8 * rule.kernels().vector_bytes : 0),
@@ -53,6 +52,12 @@ class BitScreen {
         }
     }
 
+    void prefetch(Category category) const {
+        if (lanes_ > 0) {
+            resonart::prefetch(rarest_, category);
+        }
+    }
+
     void update(const Rule& rule, Category category) {
         if (lanes_ == 0) {
             return;
@@ -60,7 +65,7 @@ class BitScreen {
         const std::uint16_t padding = padding_feature(rule);
         const Word* words = rule.prototypes()[category];
         if (category == rarest_.size()) {
-            list_rarest(rule, words, true, rarest_.append());
+            list_rarest(rule, category, true, rarest_.append());
             return;
         }
         std::uint16_t* list = rarest_[category];
@@ -70,9 +75,10 @@ class BitScreen {
             kept += (words[list[entry] / kWordBits] >> (list[entry] % kWordBits)) & 1U;
         }
         std::fill(list + kept, list + kListedFeatures, padding);
-        // The kernel takes a short template's list to be whole.
-        if (kept < std::min<std::size_t>(rule.template_sizes()[category], kListedFeatures)) {
-            list_rarest(rule, words, false, list);
+        // The kernel takes a short template's list to be whole, and walks half of a long one's.
+        const std::size_t size = rule.template_sizes()[category];
+        if (kept < (size <= kListedFeatures ? size : kListedFeatures / 2)) {
+            list_rarest(rule, category, false, list);
         }
     }
 
@@ -104,29 +110,26 @@ class BitScreen {
     }
 
     /// Rarity is judged by the rows that founded categories. It bears on speed alone, so a
-    /// counting sort by its logarithm is order enough.
-    void list_rarest(const Rule& rule, const Word* words, bool is_newborn, std::uint16_t* list) {
+    /// counting sort by its logarithm is order enough, and of a long template a sample will do.
+    void list_rarest(const Rule& rule, Category category, bool is_newborn, std::uint16_t* list) {
         constexpr std::size_t kTiers = 33;
         const auto tier_of = [&](std::size_t feature) {
             return static_cast<std::size_t>(31 - __builtin_clz(founders_with_[feature] | 1U));
         };
-        std::array<std::uint16_t, kWidestBitLanes> features;  // NOLINT(*-member-init): filled below
+        std::array<std::uint16_t, kWidestBitLanes + 8>
+            features;  // NOLINT(*-member-init): filled next
+        rule.kernels().list_features(rule.prototypes()[category], rule.prototypes().columns(),
+                                     features.data());
+        const std::size_t count = rule.template_sizes()[category];
+        const std::size_t step = std::max<std::size_t>(count / (2 * kListedFeatures), 1);
         std::array<std::uint32_t, kTiers> starts{};
-        std::size_t count = 0;
-        for (std::size_t word = 0; word < rule.prototypes().columns(); ++word) {
-            for (Word bits = words[word]; bits != 0; bits &= bits - 1) {
-                const std::size_t feature =
-                    (word * kWordBits) + static_cast<std::size_t>(__builtin_ctzll(bits));
-                founders_with_[feature] += is_newborn ? 1 : 0;
-                ++starts[tier_of(feature) + 1];
-                features[count++] = static_cast<std::uint16_t>(feature);
-            }
+        for (std::size_t entry = category % step; entry < count; entry += step) {
+            founders_with_[features[entry]] += is_newborn ? 1 : 0;
+            ++starts[tier_of(features[entry]) + 1];
         }
-        for (std::size_t tier = 1; tier < kTiers; ++tier) {
-            starts[tier] += starts[tier - 1];
-        }
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
         std::fill_n(list, kListedFeatures, padding_feature(rule));
-        for (std::size_t entry = 0; entry < count; ++entry) {
+        for (std::size_t entry = category % step; entry < count; entry += step) {
             const std::uint32_t place = starts[tier_of(features[entry])]++;
             if (place < kListedFeatures) {
                 list[place] = features[entry];

@@ -21,7 +21,6 @@ class IndexScreen {
     using Lanes = NoLanes;
     static constexpr bool kHasLanes = false;
     static constexpr bool kPrunes = true;
-    static constexpr std::size_t kRivals = 16;
 
     explicit IndexScreen(const Rule& /*rule*/) {}
     // Slots point into the index, so a copy would update the original.
@@ -46,6 +45,8 @@ class IndexScreen {
             }
         }
     }
+
+    void prefetch(Category /*category*/) const {}
 
     void update(const Rule& rule, Category category) {
         if (category == slots_.size()) {
@@ -80,7 +81,7 @@ class IndexScreen {
         thread_local Scratch scratch;
         scratch.prepare(slots_.size());
         gather_lists(input, sink.first(), scratch.lists);
-        const double needed = rule.needed_dot(input, sink.vigilance());
+        const double needed = rule.needed_dot(input, sink.vigilance(), sink.bar());
         const double unread = leave_out_long_lists(needed, scratch.lists);
         for (const List& list : scratch.lists) {
             for (const Posting* posting = list.begin; posting != list.end; ++posting) {

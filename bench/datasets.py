@@ -1,0 +1,171 @@
+"""Builds the benchmarks' data sets from their public sources, and caches them.
+
+The cache is RESONART_BENCH_DATA, or ~/.cache/resonart. A file already there is used as it is.
+`python bench/datasets.py NAME...` fills it ahead of time.
+"""
+
+import functools
+import gzip
+import io
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+CACHE = Path(os.environ.get("RESONART_BENCH_DATA", Path.home() / ".cache" / "resonart"))
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+WORDNET = Path("/usr/share/wordnet")  # Debian's wordnet-base
+BANKING77 = (
+    "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/master/banking_data"
+)
+UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+
+
+def cached(name, build):
+    """The path of a cached file; `build(path)` makes it if it is missing."""
+    path = CACHE / name
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_name("unfinished-" + name)
+        build(unfinished)
+        unfinished.replace(path)
+    return path
+
+
+def moses_smiles(split):
+    """A split of MOSES (Polykovskiy et al. 2020), which is drawn from ZINC, in a fixed shuffle."""
+
+    def download(path):
+        with tempfile.TemporaryDirectory() as folder:
+            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+            subprocess.run([*pip, "--dest", folder, "molsets==0.3.1"], check=True)
+            path.write_bytes(next(Path(folder).glob("*.whl")).read_bytes())
+
+    with zipfile.ZipFile(cached("molsets.whl", download)) as wheel:
+        table = io.BytesIO(wheel.read(f"moses/dataset/data/{split}.csv.gz"))
+    smiles = pd.read_csv(table, compression="gzip")["SMILES"].to_numpy()
+    return smiles[np.random.default_rng(0).permutation(len(smiles))]
+
+
+def morgan_fingerprints(smiles):
+    from rdkit import Chem
+    from rdkit.Chem import rdFingerprintGenerator
+
+    generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=2048)
+    bits = [generator.GetFingerprintAsNumPy(Chem.MolFromSmiles(text)) for text in smiles]
+    return np.packbits(bits, axis=1, bitorder="little")
+
+
+def fingerprint_in_parallel(smiles):
+    with ProcessPoolExecutor() as pool:
+        chunks = np.array_split(smiles, len(smiles) // 5000)
+        return np.concatenate(list(pool.map(morgan_fingerprints, chunks)))
+
+
+def embed(sentences):
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+    return model.encode(list(sentences), batch_size=128).astype(np.float16)
+
+
+@functools.cache
+def zinc_100k():
+    """Morgan fingerprints (radius 2, 2,048 bits, little bit order) of the MOSES test split."""
+
+    def build(path):
+        np.savez(path, bits=fingerprint_in_parallel(moses_smiles("test")[:100_000]))
+
+    return np.load(cached("zinc-100k.npz", build))["bits"]
+
+
+def zinc_large():
+    """The same for 1,500,000 molecules of the training split, as a memory map."""
+
+    def build(path):
+        np.save(path, fingerprint_in_parallel(moses_smiles("train")[:1_500_000]))
+
+    return np.load(cached("zinc-1500k.npy", build), mmap_mode="r")
+
+
+@functools.cache
+def fashion_mnist():
+    """The 60,000 training images (Xiao, Rasul and Vollgraf 2017), as rows of 784 bytes."""
+    pixels = gzip.decompress((FASHION_MNIST / "train-images-idx3-ubyte.gz").read_bytes())
+    return np.frombuffer(pixels, np.uint8, offset=16).reshape(-1, 784)
+
+
+@functools.cache
+def banking77_texts():
+    """13,083 banking questions and their 77 intents (Casanueva et al. 2020; CC BY 4.0)."""
+
+    def split(name):
+        def download(path):
+            pd.read_csv(f"{BANKING77}/{name}.csv").to_csv(path, index=False)
+
+        return pd.read_csv(cached(f"banking77_{name}.csv", download))
+
+    return pd.concat([split("train"), split("test")], ignore_index=True)
+
+
+@functools.cache
+def banking77():
+    """Their embeddings, shuffled, and their intents."""
+
+    def build(path):
+        table = banking77_texts().sample(frac=1, random_state=0)
+        np.savez(path, X=embed(table["text"]), y=pd.factorize(table["category"])[0])
+
+    arrays = np.load(cached("banking77-minilm.npz", build))
+    return arrays["X"].astype(np.float32), arrays["y"]
+
+
+@functools.cache
+def wordnet_glosses():
+    """Embeddings of 50,000 definitions from Princeton's WordNet 3.0, shuffled."""
+
+    def build(path):
+        lines = [
+            line
+            for data in sorted(WORDNET.glob("data.*"))
+            for line in data.read_text().splitlines()
+        ]
+        glosses = [line.split(" | ")[1].split(";")[0].strip() for line in lines if " | " in line]
+        np.save(path, embed(np.random.default_rng(0).permutation(glosses)[:50_000].tolist()))
+
+    return np.load(cached("wordnet-minilm.npy", build)).astype(np.float32)
+
+
+@functools.cache
+def letter():
+    """UCI letter recognition (David Slate): 20,000 rows of 16 features, and their letters."""
+
+    def download(path):
+        table = pd.read_csv(f"{UCI}/letter-recognition/letter-recognition.data", header=None)
+        table.add_prefix("x").to_csv(path, index=False)
+
+    table = pd.read_csv(cached("letter.csv", download))
+    return table.iloc[:, 1:].to_numpy(float), table.iloc[:, 0].to_numpy(str)
+
+
+@functools.cache
+def mushroom():
+    """UCI mushroom (Jeff Schlimmer): 8,124 one-hot rows, and whether each is edible."""
+
+    def download(path):
+        table = pd.read_csv(f"{UCI}/mushroom/agaricus-lepiota.data", header=None)
+        table.to_csv(path, index=False, header=False)
+
+    table = pd.read_csv(cached("mushroom.data", download), header=None, dtype=str)
+    return pd.get_dummies(table.iloc[:, 1:]).to_numpy(), table[0].to_numpy(str)
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[1:]:
+        globals()[wanted]()

@@ -1,0 +1,84 @@
+// ART2-A (Carpenter, Grossberg and Rosen 1991): choice and match are both the cosine.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+#include "resonart/rules/real_rule.hpp"
+#include "resonart/screens/index_screen.hpp"
+#include "resonart/screens/product_bound.hpp"
+
+namespace resonart {
+
+template <class RuleSpace, template <class> class RuleScreen>
+class BasicArt2A : public RealRule<BasicArt2A<RuleSpace, RuleScreen>, RuleSpace> {
+    using Base = RealRule<BasicArt2A, RuleSpace>;
+    using Base::prototypes_;
+    using Base::space_;
+
+   public:
+    using Input = typename RuleSpace::Point;
+    using Screen = RuleScreen<BasicArt2A>;
+
+    explicit BasicArt2A(std::size_t width, double learning_rate = 0.1, double noise_threshold = 0.0)
+        : Base(width), rate_(learning_rate), noise_threshold_(noise_threshold) {}
+
+    bool encode(const Rows& rows, std::size_t row, Input& input) const {
+        space_.read(rows, row, input);
+        const bool has_pattern = space_.normalise(input);
+        if (noise_threshold_ == 0.0) {
+            return has_pattern;
+        }
+        space_.suppress(input, input, noise_threshold_, input);
+        return space_.normalise(input);
+    }
+
+    [[nodiscard]] Node<double> activate(const Input& input, Category category) const {
+        const double cosine = space_.snap_to_one(space_.dot(input, prototypes_[category]));
+        return {cosine, cosine, category};
+    }
+
+    bool learn(const Input& input, const Node<double>& winner) {
+        if (winner.match == 1.0 || rate_ == 0.0) {
+            return false;  // Only rounding would move the prototype.
+        }
+        auto&& prototype = prototypes_[winner.category];
+        if (noise_threshold_ > 0.0) {
+            space_.suppress(input, prototype, noise_threshold_, masked_);
+            space_.normalise(masked_);
+        }
+        space_.blend(rate_, noise_threshold_ > 0.0 ? masked_ : input, 1.0 - rate_, prototype,
+                     moved_);
+        return space_.normalise(moved_) && space_.overwrite(prototype, moved_);
+    }
+
+    void commit(const Input& input) { space_.append(prototypes_, input); }
+
+    // What the screens need to know.
+
+    static double needed_dot(const Input& /*input*/, double vigilance, double bar) {
+        return std::max(vigilance, bar) - kSlack;
+    }
+    static double dot_offset(Category /*category*/) { return 0.0; }
+    static double most_dot(double squared_norm_of_entries) {
+        return std::sqrt(squared_norm_of_entries);
+    }
+    static Node<double> bound(const Input& /*input*/, Category category, double dot) {
+        return {dot + kSlack, dot + kSlack, category, false};
+    }
+
+   private:
+    /// Covers the index's weights, which are floats, and the snap to 1.
+    static constexpr double kSlack = 1e-6;
+
+    double rate_;
+    double noise_threshold_;
+    Input masked_;
+    Input moved_;
+};
+
+using Art2A = BasicArt2A<DenseSpace, ProductScreen>;
+using SparseArt2A = BasicArt2A<SparseSpace, IndexScreen>;
+
+}  // namespace resonart

@@ -1,0 +1,166 @@
+// The screen for dense real rows. Rows and prototypes are quantised to bytes, which a CPU works
+// through several times as fast as floats. `Bound` turns a sum over the bytes into a value that the
+// exact one cannot exceed, so nothing that would pass is lost.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "resonart/dispatch.hpp"
+#include "resonart/node.hpp"
+#include "resonart/screens/plan.hpp"
+#include "resonart/table.hpp"
+
+namespace resonart {
+
+template <class Rule, class Bound>
+class ByteScreen {
+   public:
+    class Lanes;
+    static constexpr bool kHasLanes = true;
+    static constexpr bool kPrunes = true;
+
+    explicit ByteScreen(const Rule& rule)
+        : bytes_(rule.width(), Bound::kHasTwoParts ? rule.width() : 0) {}
+
+    static std::size_t lanes() { return kByteLanes; }
+
+    static BlockPlan plan(Category categories, std::size_t threads) {
+        // A prototype that moves is screened against the rest of its block, serially. So blocks
+        // stay small beside the network, and a small network is better scanned row by row.
+        const std::size_t groups =
+            std::clamp<std::size_t>(categories / (32 * kByteLanes * threads), 1, 8);
+        return {groups * kByteLanes * threads, categories >= kFewestToScreenAhead};
+    }
+
+    static std::uint32_t kind_of(const typename Rule::Input& /*input*/) { return 0; }
+
+    void reserve(const Rule& /*rule*/, const typename Rule::Input& /*input*/, Category category) {
+        if (category == terms_.size()) {
+            make_room(terms_);
+            bytes_.reserve(1);
+        }
+    }
+
+    void prefetch(Category category) const { resonart::prefetch(bytes_, category); }
+
+    void update(const Rule& rule, Category category) {
+        if (category == terms_.size()) {
+            terms_.emplace_back();
+            bytes_.append();
+        }
+        terms_[category] =
+            Bound::encode_prototype(rule, category, bytes_[category], bytes_.extra(category));
+    }
+
+    template <class Sink>
+    void scan(const Rule& rule, const typename Rule::Input& input, Sink& sink) const {
+        thread_local AlignedVector<std::uint8_t> row;
+        row.assign(part(), 0);
+        RowTerms<float> terms = Bound::encode_row(rule, input, row.data());
+        Bound::demand(rule, input, sink.vigilance(), sink.bar(), terms);
+        auto offer = [&](Category category, std::uint32_t /*lane*/, std::int32_t sum) {
+            if (sink.offer(node(rule, input, terms, category, sum))) {
+                Bound::demand(rule, input, sink.vigilance(), sink.bar(), terms);
+            }
+        };
+        const auto count = static_cast<Category>(terms_.size());
+        for (Category first = sink.first(); first < count; first += kScanRun) {
+            Bound::kernels(rule).scan(row.data(), terms, prototypes(), first,
+                                      std::min(count, first + kScanRun), report_to(offer));
+        }
+    }
+
+   private:
+    static constexpr Category kFewestToScreenAhead = 32;
+    static constexpr Category kScanRun = 64;
+    /// Up to this width, the exact values cost no more than a bound does.
+    static constexpr std::size_t kNarrow = 32;
+
+    [[nodiscard]] std::size_t part() const { return Table<std::uint8_t>::padded(bytes_.columns()); }
+
+    [[nodiscard]] BytePrototypes prototypes() const {
+        return {bytes_[0], bytes_.stride(), part(), terms_.data()};
+    }
+
+    [[nodiscard]] Node<double> node(const Rule& rule, const typename Rule::Input& input,
+                                    const RowTerms<float>& row, Category category,
+                                    std::int32_t sum) const {
+        return bytes_.columns() <= kNarrow
+                   ? rule.activate(input, category)
+                   : Bound::node(rule, input, row, category, terms_[category], sum);
+    }
+
+    Table<std::uint8_t> bytes_;
+    std::vector<PrototypeTerms> terms_;
+};
+
+template <class Rule, class Bound>
+class ByteScreen<Rule, Bound>::Lanes {
+   public:
+    template <class InputOf>
+    void load(const Rule& rule, const ByteScreen& screen, std::size_t count,
+              const InputOf& input_of) {
+        count_ = count;
+        quads_ = divide_up(rule.width(), kQuad);
+        bytes_.resize(quads_ * kByteLanes * kQuad);
+        row_.resize(screen.part());
+        terms_.needed.fill(static_cast<float>(kInfinity));  // No spare lane keeps a tile going.
+        const std::uint8_t* row = row_.data();
+        for (std::size_t lane = 0; lane < count; ++lane) {
+            inputs_[lane] = &input_of(lane);
+            set_terms(lane, Bound::encode_row(rule, *inputs_[lane], row_.data()));
+            std::uint8_t* out = bytes_.data() + (lane * kQuad);
+            for (std::size_t quad = 0, quads = quads_; quad < quads; ++quad) {
+                std::memcpy(out + (quad * kByteLanes * kQuad), row + (quad * kQuad), kQuad);
+            }
+        }
+    }
+
+    void demand(const Rule& rule, std::size_t lane, double vigilance, double bar) {
+        RowTerms<float> terms = terms_of(lane);
+        Bound::demand(rule, *inputs_[lane], vigilance, bar, terms);
+        set_terms(lane, terms);
+    }
+
+    template <class Visit>
+    void screen(const Rule& rule, const ByteScreen& screen, Category first, Category last,
+                const Visit& visit) {
+        auto report = [&](Category category, std::uint32_t lane, std::int32_t sum) {
+            visit(lane, screen.node(rule, *inputs_[lane], terms_of(lane), category, sum));
+        };
+        const ByteLanes view{bytes_.data(),
+                             quads_,
+                             count_,
+                             {terms_.needed.data(), terms_.bar.data(), terms_.step.data(),
+                              terms_.length.data(), terms_.error.data()}};
+        Bound::kernels(rule).screen(view, screen.prototypes(), first, last, report_to(report));
+    }
+
+   private:
+    [[nodiscard]] RowTerms<float> terms_of(std::size_t lane) const {
+        return {terms_.needed[lane], terms_.bar[lane], terms_.step[lane], terms_.length[lane],
+                terms_.error[lane]};
+    }
+
+    void set_terms(std::size_t lane, const RowTerms<float>& terms) {
+        terms_.needed[lane] = terms.needed;
+        terms_.bar[lane] = terms.bar;
+        terms_.step[lane] = terms.step;
+        terms_.length[lane] = terms.length;
+        terms_.error[lane] = terms.error;
+    }
+
+    alignas(kAlignment) RowTerms<std::array<float, kByteLanes>> terms_{};
+    std::array<const typename Rule::Input*, kByteLanes> inputs_{};
+    AlignedVector<std::uint8_t> bytes_;
+    AlignedVector<std::uint8_t> row_;
+    std::size_t quads_ = 0;
+    std::size_t count_ = 0;
+};
+
+}  // namespace resonart

@@ -1,0 +1,78 @@
+// An upper bound on a dot product, from the quantised vectors x' and z'. By Cauchy and Schwarz,
+//
+//     x . z  =  x' . z' + (x - x') . z + x' . (z - z')  <=  x' . z' + |x - x'| |z| + |x'| |z - z'|.
+//
+// The rule says what product a row needs, and may add an offset for each prototype.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+
+#include "resonart/screens/byte_screen.hpp"
+
+namespace resonart {
+
+struct ProductBound {
+    static constexpr bool kHasTwoParts = false;
+
+    template <class Rule>
+    static const ByteKernels& kernels(const Rule& rule) {
+        return rule.kernels().products;
+    }
+
+    template <class Rule>
+    static RowTerms<float> encode_row(const Rule& rule, const typename Rule::Input& input,
+                                      std::uint8_t* out) {
+        const Quantised row = rule.kernels().quantise(
+            input.data(), Table<double>::padded(rule.width()), kRowLevels, kRowBias, out);
+        return {0.0F, 0.0F, static_cast<float>(row.step), static_cast<float>(row.length),
+                static_cast<float>(row.error)};
+    }
+
+    template <class Rule>
+    static PrototypeTerms encode_prototype(const Rule& rule, Category category, std::uint8_t* out,
+                                           std::uint8_t* /*extra*/) {
+        // Very wide rows get fewer levels, so that a product always fits 32 bits.
+        const std::size_t fitting =
+            std::numeric_limits<std::int32_t>::max() / (kRowLevels * rule.width());
+        const auto levels = static_cast<std::int32_t>(
+            std::min<std::size_t>(rule.kernels().prototype_levels, fitting));
+        const Quantised z = rule.kernels().quantise(
+            rule.prototypes()[category], Table<double>::padded(rule.width()), levels, 0, out);
+        const double length = (z.length + z.error) * (1.0 + kFloatSlack);
+        return {static_cast<float>(rule.dot_offset(category)),
+                static_cast<float>(z.step),
+                static_cast<float>(length),
+                static_cast<float>(z.error + (kFloatSlack * length)),
+                static_cast<std::int32_t>(static_cast<std::uint32_t>(z.sum) * kRowBias),
+                0.0F};
+    }
+
+    template <class Rule>
+    static void demand(const Rule& rule, const typename Rule::Input& input, double vigilance,
+                       double bar, RowTerms<float>& row) {
+        row.needed = static_cast<float>(rule.needed_dot(input, vigilance, bar));
+    }
+
+    template <class Rule>
+    static Node<double> node(const Rule& rule, const typename Rule::Input& input,
+                             const RowTerms<float>& row, Category category, const PrototypeTerms& z,
+                             std::int32_t sum) {
+        const auto product = static_cast<std::int32_t>(static_cast<std::uint32_t>(sum) -
+                                                       static_cast<std::uint32_t>(z.bias));
+        const double doubt = (double{row.error} * z.length) + (double{row.length} * z.error);
+        return rule.bound(input, category,
+                          (product * double{row.step} * z.step) + doubt - z.offset);
+    }
+
+   private:
+    static constexpr std::int32_t kRowLevels = 127;
+    /// Covers all the rounding of the terms, and of the kernel's few operations on floats.
+    static constexpr double kFloatSlack = 1e-5;
+};
+
+template <class Rule>
+using ProductScreen = ByteScreen<Rule, ProductBound>;
+
+}  // namespace resonart

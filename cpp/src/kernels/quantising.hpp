@@ -1,0 +1,69 @@
+// Kernels that turn doubles into the bytes that the screens work on.
+#pragma once
+
+#include "real_rows.hpp"
+#include "vectors.hpp"
+
+namespace resonart {
+namespace {
+
+inline double largest_magnitude(const double* values, std::size_t count) {
+    Doubles largest{};
+    for (std::size_t at = 0; at < count; at += kVectorWords) {
+        largest = larger(largest, magnitude(load<Doubles>(values + at)));
+    }
+    double overall = 0.0;
+    for (std::size_t lane = 0; lane < kVectorWords; ++lane) {
+        overall = larger(overall, largest[lane]);
+    }
+    return overall;
+}
+
+Quantised quantise(const double* __restrict values, std::size_t count, std::int32_t levels,
+                   std::int32_t bias, std::uint8_t* __restrict out) {
+    // Values are taken in 256ths of a step, so that the errors too add up as integers, which the
+    // compiler may vectorise. The sums of one piece fit 32 bits.
+    constexpr std::int32_t kFine = 256;
+    constexpr std::size_t kPiece = 1U << 16U;
+    // The floor keeps the step within a float's range. With no levels, every value rounds to 0.
+    const double step =
+        larger(largest_magnitude(values, count), 1e-12) / larger<double>(levels, 0.25);
+    const double to_fine = kFine / step;
+    double squared_length = 0.0;
+    double squared_error = 0.0;
+    std::int32_t sum = 0;
+    for (std::size_t first = 0; first < count; first += kPiece) {
+        const std::size_t last = smaller(count, first + kPiece);
+        std::int32_t squares = 0;
+        std::int32_t errors = 0;
+        for (std::size_t at = first; at < last; ++at) {
+            const auto fine = static_cast<std::int32_t>(values[at] * to_fine);
+            const std::int32_t level = (fine + (kFine / 2)) >> 8;
+            const std::int32_t error = __builtin_abs(fine - (level * kFine)) + 1;
+            out[at] = static_cast<std::uint8_t>(level + bias);
+            sum += level;
+            squares += level * level;
+            errors += error * error;
+        }
+        squared_length += squares;
+        squared_error += errors;
+    }
+    return {step, step * __builtin_sqrt(squared_length),
+            step * __builtin_sqrt(squared_error) / kFine, sum};
+}
+
+void place_on_grid(const double* values, const double* origin, const double* weights, double shift,
+                   std::size_t count, std::uint8_t* out) {
+    using Places = std::int32_t __attribute__((vector_size(kVectorBytes / 2)));
+    using Narrowed = std::uint8_t __attribute__((vector_size(kVectorWords)));
+    for (std::size_t at = 0; at < count; at += kVectorWords) {
+        const Doubles scaled =
+            (load<Doubles>(values + at) - load<Doubles>(origin + at)) * load<Doubles>(weights + at);
+        const Doubles place =
+            smaller(larger((scaled * kBoxLevels) + shift, Doubles{}), Doubles{} + kBoxLevels);
+        store(out + at, __builtin_convertvector(__builtin_convertvector(place, Places), Narrowed));
+    }
+}
+
+}  // namespace
+}  // namespace resonart

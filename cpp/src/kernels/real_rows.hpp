@@ -1,0 +1,108 @@
+// Exact arithmetic along rows of doubles. Vector width never changes the order of a sum.
+#pragma once
+
+#include "vectors.hpp"
+
+namespace resonart {
+namespace {
+
+/// Adds up `term(i)` for vectors starting at i, in the order that kPartialSums describes.
+template <class Term>
+double sum_in_order(std::size_t count, const Term& term) {
+    constexpr std::size_t kVectors = kPartialSums / kVectorWords;
+    Doubles sums[kVectors] = {};
+    std::size_t first = 0;
+    for (; first + kPartialSums <= count; first += kPartialSums) {
+        for (std::size_t vector = 0; vector < kVectors; ++vector) {
+            sums[vector] += term(first + (vector * kVectorWords));
+        }
+    }
+    if (first < count) {  // One cache line is left.
+        for (std::size_t vector = 0; vector < kVectors / 2; ++vector) {
+            sums[vector] += term(first + (vector * kVectorWords));
+        }
+    }
+    for (std::size_t half = kVectors / 2; half > 0; half /= 2) {
+        for (std::size_t vector = 0; vector < half; ++vector) {
+            sums[vector] += sums[vector + half];
+        }
+    }
+    double lanes[kVectorWords];
+    store(lanes, sums[0]);
+    for (std::size_t half = kVectorWords / 2; half > 0; half /= 2) {
+        for (std::size_t lane = 0; lane < half; ++lane) {
+            lanes[lane] += lanes[lane + half];
+        }
+    }
+    return lanes[0];
+}
+
+inline Doubles magnitude(Doubles values) { return Doubles(Words(values) & (~Word{0} >> 1U)); }
+
+double dot(const double* left, const double* right, std::size_t count) {
+    return sum_in_order(count, [=](std::size_t at) {
+        return load<Doubles>(left + at) * load<Doubles>(right + at);
+    });
+}
+
+double squared_distance(const double* left, const double* right, std::size_t count) {
+    return sum_in_order(count, [=](std::size_t at) {
+        const Doubles difference = load<Doubles>(left + at) - load<Doubles>(right + at);
+        return difference * difference;
+    });
+}
+
+void divide(double* values, double divisor, std::size_t count) {
+    for (std::size_t at = 0; at < count; at += kVectorWords) {
+        const Doubles quotient = load<Doubles>(values + at) / divisor;
+        store(values + at, magnitude(quotient) < kNegligible ? Doubles{} : quotient);
+    }
+}
+
+void blend(double left_share, const double* left, double right_share, const double* right,
+           std::size_t count, double* out) {
+    for (std::size_t at = 0; at < count; at += kVectorWords) {
+        store(out + at,
+              (left_share * load<Doubles>(left + at)) + (right_share * load<Doubles>(right + at)));
+    }
+}
+
+void suppress(const double* values, const double* gate, double threshold, std::size_t count,
+              double* out) {
+    for (std::size_t at = 0; at < count; at += kVectorWords) {
+        const auto kept = load<Doubles>(values + at);
+        store(out + at, magnitude(load<Doubles>(gate + at)) > threshold ? kept : Doubles{});
+    }
+}
+
+double grown_sides(const double* point, const double* low, const double* high,
+                   const double* weights, std::size_t count) {
+    return sum_in_order(count, [=](std::size_t at) {
+        const auto x = load<Doubles>(point + at);
+        const Doubles side =
+            larger(load<Doubles>(high + at), x) - smaller(load<Doubles>(low + at), x);
+        return side * load<Doubles>(weights + at);
+    });
+}
+
+bool grow_box(const double* point, double rate, std::size_t count, double* low, double* high) {
+    Words moved{};
+    for (std::size_t at = 0; at < count; at += kVectorWords) {
+        const auto x = load<Doubles>(point + at);
+        const auto old_low = load<Doubles>(low + at);
+        const auto old_high = load<Doubles>(high + at);
+        Doubles new_low = smaller(old_low, x);
+        Doubles new_high = larger(old_high, x);
+        if (rate < 1.0) {  // In this form, rounding can never shrink the box.
+            new_low = old_low - (rate * (old_low - new_low));
+            new_high = old_high + (rate * (new_high - old_high));
+        }
+        moved |= Words(new_low != old_low) | Words(new_high != old_high);
+        store(low + at, new_low);
+        store(high + at, new_high);
+    }
+    return any_bit(moved);
+}
+
+}  // namespace
+}  // namespace resonart

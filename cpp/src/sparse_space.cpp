@@ -1,0 +1,102 @@
+#include <array>
+#include <utility>
+
+#include "resonart/spaces.hpp"
+
+namespace resonart {
+namespace {
+
+/// Adds in the order that the dense kernels do.
+class OrderedSum {
+   public:
+    void add(Feature feature, double term) { sums_[feature % kPartialSums] += term; }
+
+    double total() {
+        for (std::size_t half = kPartialSums / 2; half > 0; half /= 2) {
+            for (std::size_t sum = 0; sum < half; ++sum) {
+                sums_[sum] += sums_[sum + half];
+            }
+        }
+        return sums_[0];
+    }
+
+   private:
+    std::array<double, kPartialSums> sums_{};
+};
+
+void add_entry(SparseVector& vector, Feature feature, double value) {
+    vector.features.push_back(feature);
+    vector.values.push_back(value);
+}
+
+}  // namespace
+
+double SparseSpace::dot(const Point& left, const Point& right) {
+    OrderedSum sum;
+    for_each_shared(left, right, [&](std::size_t i, std::size_t j) {
+        sum.add(left.features[i], left.values[i] * right.values[j]);
+    });
+    return sum.total();
+}
+
+bool SparseSpace::normalise(Point& vector) {
+    const double norm = safe_length(vector.values, [&] {
+        OrderedSum sum;
+        for (std::size_t entry = 0; entry < vector.size(); ++entry) {
+            sum.add(vector.features[entry], vector.values[entry] * vector.values[entry]);
+        }
+        return sum.total();
+    });
+    std::size_t kept = 0;
+    for (std::size_t entry = 0; norm > 0.0 && entry < vector.size(); ++entry) {
+        vector.features[kept] = vector.features[entry];
+        vector.values[kept] = vector.values[entry] / norm;
+        kept += std::abs(vector.values[kept]) < kNegligible ? 0 : 1;
+    }
+    vector.features.resize(kept);
+    vector.values.resize(kept);
+    return norm > 0.0;
+}
+
+void SparseSpace::suppress(const Point& values, const Point& gate, double threshold, Point& out) {
+    Point kept;
+    for_each_shared(values, gate, [&](std::size_t i, std::size_t j) {
+        if (std::abs(gate.values[j]) > threshold) {
+            add_entry(kept, values.features[i], values.values[i]);
+        }
+    });
+    out = std::move(kept);
+}
+
+void SparseSpace::blend(double left_share, const Point& left, double right_share,
+                        const Point& right, Point& out) {
+    out.features.clear();
+    out.values.clear();
+    std::size_t j = 0;
+    const auto take_right_before = [&](std::size_t end) {
+        for (; j < right.size() && right.features[j] < end; ++j) {
+            add_entry(out, right.features[j], right_share * right.values[j]);
+        }
+    };
+    for (std::size_t i = 0; i < left.size(); ++i) {
+        take_right_before(left.features[i]);
+        const bool is_shared = j < right.size() && right.features[j] == left.features[i];
+        add_entry(
+            out, left.features[i],
+            (left_share * left.values[i]) + (is_shared ? right_share * right.values[j++] : 0.0));
+    }
+    take_right_before(kMostFeatures);
+}
+
+bool SparseSpace::overwrite(Point& row, const Point& vector) {
+    if (row.features == vector.features && row.values == vector.values) {
+        return false;
+    }
+    // Room first, so that running out of memory cannot leave half a row.
+    row.features.reserve(vector.size());
+    row.values.reserve(vector.size());
+    row = vector;
+    return true;
+}
+
+}  // namespace resonart

@@ -1,0 +1,102 @@
+"""ART2-A, for real vectors compared by their cosine."""
+
+import math
+
+import numpy as np
+from scipy import linalg
+
+from resonart import _core
+from resonart._clusterer import Clusterer
+from resonart._learned import Layout
+from resonart._parameters import check_number
+from resonart._matrix import dense_floats
+from resonart._trace import Comparison
+from resonart._types import Floats, Seed
+
+#: Sparse rows up to this width are faster against dense prototypes.
+WIDEST_DENSE_SPARSE = 1024
+
+
+class ART2A(Clusterer):
+    """ART2-A (Carpenter, Grossberg and Rosen 1991): clusters embeddings by a cosine threshold.
+
+    A row's length does not matter. ``prototypes_`` holds unit vectors: an array, or a CSR matrix
+    for sparse input of more than 1,024 columns.
+
+    Parameters
+    ----------
+    vigilance : float in [0, 1]
+        The least cosine between a row and its cluster's prototype.
+    learning_rate : float in [0, 1]
+        How far a prototype turns towards each row that it takes.
+    noise_threshold : float in [0, 1 / sqrt(n_features)]
+        Components of the normalised row that are no larger in magnitude become zero.
+    max_iter, max_clusters, shuffle, random_state, n_threads, verbose
+        As for ART1.
+
+    Examples
+    --------
+    >>> model = ART2A(vigilance=0.9).fit([[1, 0], [0, -2], [5, 1]])
+    >>> model.labels_.tolist()
+    [0, 1, 0]
+    >>> model.predict([[-1, 1]]).tolist()
+    [-1]
+    """
+
+    def __init__(
+        self,
+        vigilance: float = 0.7,
+        *,
+        learning_rate: float = 0.1,
+        noise_threshold: float = 0.0,
+        max_iter: int = 5,
+        max_clusters: int | None = None,
+        shuffle: bool = False,
+        random_state: Seed = None,
+        n_threads: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.vigilance = vigilance
+        self.learning_rate = learning_rate
+        self.noise_threshold = noise_threshold
+        self.max_iter = max_iter
+        self.max_clusters = max_clusters
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.verbose = verbose
+
+    def _compare(self, row: Floats, place: int) -> Comparison:
+        I = unit(row)
+        I = unit(np.where(np.abs(I) > self.noise_threshold, I, 0))
+        prototype = dense_floats(self.prototypes_[[place]])[0]
+        return Comparison(I, prototype, shared_part(I, prototype))
+
+    def _rule_parameters(self) -> tuple[float, float]:
+        return (
+            check_number("learning_rate", self.learning_rate, 0, 1),
+            check_number("noise_threshold", self.noise_threshold, 0, 1),
+        )
+
+    def _new_network(self, layout: Layout) -> _core.Network:
+        check_noise_threshold(self.noise_threshold, layout.width)
+        is_listed = layout.is_sparse and layout.width > WIDEST_DENSE_SPARSE
+        rule = _core.sparse_art2a if is_listed else _core.art2a
+        return rule(layout.width, *self._rule_parameters())
+
+
+def unit(vector: Floats) -> Floats:
+    return np.asarray(vector / (linalg.norm(vector) or 1))
+
+
+def shared_part(left: Floats, right: Floats) -> Floats:
+    """What both vectors have: in each feature, the smaller, if they agree in sign."""
+    return np.asarray(np.median([left, right, np.zeros_like(left)], axis=0))
+
+
+def check_noise_threshold(noise_threshold: float, width: int) -> None:
+    if noise_threshold > (most := 1 / math.sqrt(width)) * (1 + 1e-12):
+        raise ValueError(
+            f"noise_threshold must be at most 1 / sqrt({width} features) = {most:.4g}, not "
+            f"{noise_threshold}: a higher one can suppress a whole row"
+        )

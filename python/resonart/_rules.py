@@ -1,0 +1,28 @@
+"""Fuzzy ARTMAP's categories as if-then rules."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Rule:
+    #: Low and high by column. A column that the box spans whole is left out.
+    conditions: dict[str, tuple[float, float]]
+    label: Any
+    #: The training rows that the category took.
+    size: int
+
+    def __str__(self) -> str:
+        tests = [
+            f"{name} = {low:.10g}" if low == high else f"{low:.10g} <= {name} <= {high:.10g}"
+            for name, (low, high) in self.conditions.items()
+        ]
+        rows = "1 row" if self.size == 1 else f"{self.size:,} rows"
+        return f"if {' and '.join(tests) or 'anything'} then {self.label}  ({rows})"
+
+
+class Rules(list[Rule]):
+    """A list that prints one rule a line."""
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self))

@@ -1,0 +1,50 @@
+"""ARTMAP (Carpenter, Grossberg and Reynolds 1991), with one voter."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Self
+
+from resonart.reference.network import NO_CLUSTER, Network, Row
+
+
+class ARTMAP:
+    def __init__(
+        self, network: Network[Any, Any], *, epsilon: float = -0.001, max_iter: int = 20
+    ) -> None:
+        self.network = network
+        self.epsilon = epsilon
+        self.max_iter = max_iter
+        #: The map field: each category's class.
+        self.class_of: list[Hashable] = []
+
+    def present(self, row: Row, label: Hashable) -> bool:
+        """Learns one row, and returns whether that changed anything."""
+        network = self.network
+        I = network.encode(row)
+        if I is None:
+            return False
+        before = list(network.categories)
+        winner = network.search(
+            I, network.vigilance, lambda j: self.class_of[j] == label, self.epsilon
+        )
+        if network.update(I, winner) == len(self.class_of):
+            self.class_of.append(label)
+        return network.categories != before
+
+    def partial_fit(self, X: Iterable[Row], y: Iterable[Hashable]) -> Self:
+        changes = [self.present(row, label) for row, label in zip(X, y, strict=True)]
+        self.changed = any(changes)
+        return self
+
+    def fit(self, X: Sequence[Row], y: Sequence[Hashable]) -> Self:
+        self.network.categories, self.class_of = [], []
+        self.n_iter_, self.converged_ = 0, False
+        while not self.converged_ and self.n_iter_ < self.max_iter:
+            self.n_iter_ += 1
+            self.converged_ = not self.partial_fit(X, y).changed or self.predict(X) == list(y)
+        return self
+
+    def predict(self, X: Iterable[Row]) -> list[Hashable]:
+        """The class of the highest choice. With no overlap all tie at 0, and the oldest wins."""
+        winners = self.network.predict(X, vigilance=-math.inf)
+        return [self.class_of[0 if j == NO_CLUSTER else j] for j in winners]

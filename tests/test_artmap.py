@@ -1,0 +1,168 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+import samples
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from parity import assert_same_prototypes, each_instruction_set
+from samples import noisy_bits, noisy_points
+from sklearn.base import clone
+from sklearn.datasets import load_digits, load_iris
+
+import resonart
+from resonart import ART1, ART2A, ARTMAP, FuzzyART, reference
+
+IRIS = load_iris(as_frame=True)
+SPECIES = IRIS.target_names[IRIS.target]
+NAMES = ["ART1", "FuzzyART", "ART2A", "ART2", "ART2AE"]
+
+
+def pair_of(name, X, vigilance, **parameters):
+    own = {"bounds": ([-4] * X.shape[1], [4] * X.shape[1])}
+    own = own if "bounds" in getattr(resonart, name)().get_params() else {}
+    return (
+        module.ARTMAP(getattr(module, name)(vigilance, **own), **parameters)
+        for module in (resonart, reference)
+    )
+
+
+def assert_parity(estimator, twin, X, y):
+    twin.fit(X.tolist(), y.tolist())
+    probes = np.vstack([X[:30], np.roll(X[:30], 1, axis=1)])
+    answers = twin.predict(probes.tolist())
+    for _ in each_instruction_set():
+        model = clone(estimator).fit(X, y)
+        assert_same_prototypes(model.networks_[0], twin.network)
+        assert (model.n_iter_, model.converged_) == (twin.n_iter_, twin.converged_)
+        assert model.predict(probes).tolist() == answers
+        streamed = clone(estimator)
+        for batch in np.array_split(np.tile(np.arange(len(X)), twin.n_iter_), min(len(X), 3)):
+            streamed.partial_fit(X[batch], y[batch])
+        assert_same_prototypes(streamed.networks_[0], twin.network)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@given(
+    st.data(), samples.vigilances, st.sampled_from([-0.3, -0.001, 0.0, 1e-6, 0.1]), samples.seeds
+)
+def test_equals_the_reference_on_contradictory_labels(name, data, vigilance, epsilon, seed):
+    X = data.draw(samples.binary_rows if name == "ART1" else samples.real_rows)[:24, :20].copy()
+    X[0, 0] = 1  # The twin needs one category to answer from.
+    y = np.random.default_rng(seed).integers(3, size=len(X))
+    assert_parity(*pair_of(name, X, vigilance, epsilon=epsilon, max_iter=2), X, y)
+
+
+@pytest.mark.parametrize("epsilon", [-0.05, 1e-6])
+@pytest.mark.parametrize("name", ["ART1", "FuzzyART", "ART2A"])
+def test_match_tracking_past_a_full_shortlist_equals_the_reference(name, epsilon):
+    X = noisy_bits(330, 40, 0.4, noise=0.6) if name == "ART1" else noisy_points(330, 33, noise=1.0)
+    y = np.random.default_rng(0).integers(40, size=len(X))
+    assert_parity(*pair_of(name, X, 0.0, epsilon=epsilon, max_iter=1), X, y)
+
+
+def test_two_spirals_take_5_passes_and_25_categories():
+    """Carpenter, Grossberg, Markuzon, Reynolds and Rosen 1992."""
+    n = np.arange(97)
+    arm = (0.4 * (104 - n) / 104 * [np.sin(n * np.pi / 16), np.cos(n * np.pi / 16)]).T
+    X, y = np.stack([0.5 - arm, 0.5 + arm], axis=1).reshape(-1, 2), [0, 1] * 97
+    model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6).fit(X, y)
+    assert (model.n_iter_, model.n_categories_, model.score(X, y)) == (5, 25, 1.0)
+
+
+def test_the_circle_in_the_square_is_learned_as_published():
+    """Carpenter 1993 reports 92.5% after one pass over 1,000 points."""
+    X = np.random.default_rng(0).random((10, 2000, 2))
+    y = ((X - 0.5) ** 2).sum(axis=2) < 0.5 / np.pi
+    model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6, max_iter=1)
+    scores = [
+        model.fit(X[i, :1000], y[i, :1000]).score(X[i, 1000:], y[i, 1000:]) for i in range(10)
+    ]
+    assert np.mean(scores) == pytest.approx(0.925, abs=0.03)
+
+
+def test_voters_differ_but_do_not_depend_on_threads():
+    X, y = load_digits(return_X_y=True)
+    one, three = (
+        ARTMAP(n_voters=5, random_state=0, n_threads=n).fit(X[:900], y[:900]) for n in (1, 3)
+    )
+    shares = one.predict_proba(X[900:])
+    assert_array_equal(shares, three.predict_proba(X[900:]))
+    assert set(np.unique(shares)) == {0, 0.2, 0.4, 0.6, 0.8, 1}
+    assert_array_equal(one.predict(X[900:]), shares.argmax(axis=1))
+    assert one.score(X[900:], y[900:]) > 0.9
+
+
+def test_classes_taught_one_after_another_are_not_forgotten():
+    model = ARTMAP(FuzzyART(0.9, choice=1, bounds=(0, 8)))
+    for species in ["virginica", "setosa", "versicolor"]:
+        model.partial_fit(IRIS.data[species == SPECIES], SPECIES[species == SPECIES])
+    assert model.classes_.tolist() == ["setosa", "versicolor", "virginica"]
+    assert model.score(IRIS.data, SPECIES) > 0.95
+    assert model.predict_proba(IRIS.data[:1]).tolist() == [[1, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [True, False],
+        [7.0, -1.0],
+        [b"b", b"a"],
+        [1, "1"],
+        [(1, 2), (3, 4)],
+        [datetime.date(2020, 1, 2), datetime.date(2020, 1, 1)],
+        pd.Series(["b", "a"], dtype="category"),
+    ],
+)
+def test_labels_come_back_as_they_went_in(labels):
+    assert ARTMAP().fit([[0], [1]], labels).predict([[0], [1]]).tolist() == list(labels)
+
+
+def test_a_later_class_may_be_of_another_type():
+    model = (
+        ARTMAP(ART1()).partial_fit([[1, 0]], [5], classes=[4, 5]).partial_fit([[0, 1]], ["five"])
+    )
+    assert model.predict([[1, 0], [0, 1]]).tolist() == [5, "five"]
+    assert model.classes_.tolist() == [4, 5, "five"]
+
+
+@pytest.mark.parametrize("network", [ART1(0.9), ART2A(0.9), FuzzyART(0.9)])
+def test_predict_always_answers_with_a_known_class(network):
+    model = ARTMAP(network).fit([[1, 0, 0], [0, 1, 0]], ["b", "a"])
+    assert model.predict([[0, 0, 1], [0, 0, 0]]).tolist() == ["b", "b"]
+
+
+def test_rules_name_the_columns_and_cover_the_rows():
+    rules = ARTMAP(FuzzyART(0.5)).fit(IRIS.data, SPECIES).rules()
+    assert sum(rule.size for rule in rules) == 150
+    assert str(rules).splitlines()[0] == (
+        "if 4.3 <= sepal length (cm) <= 5.8 and 2.3 <= sepal width (cm) <= 4.4 and "
+        "1 <= petal length (cm) <= 1.9 and 0.1 <= petal width (cm) <= 0.6 then setosa  (50 rows)"
+    )
+    with pytest.raises(TypeError, match="only FuzzyART"):
+        ARTMAP(ART1()).fit([[1]], [0]).rules()
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([[0], [1]], ["new", None], "missing label .* at row 1"),
+        ([[0], [1]], [3, np.nan], "missing label .* at row 1"),
+        ([[0], [1]], pd.array(["new", pd.NA]), "missing label .* at row 1"),
+        ([[0], [1]], [0.5, 1], "continuous"),
+        ([[0], [1]], ["new"], "2 rows, but y has 1"),
+        ([[0], [np.nan]], ["new", "new"], "missing value .* row 1"),
+    ],
+)
+def test_a_bad_batch_is_named_and_leaves_the_model(X, y, message):
+    model = ARTMAP(n_voters=2).fit([[0], [1]], ["a", "b"])
+    with pytest.raises(ValueError, match=message):
+        model.partial_fit(X, y)
+    assert (model.classes_.tolist(), model.n_categories_) == (["a", "b"], 4)
+
+
+def test_the_networks_vigilance_can_change_between_batches():
+    model = ARTMAP(FuzzyART(0.0, bounds=(0, 1))).partial_fit([[0.0], [0.1]], [0, 0])
+    assert model.set_params(network__vigilance=0.95).partial_fit([[0.5]], [0]).n_categories_ == 2
