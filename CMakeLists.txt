@@ -17,9 +17,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)
 
-add_library(resonart STATIC
-  cpp/src/art2_field.cpp cpp/src/dispatch.cpp cpp/src/memory.cpp cpp/src/rows.cpp
-  cpp/src/sparse_space.cpp cpp/src/workers.cpp cpp/src/kernels/baseline.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cpp/src/*.cpp)
+add_library(resonart STATIC ${sources} cpp/src/kernels/baseline.cpp)
 add_library(resonart::resonart ALIAS resonart)
 target_compile_features(resonart PUBLIC cxx_std_17)
 target_include_directories(resonart PUBLIC

@@ -121,6 +121,7 @@ void bind_network(py::module_& module);
 // One for each family of rules, in a file of its own so that they compile in parallel.
 void bind_art1(py::module_& module);
 void bind_art2(py::module_& module);
+void bind_art3(py::module_& module);
 void bind_table_rules(py::module_& module);
 
 }  // namespace resonart::bindings

@@ -47,5 +47,6 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_network(module);
     bindings::bind_art1(module);
     bindings::bind_art2(module);
+    bindings::bind_art3(module);
     bindings::bind_table_rules(module);
 }

@@ -6,7 +6,10 @@
 #include <mutex>
 #include <new>
 #include <system_error>
+#include <thread>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -29,6 +32,29 @@ class Watch {
    private:
     const std::atomic<bool>* outer_;
 };
+
+/// A thread's exception state is allocated at its first use. If that were the throwing of
+/// std::bad_alloc, there might be no memory for it, and the process would abort.
+void claim_exception_state() { std::ignore = std::current_exception(); }
+
+/// OpenMP ends the process when it cannot start a thread, so this tries first. The C library keeps
+/// the stacks for the threads that follow.
+bool can_start(int count) {
+    std::vector<std::thread> threads;
+    threads.reserve(static_cast<std::size_t>(count));
+    bool started_all = true;
+    try {
+        for (int thread = 0; thread < count; ++thread) {
+            threads.emplace_back([] {});
+        }
+    } catch (const std::system_error&) {
+        started_all = false;
+    }
+    for (std::thread& thread : threads) {
+        thread.join();
+    }
+    return started_all;
+}
 
 }  // namespace
 
@@ -75,6 +101,7 @@ void Workers::for_ranges(std::size_t count, std::size_t grain,
     for (std::size_t begin = next.fetch_add(grain); begin < count; begin = next.fetch_add(grain)) {
         try {
             const Watch watch(cancelled_);
+            claim_exception_state();
             task(begin, std::min(count, begin + grain));
         } catch (...) {
             next = count;
@@ -96,6 +123,10 @@ void Workers::supervise(const std::function<void()>& job, const std::function<vo
     try {
         result = std::async(std::launch::async, [&] {
             const Watch watch(cancelled_);
+            claim_exception_state();
+            if (!can_start(threads_ - 1)) {
+                threads_ = 1;
+            }
             job();
         });
     } catch (const std::system_error&) {

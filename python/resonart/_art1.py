@@ -1,6 +1,8 @@
 """ART1, for binary rows."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +12,8 @@ from resonart._clusterer import Clusterer
 from resonart._learned import Layout
 from resonart._matrix import Matrix, dense_floats
 from resonart._packed import PackedBits
-from resonart._parameters import check_number
+from resonart._parameters import check_count, check_number
+from resonart._teaching import exclusive
 from resonart._trace import Comparison
 from resonart._types import Floats, Seed
 
@@ -94,6 +97,34 @@ class ART1(Clusterer):
         templates = self.top_down_
         sizes = np.asarray(templates.sum(axis=1))
         return sparse.diags_array(self.L / (self.L - 1.0 + sizes)) @ templates
+
+    @exclusive
+    def widen(self, features: int | Sequence[str]) -> Self:
+        """Adds columns at the end, for items that a stream has newly brought.
+
+        `features` is the new number of columns or, for a model that learned from a frame, all of
+        their labels, old and new. The model goes on as if the earlier rows had zeros there.
+        """
+        learned = self._current()
+        old, snapshot = learned.layout, learned.snapshot()
+        if old.columns is None:
+            layout = replace(old, width=check_count("features", features, old.width, 2**31 - 1))
+        else:
+            labels = tuple(map(str, features)) if isinstance(features, Iterable) else ()
+            if labels[: old.width] != old.columns.labels:
+                raise ValueError("features must list the model's columns, and then the new ones")
+            layout = replace(old, width=len(labels), columns=replace(old.columns, labels=labels))
+        templates = _as_sparse(snapshot.prototypes)
+        templates.resize(len(snapshot.records), layout.width)
+        network = replace(snapshot, prototypes=templates).restore_into(self._new_network(layout))
+        self._learned = replace(learned, network=network, layout=layout)
+        return self
+
+    def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
+        if isinstance(prototypes, PackedBits):
+            return bool(prototypes.data.any(axis=1).all())
+        is_listed = sparse.issparse(prototypes) and layout.is_sparse
+        return bool(is_listed and (prototypes.data == 1).all() and np.diff(prototypes.indptr).all())
 
     def _compare(self, row: Floats, place: int) -> Comparison:
         I = (row > (self.binarize or 0)).astype(float)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from resonart import _core
-from resonart._art2a import check_noise_threshold, shared_part
+from resonart._art2a import are_unit_vectors, check_noise_threshold, shared_part
 from resonart._clusterer import Clusterer
-from resonart._learned import Layout
+from resonart._learned import Layout, is_table
 from resonart._matrix import as_matrix, as_one_row
 from resonart._parameters import check_count, check_number
 from resonart._trace import Comparison
@@ -48,6 +48,8 @@ class ART2(Clusterer):
     >>> model.prototypes_.round(3).tolist()
     [[10.0, 0.0], [0.0, 10.0]]
     """
+
+    _typical_vigilances = (0.82, 0.86, 0.89, 0.91, 0.93, 0.96, 0.98, 0.99)
 
     def __init__(
         self,
@@ -105,6 +107,11 @@ class ART2(Clusterer):
     def _compare(self, row: Floats, place: int) -> Comparison:
         u, expectation = self.sublayers(row)["u"], (1 - self.d) * self.prototypes_[place]
         return Comparison(u, expectation, shared_part(u, expectation))
+
+    def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
+        if self.learning_steps is None:
+            return is_table(prototypes, layout.width) and are_unit_vectors(prototypes)
+        return is_table(prototypes, 2 * layout.width) and bool((np.abs(prototypes) < 1e20).all())
 
     def _weights(self) -> list[Floats]:
         """Top-down, then bottom-up."""

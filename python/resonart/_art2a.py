@@ -1,13 +1,14 @@
 """ART2-A, for real vectors compared by their cosine."""
 
 import math
+from typing import Any
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from resonart import _core
 from resonart._clusterer import Clusterer
-from resonart._learned import Layout
+from resonart._learned import Layout, is_table
 from resonart._parameters import check_number
 from resonart._matrix import dense_floats
 from resonart._trace import Comparison
@@ -43,6 +44,8 @@ class ART2A(Clusterer):
     [-1]
     """
 
+    _typical_vigilances: tuple[float, ...] = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
     def __init__(
         self,
         vigilance: float = 0.7,
@@ -72,7 +75,14 @@ class ART2A(Clusterer):
         prototype = dense_floats(self.prototypes_[[place]])[0]
         return Comparison(I, prototype, shared_part(I, prototype))
 
-    def _rule_parameters(self) -> tuple[float, float]:
+    def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
+        is_listed = sparse.issparse(prototypes) and self._lists_features(layout)
+        return (is_listed or is_table(prototypes, layout.width)) and are_unit_vectors(prototypes)
+
+    def _lists_features(self, layout: Layout) -> bool:
+        return layout.is_sparse and layout.width > WIDEST_DENSE_SPARSE
+
+    def _rule_parameters(self) -> tuple[Any, ...]:
         return (
             check_number("learning_rate", self.learning_rate, 0, 1),
             check_number("noise_threshold", self.noise_threshold, 0, 1),
@@ -80,9 +90,12 @@ class ART2A(Clusterer):
 
     def _new_network(self, layout: Layout) -> _core.Network:
         check_noise_threshold(self.noise_threshold, layout.width)
-        is_listed = layout.is_sparse and layout.width > WIDEST_DENSE_SPARSE
-        rule = _core.sparse_art2a if is_listed else _core.art2a
+        rule = _core.sparse_art2a if self._lists_features(layout) else _core.art2a
         return rule(layout.width, *self._rule_parameters())
+
+
+def are_unit_vectors(prototypes: Any) -> bool:
+    return bool(np.allclose((prototypes * prototypes).sum(axis=1), 1, rtol=0, atol=1e-9))
 
 
 def unit(vector: Floats) -> Floats:

@@ -43,7 +43,7 @@ class ART2AE(EuclideanClusterer):
 
     def __init__(
         self,
-        vigilance: float = 0.7,
+        vigilance: float = 0.66,
         *,
         learning_rate: float = 0.1,
         bounds: Any = None,

@@ -5,19 +5,21 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 
 from resonart import _core
-from resonart._base import Estimator
 from resonart._classes import Classes, as_labels
-from resonart._clusterer import NOT_REACHED, Clusterer, check_network, say_rows_taken
-from resonart._execution import quiet_call, side_by_side, threads_for
+from resonart._clusterer import NOT_REACHED, Clusterer, say_rows_taken
+from resonart._composite import Composite, check_network, has_classes_among
+from resonart._execution import check_threads, quiet_call, side_by_side, threads_for
 from resonart._fuzzy_art import FuzzyART
-from resonart._learned import Field, Layout
+from resonart._learned import Field
 from resonart._matrix import Matrix, as_matrix
 from resonart._parameters import check_count, check_number
 from resonart._rules import Rule, Rules
+from resonart._state import State, count_entry, entry, require
+from resonart._teaching import exclusive
 from resonart._types import Array, Data, Floats, Integers, Seed
 from resonart._voter import Lesson
 
@@ -38,7 +40,7 @@ class Electorate:
         return np.random.RandomState(seeds).permutation(count)
 
 
-class ARTMAP(ClassifierMixin, Estimator):  # type: ignore[misc]
+class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     """ARTMAP (Carpenter, Grossberg and Reynolds 1991): a classifier that learns without forgetting.
 
     Each category of the network belongs to one class. When a row resonates with a category of
@@ -99,19 +101,21 @@ class ARTMAP(ClassifierMixin, Estimator):  # type: ignore[misc]
         super().set_params(**params)
         return self
 
+    @exclusive
     def fit(self, X: Data, y: Any) -> Self:
         """Learns from scratch, in passes, until the rows are all right or nothing changes."""
         matrix = as_matrix(X)
-        max_iter = check_count("max_iter", self.max_iter)
         electorate, lesson = self._prepare(self._start(matrix, is_whole=True), matrix, y)
         tasks = [
-            partial(lesson.teach, voter, electorate.order(place, matrix.count), max_iter)
+            partial(lesson.teach, voter, electorate.order(place, matrix.count), self.max_iter)
             for place, voter in enumerate(electorate.voters)
         ]
         passes, ended = zip(*side_by_side(tasks, self._threads(matrix)), strict=True)
         vars(self).update(_learned=electorate, n_iter_=max(passes), converged_=all(ended))
+        vars(self).pop("recipe_", None)
         return self
 
+    @exclusive
     def partial_fit(self, X: Data, y: Any, classes: Any = None) -> Self:
         """Presents each row once. y may hold classes never seen before, and none is forgotten.
 
@@ -194,21 +198,23 @@ class ARTMAP(ClassifierMixin, Estimator):  # type: ignore[misc]
         """The number of categories, over all the voters."""
         return sum(network.n_clusters_ for network in self.networks_)
 
-    @property
-    def _layout(self) -> Layout:
-        return self.networks_[0]._layout
-
     def _network(self) -> Clusterer:
         return _default_network() if self.network is None else check_network(self.network)
+
+    def _check_parameters(self) -> None:
+        check_number("epsilon", self.epsilon, -1, 1)
+        check_count("n_voters", self.n_voters, 1, 10_000)
+        check_count("max_iter", self.max_iter)
+        check_threads(self.n_threads)
 
     def _threads(self, matrix: Matrix) -> int:
         return threads_for(self.n_threads, matrix.count)
 
     def _start(self, matrix: Matrix, is_whole: bool) -> Electorate:
         network = self._network()
-        layout = network._start(matrix, is_whole).layout
-        count = check_count("n_voters", self.n_voters, 1, 10_000)
-        voters = tuple(clone(network)._begin(layout) for _ in range(count))
+        self._check_parameters()
+        count = self.n_voters
+        voters = self._empty_networks(count, matrix, is_whole)
         random_state = network.random_state if self.random_state is None else self.random_state
         seed = (
             check_random_state(random_state).randint(2**31) if count > 1 or network.shuffle else 0
@@ -217,6 +223,7 @@ class ARTMAP(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _current(self) -> Electorate:
         """What was learned, with any of the network's parameters that were set since."""
+        self._check_parameters()
         voters = self.networks_
         if self.n_voters != len(voters):
             raise ValueError("n_voters cannot change once an ARTMAP has learned: fit anew")
@@ -226,8 +233,27 @@ class ARTMAP(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _prepare(self, electorate: Electorate, matrix: Matrix, y: Any) -> tuple[Electorate, Lesson]:
         classes, codes = electorate.classes.encode(as_labels(y, matrix.count))
-        epsilon = check_number("epsilon", self.epsilon, -1, 1)
-        return replace(electorate, classes=classes), Lesson(matrix, codes, epsilon)
+        return replace(electorate, classes=classes), Lesson(matrix, codes, self.epsilon)
+
+    @exclusive
+    def _export(self) -> State:
+        voters = [voter._export() for voter in self._current().voters]
+        classes = self._learned.classes.export()
+        outcome = {"n_iter": self.n_iter_, "converged": self.converged_}
+        return {"voters": voters, "classes": classes, "seed": self._learned.seed} | outcome
+
+    def _restore(self, state: Any) -> None:
+        self._check_parameters()
+        voters = self._restored_networks(entry(state, "voters", list))
+        classes = Classes.restored(entry(state, "classes", np.ndarray, np.memmap, list))
+        codes = np.arange(len(classes.by_code))
+        require(self.n_voters == len(voters), "n_voters is not their number")
+        require(all(has_classes_among(voter, codes) for voter in voters), "a category has no class")
+        vars(self).update(
+            n_iter_=count_entry(state, "n_iter"),
+            converged_=entry(state, "converged", bool),
+            _learned=Electorate(voters, classes, count_entry(state, "seed", 0, 2**31)),
+        )
 
     def _poll(self, X: Data) -> tuple[Array, Array]:
         """The votes of each row for each class, and the classes."""

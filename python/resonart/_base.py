@@ -1,5 +1,6 @@
-"""What every estimator here shares: knowing its input's columns, and refusing any others."""
+"""What every estimator here shares: knowing its input's columns, and being saved and loaded."""
 
+import json
 from abc import ABCMeta, abstractmethod
 from typing import Any
 
@@ -9,14 +10,30 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from resonart import _model_file
 from resonart._learned import Layout
 from resonart._matrix import Matrix, as_matrix
-from resonart._types import Array, Data
+from resonart._parameter_state import ESTIMATORS, construct, describe
+from resonart._state import State, entry
+from resonart._types import Array, Data, FilePath
 
 
 class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     #: Set in one step by a call that succeeds, so that a failed one leaves the model as it was.
     _learned: Any
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("resonart."):
+            ESTIMATORS[cls.__name__] = cls
+
+    @abstractmethod
+    def _export(self) -> State:
+        """All that was learned, as plain values and arrays."""
+
+    @abstractmethod
+    def _restore(self, state: Any) -> None:
+        """The reverse. Raises ValueError for a state that contradicts itself."""
 
     @property
     @abstractmethod
@@ -34,6 +51,32 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         if columns is None or not columns.are_names:
             raise AttributeError("the model did not learn from a frame with named columns")
         return np.array(columns.labels, dtype=object)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model to one file, from which ``resonart.load`` goes on bit for bit.
+
+        The file appears whole or not at all, so a failed save leaves an earlier one as it was.
+        """
+        self._check_fitted()
+        # The command line's record of how it read its input, which a Python program passes on.
+        recipe = json.dumps(vars(self).get("recipe_"))
+        _model_file.write(path, describe(self) | {"learned": self._export(), "recipe": recipe})
+
+    def __getstate__(self) -> State:
+        state = vars(self).copy()
+        if "_learned" in state:
+            state["_learned"] = (_model_file.FORMAT_VERSION, self._export())
+        return state
+
+    def __setstate__(self, state: State) -> None:
+        vars(self).update(state)
+        if "_learned" in state:
+            version, learned = vars(self).pop("_learned")
+            try:
+                _model_file.check_version(version)
+            except _model_file.Unreadable as error:
+                raise ValueError(f"the pickled model {error}") from None
+            self._restore(learned)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -64,6 +107,28 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
                 f"{layout.width} features as input"
             )
         return matrix
+
+
+def load(path: FilePath) -> Any:
+    """Opens a model that ``save`` wrote. It runs no code from the file.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, damaged, foreign, newer or self-contradictory. It says which.
+    """
+    try:
+        state = _model_file.read(path)
+    except _model_file.Unreadable as error:
+        raise ValueError(f"{path} {error}") from error.__cause__
+    try:
+        model = construct(state)
+        model._restore(entry(state, "learned", dict))
+        if (recipe := json.loads(entry(state, "recipe", str))) is not None:
+            model.recipe_ = recipe
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise ValueError(f"{path} contradicts itself: {error}") from error
+    return model
 
 
 def _compare_labels(known: tuple[str, ...], given: tuple[str, ...]) -> None:

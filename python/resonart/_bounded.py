@@ -6,7 +6,7 @@ import numpy as np
 
 from resonart import _core
 from resonart._clusterer import Clusterer
-from resonart._learned import Layout
+from resonart._learned import Layout, is_table
 from resonart._matrix import Matrix
 from resonart._trace import Comparison
 from resonart._types import Floats
@@ -75,11 +75,21 @@ class BoundedClusterer(Clusterer):
 class EuclideanClusterer(BoundedClusterer):
     """Its core stores centres in a space where the bounds span -0.5 to 0.5."""
 
+    _typical_vigilances = (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
+    #: How many numbers the rule stores after each centre.
+    _extra_columns = 0
+
     @property
     def prototypes_(self) -> Floats:
         """The clusters' centres, in the table's own units."""
         centres, bounds = super().prototypes_[:, : self.n_features_in_], self.bounds_
         return np.asarray(bounds[0] + (centres + 0.5) * units_of(bounds))
+
+    def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
+        has_form = layout.bounds is not None and is_table(
+            prototypes, layout.width + self._extra_columns
+        )
+        return has_form and bool((np.abs(prototypes) < 2e12).all())
 
     def _compare(self, row: Floats, place: int) -> Comparison:
         bounds = self.bounds_

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
+from resonart._state import entry, require
 from resonart._types import Array, Integers
 
 
@@ -33,6 +34,25 @@ class Classes:
         by_code, codes = _in_order_of_arrival(merged)
         classes = self if len(by_code) == len(known) else type(self)(by_code)
         return classes, codes[len(known) :][inverse]
+
+    def export(self) -> Array | list[Any]:
+        """An array or, for Python objects, a list in which a tuple is marked as one."""
+        return list(map(_marked, self.by_code)) if self.by_code.dtype.hasobject else self.by_code
+
+    @classmethod
+    def restored(cls, stored: Array | list[Any]) -> Self:
+        if isinstance(stored, list):
+            stored = np.fromiter(map(_unmarked, stored), dtype=object, count=len(stored))
+        require(stored.ndim == 1 and 0 < len(stored) == len(set(stored.tolist())), "classes repeat")
+        return cls(stored)
+
+
+def _marked(label: Any) -> Any:
+    return {"tuple": list(map(_marked, label))} if type(label) is tuple else label
+
+
+def _unmarked(label: Any) -> Any:
+    return tuple(map(_unmarked, entry(label, "tuple", list))) if isinstance(label, dict) else label
 
 
 def as_labels(y: Any, count: int | None = None) -> Array:

@@ -1,6 +1,5 @@
 """The interface that every ART clusterer shares. A subclass adds its rule and its parameters."""
 
-import threading
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable
@@ -15,9 +14,11 @@ from sklearn.utils import check_random_state
 from resonart import _core
 from resonart._base import Estimator
 from resonart._execution import call_with_progress, check_threads, quiet_call
-from resonart._learned import Field, Layout, Learned
+from resonart._learned import Field, Layout, Learned, Snapshot
 from resonart._matrix import Matrix, as_matrix, as_one_row, dense_floats
 from resonart._parameters import check_count, check_flag, check_number
+from resonart._state import State, array_entry, count_entry, entry, require
+from resonart._teaching import exclusive
 from resonart._trace import Comparison, Step, Trace
 from resonart._types import Data, Floats, Integers, Seed
 
@@ -25,8 +26,6 @@ Result = TypeVar("Result")
 
 #: In the labels of a pass, a row that the pass has not reached.
 NOT_REACHED = -2
-
-_rebuilding = threading.RLock()
 
 
 class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
@@ -37,6 +36,9 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     random_state: Seed
     n_threads: int | None
     verbose: bool
+
+    #: What `sweep_vigilance` tries by default.
+    _typical_vigilances: tuple[float, ...] = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
     labels_: Integers
     n_iter_: int
@@ -51,6 +53,10 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     @abstractmethod
     def _new_network(self, layout: Layout) -> _core.Network: ...
+
+    @abstractmethod
+    def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
+        """Whether prototypes from a file have the form and the values that this rule gives them."""
 
     @abstractmethod
     def _compare(self, row: Floats, place: int) -> Comparison:
@@ -72,6 +78,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     # Learning.
 
+    @exclusive
     def fit(self, X: Data, y: None = None) -> Self:
         """Clusters X from scratch, and leaves every row settled in its cluster.
 
@@ -94,8 +101,10 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
             )
         self._warn_unless(converged)
         vars(self).update(_learned=learned, labels_=labels, n_iter_=passes, converged_=converged)
+        vars(self).pop("recipe_", None)
         return self
 
+    @exclusive
     def partial_fit(self, X: Data, y: None = None) -> Self:
         """Presents each row of X once, in order, and goes on from what the model has learned.
 
@@ -131,6 +140,21 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def _keep_batch(self, learned: Learned, labels: Integers, converged: bool) -> None:
         vars(self).update(_learned=learned, labels_=labels, n_iter_=1, converged_=converged)
+
+    @exclusive
+    def prune(self, *, min_size: int | None = None, max_idle: int | None = None) -> Integers:
+        """Drops small or idle clusters, and returns their ids. No id changes or is used again.
+
+        A cluster goes if it has taken fewer than `min_size` rows, or if more than `max_idle` rows
+        have passed since one last resonated with it.
+        """
+        if min_size is None and max_idle is None:
+            raise ValueError("prune needs min_size, max_idle or both")
+        return self._current().network.prune(
+            0 if min_size is None else check_count("min_size", min_size, 0),
+            2**62 if max_idle is None else check_count("max_idle", max_idle, 0),
+            quiet_call(),
+        )
 
     # Asking, which never learns.
 
@@ -291,13 +315,37 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def _current(self) -> Learned:
         """What was learned, under a rule that has any parameters that were set since."""
-        if self._fitted.rule_parameters != (parameters := self._rule_parameters()):
-            with _rebuilding:
-                if (old := self._learned).rule_parameters != parameters:
-                    self._check_change(old.rule_parameters, parameters)
-                    network = old.snapshot().restore_into(self._new_network(old.layout))
-                    self._learned = Learned(network, old.layout, parameters)
+        if self._fitted.rule_parameters != self._rule_parameters():
+            self._rebuild()
         return self._learned
+
+    @exclusive
+    def _rebuild(self) -> None:
+        old, parameters = self._learned, self._rule_parameters()
+        self._check_change(old.rule_parameters, parameters)
+        network = old.snapshot().restore_into(self._new_network(old.layout))
+        self._learned = Learned(network, old.layout, parameters)
+
+    def _export(self) -> State:
+        self._pass_options()
+        learned = self._current()
+        outcome = {"labels": self.labels_, "n_iter": self.n_iter_, "converged": self.converged_}
+        return learned.layout.export() | learned.snapshot().export() | outcome
+
+    def _restore(self, state: Any) -> None:
+        self._pass_options()
+        parameters = self._rule_parameters()
+        layout = Layout.restored(state)
+        snapshot = Snapshot.restored(state, layout)
+        with np.errstate(all="ignore"):
+            is_sound = self._could_have_learned(snapshot.prototypes, layout)
+        require(is_sound, f"its prototypes are not those of this {type(self).__name__}")
+        vars(self).update(
+            labels_=array_entry(state, "labels", np.int64, None),
+            n_iter_=count_entry(state, "n_iter"),
+            converged_=entry(state, "converged", bool),
+            _learned=Learned(snapshot.restore_into(self._new_network(layout)), layout, parameters),
+        )
 
     def _run(
         self,
@@ -310,12 +358,6 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
             return method(rows if classes is None else rows.taught(classes))
         except _core.BadValue as error:
             raise matrix.explain(error) from None
-
-
-def check_network(network: Any) -> Clusterer:
-    if not isinstance(network, Clusterer):
-        raise ValueError(f"network must be one of resonart's clusterers, not {network!r}")
-    return network
 
 
 def say_rows_taken(error: BaseException, taken: int, total: int) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from resonart import _core
 from resonart._bounded import BoundedClusterer, units_of
-from resonart._learned import Layout
+from resonart._learned import Layout, is_table
 from resonart._parameters import check_number
 from resonart._trace import Comparison
 from resonart._types import Floats, Seed
@@ -41,6 +41,8 @@ class FuzzyART(BoundedClusterer):
     >>> model.box(0)
     {'x0': (150.0, 160.0), 'x1': (50.0, 55.0)}
     """
+
+    _typical_vigilances = (0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
 
     def __init__(
         self,
@@ -94,6 +96,13 @@ class FuzzyART(BoundedClusterer):
         scaled = (row - self.bounds_[0]) / units_of(self.bounds_)
         I, weights = np.concatenate([scaled, 1 - scaled]), self.prototypes_[place]
         return Comparison(I, weights, np.minimum(I, weights))
+
+    def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
+        if layout.bounds is None or not is_table(prototypes, 2 * layout.width):
+            return False
+        low, high = np.hsplit(prototypes, 2)
+        mean_sides = ((high - low) / units_of(layout.bounds)).mean(axis=1)
+        return bool((low <= high).all() and (mean_sides <= 1 + 1e-9).all())
 
     def _rule_parameters(self) -> tuple[float, float, bytes | None]:
         return (

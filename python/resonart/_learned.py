@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from types import NoneType
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,7 @@ from resonart import _core
 from resonart._execution import quiet_call
 from resonart._matrix import Columns, view_rows
 from resonart._packed import PackedBits
+from resonart._state import State, array_entry, count_entry, entry, require
 from resonart._types import Floats, Integers
 
 
@@ -41,6 +43,28 @@ class Layout:
             return list(self.columns.labels)
         return [f"x{feature}" for feature in range(self.width)]
 
+    def export(self) -> State:
+        return {
+            "width": self.width,
+            "is_sparse": self.is_sparse,
+            "columns": self.columns and list(self.columns.labels),
+            "columns_are_names": bool(self.columns and self.columns.are_names),
+            "bounds": self.bounds,
+        }
+
+    @classmethod
+    def restored(cls, state: Any) -> Self:
+        width = count_entry(state, "width", 1, 2**31 - 1)
+        columns = bounds = None
+        if (labels := entry(state, "columns", list, NoneType)) is not None:
+            require(
+                len(labels) == width and set(map(type, labels)) == {str}, "columns do not fit width"
+            )
+            columns = Columns(tuple(labels), entry(state, "columns_are_names", bool))
+        if state.get("bounds") is not None:
+            bounds = array_entry(state, "bounds", np.float64, 2, width)
+        return cls(width, entry(state, "is_sparse", bool), columns, bounds)
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -56,6 +80,54 @@ class Snapshot:
         rows = view_rows(self.prototypes)
         network.restore(rows, self.records, self.clock, self.next_id, quiet_call())
         return network
+
+    def export(self) -> State:
+        state = {"records": self.records, "clock": self.clock, "next_id": self.next_id}
+        stored = self.prototypes
+        if isinstance(stored, PackedBits):
+            return state | {"bits": stored.data}
+        if not sparse.issparse(stored):
+            return state | {"weights": stored}
+        features, starts = (array.astype(np.int64) for array in (stored.indices, stored.indptr))
+        return state | {"values": stored.data, "features": features, "starts": starts}
+
+    @classmethod
+    def restored(cls, state: Any, layout: Layout) -> Self:
+        clock, next_id = count_entry(state, "clock"), count_entry(state, "next_id")
+        records = array_entry(state, "records", np.int64, None, len(Field))
+        ids, sizes, last_resonances, *others = records.T
+        require(
+            ((ids >= 0) & (ids < next_id)).all() and (np.diff(ids) > 0).all(),
+            "ids are out of order",
+        )
+        for counts in (sizes, last_resonances):
+            require(
+                ((counts >= 0) & (counts <= clock)).all(), "a cluster has more rows than were seen"
+            )
+        require(np.min(others, initial=0) >= -1, "a row or a class is negative")
+        return cls(_restored_prototypes(state, len(records), layout), records, clock, next_id)
+
+
+def is_table(prototypes: Any, columns: int) -> bool:
+    return isinstance(prototypes, np.ndarray) and prototypes.shape[1] == columns
+
+
+def _restored_prototypes(state: State, count: int, layout: Layout) -> Any:
+    if "bits" in state:
+        return PackedBits(
+            array_entry(state, "bits", np.uint8, count, None), layout.width, bitorder="little"
+        )
+    if "weights" in state:
+        return array_entry(state, "weights", np.float64, count, None)
+    values = array_entry(state, "values", np.float64, None)
+    features = array_entry(state, "features", np.int64, len(values))
+    starts = array_entry(state, "starts", np.int64, count + 1)
+    require(starts[0] == 0 and starts[-1] == len(values), "starts do not span the features")
+    require((starts >= 0).all() and (np.diff(starts) >= 0).all(), "starts are out of order")
+    require(((features >= 0) & (features < layout.width)).all(), "a feature is beyond the width")
+    prototypes = sparse.csr_array((values, features, starts), shape=(count, layout.width))
+    require(prototypes.has_canonical_format, "a prototype's features are out of order")
+    return prototypes
 
 
 @dataclass(frozen=True)

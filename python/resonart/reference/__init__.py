@@ -4,7 +4,8 @@ from resonart.reference.art1 import ART1
 from resonart.reference.art2 import ART2
 from resonart.reference.art2a import ART2A
 from resonart.reference.art2ae import ART2AE
+from resonart.reference.art3 import ART3
 from resonart.reference.artmap import ARTMAP
 from resonart.reference.fuzzy_art import FuzzyART
 
-__all__ = ["ART1", "ART2", "ART2A", "ART2AE", "ARTMAP", "FuzzyART"]
+__all__ = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "ARTMAP", "FuzzyART"]

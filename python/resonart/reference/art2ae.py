@@ -10,7 +10,7 @@ from resonart.reference.vectors import Vector, blend, from_unit_range, length, t
 class ART2AE(Network[Vector, Vector]):
     def __init__(
         self,
-        vigilance: float = 0.7,
+        vigilance: float = 0.66,
         *,
         bounds: tuple[Sequence[float], Sequence[float]],
         learning_rate: float = 0.1,

@@ -1,7 +1,7 @@
 """The search that every ART model shares, and the passes that are made of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Generic, Self, TypeVar
 
@@ -42,6 +42,14 @@ class Network(ABC, Generic[Input, Prototype]):
     def resonates(self, match: float, vigilance: float) -> bool:
         return match >= vigilance
 
+    def winners(self, I: Input) -> Iterator[int]:
+        """Lateral inhibition chooses a node. Each time that it is reset, F2 chooses again."""
+        f2 = {j: self.choice(I, prototype) for j, prototype in enumerate(self.categories)}
+        while f2:
+            winner = max(f2, key=f2.__getitem__)  # A tie goes to the lowest index.
+            yield winner
+            del f2[winner]  # A reset holds it off for the rest of this input.
+
     def search(
         self,
         I: Input,
@@ -51,15 +59,13 @@ class Network(ABC, Generic[Input, Prototype]):
     ) -> int:
         """The category that resonates with I. ARTMAP objects to some, through `is_right`."""
         vigilance = baseline
-        f2 = {j: self.choice(I, prototype) for j, prototype in enumerate(self.categories)}
-        while f2:
-            winner = max(f2, key=f2.__getitem__)  # Choose. A tie goes to the lowest index.
-            match = self.match(I, self.categories[winner])
+        for winner in self.winners(I):  # Choose.
+            match = self.match(I, self.categories[winner])  # Match.
             if self.resonates(match, vigilance):
                 if is_right(winner):
                     return winner  # Resonance.
                 vigilance = max(baseline, match + epsilon)  # Match tracking.
-            del f2[winner]  # Reset, and try again.
+            # Reset, and try again.
         return NO_CLUSTER
 
     def present(self, row: Row, moves_prototypes: bool = True) -> int:

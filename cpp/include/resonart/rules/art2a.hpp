@@ -11,49 +11,65 @@
 
 namespace resonart {
 
-template <class RuleSpace, template <class> class RuleScreen>
-class BasicArt2A : public RealRule<BasicArt2A<RuleSpace, RuleScreen>, RuleSpace> {
-    using Base = RealRule<BasicArt2A, RuleSpace>;
-    using Base::prototypes_;
-    using Base::space_;
-
+/// Unit inputs with their noise suppressed, and unit prototypes that turn towards them.
+template <class Rule, class RuleSpace>
+class Art2ALearning : public RealRule<Rule, RuleSpace> {
    public:
     using Input = typename RuleSpace::Point;
-    using Screen = RuleScreen<BasicArt2A>;
 
-    explicit BasicArt2A(std::size_t width, double learning_rate = 0.1, double noise_threshold = 0.0)
-        : Base(width), rate_(learning_rate), noise_threshold_(noise_threshold) {}
+    explicit Art2ALearning(std::size_t width, double learning_rate = 0.1,
+                           double noise_threshold = 0.0)
+        : RealRule<Rule, RuleSpace>(width),
+          rate_(learning_rate),
+          noise_threshold_(noise_threshold) {}
 
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
-        space_.read(rows, row, input);
-        const bool has_pattern = space_.normalise(input);
+        const RuleSpace& space = this->space_;
+        space.read(rows, row, input);
+        const bool has_pattern = space.normalise(input);
         if (noise_threshold_ == 0.0) {
             return has_pattern;
         }
-        space_.suppress(input, input, noise_threshold_, input);
-        return space_.normalise(input);
-    }
-
-    [[nodiscard]] Node<double> activate(const Input& input, Category category) const {
-        const double cosine = space_.snap_to_one(space_.dot(input, prototypes_[category]));
-        return {cosine, cosine, category};
+        space.suppress(input, input, noise_threshold_, input);
+        return space.normalise(input);
     }
 
     bool learn(const Input& input, const Node<double>& winner) {
         if (winner.match == 1.0 || rate_ == 0.0) {
             return false;  // Only rounding would move the prototype.
         }
-        auto&& prototype = prototypes_[winner.category];
+        const RuleSpace& space = this->space_;
+        auto&& prototype = this->prototypes_[winner.category];
         if (noise_threshold_ > 0.0) {
-            space_.suppress(input, prototype, noise_threshold_, masked_);
-            space_.normalise(masked_);
+            space.suppress(input, prototype, noise_threshold_, masked_);
+            space.normalise(masked_);
         }
-        space_.blend(rate_, noise_threshold_ > 0.0 ? masked_ : input, 1.0 - rate_, prototype,
-                     moved_);
-        return space_.normalise(moved_) && space_.overwrite(prototype, moved_);
+        space.blend(rate_, noise_threshold_ > 0.0 ? masked_ : input, 1.0 - rate_, prototype,
+                    moved_);
+        return space.normalise(moved_) && space.overwrite(prototype, moved_);
     }
 
-    void commit(const Input& input) { space_.append(prototypes_, input); }
+    void commit(const Input& input) { RuleSpace::append(this->prototypes_, input); }
+
+   private:
+    double rate_;
+    double noise_threshold_;
+    Input masked_;
+    Input moved_;
+};
+
+template <class RuleSpace, template <class> class RuleScreen>
+class BasicArt2A : public Art2ALearning<BasicArt2A<RuleSpace, RuleScreen>, RuleSpace> {
+   public:
+    using Input = typename RuleSpace::Point;
+    using Screen = RuleScreen<BasicArt2A>;
+    using Art2ALearning<BasicArt2A, RuleSpace>::Art2ALearning;
+
+    [[nodiscard]] Node<double> activate(const Input& input, Category category) const {
+        const double cosine =
+            this->space_.snap_to_one(this->space_.dot(input, this->prototypes_[category]));
+        return {cosine, cosine, category};
+    }
 
     // What the screens need to know.
 
@@ -71,11 +87,6 @@ class BasicArt2A : public RealRule<BasicArt2A<RuleSpace, RuleScreen>, RuleSpace>
    private:
     /// Covers the index's weights, which are floats, and the snap to 1.
     static constexpr double kSlack = 1e-6;
-
-    double rate_;
-    double noise_threshold_;
-    Input masked_;
-    Input moved_;
 };
 
 using Art2A = BasicArt2A<DenseSpace, ProductScreen>;

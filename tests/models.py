@@ -1,0 +1,51 @@
+"""One of each kind of model, with rows that suit it."""
+
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_equal
+from samples import noisy_bits, noisy_points
+from scipy import sparse
+from sklearn.base import clone
+
+from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy
+
+BITS = noisy_bits(60, 12, density=0.4)
+POINTS = noisy_points(60, 4)
+FRAME = pd.DataFrame(POINTS, columns=["größe", "b", "c", "d"])
+
+
+def widened(X, width):
+    return sparse.csr_array(np.pad(X, [(0, 0), (width - X.shape[1], 0)]))
+
+
+MODELS = {
+    "art1": (ART1(0.6, L=3, max_clusters=40), BITS),
+    "art1_sparse": (ART1(0.6), widened(BITS, 5000)),
+    "art2a": (ART2A(0.8, noise_threshold=0.1), FRAME),
+    "art2a_sparse": (ART2A(0.8), widened(POINTS, 2000)),
+    "art2": (ART2(0.97), POINTS),
+    "art2_slow": (ART2(0.99, learning_steps=20), POINTS),
+    "art2ae": (ART2AE(0.85), FRAME),
+    "art3": (ART3(), POINTS),
+    "fuzzy_art": (FuzzyART(0.8, bounds=(-4, [4, 5, 6, 7])), FRAME),
+    "artmap": (ARTMAP(n_voters=3, random_state=0), FRAME),
+    "hierarchy": (Hierarchy(ART1(), [0.3, 0.7]), BITS),
+}
+CLUSTERERS = [name for name, (model, _) in MODELS.items() if hasattr(model, "trace")]
+#: The second half brings a new class.
+LABELS = np.array(["b", "c"] * 15 + ["a", "b", "c"] * 10, dtype=object)
+
+
+def halfway(name):
+    """The model, fitted on the first half of its rows."""
+    model, X = MODELS[name]
+    return clone(model).fit(X[:30], LABELS[:30])
+
+
+def second_half(name):
+    return MODELS[name][1][30:], LABELS[30:]
+
+
+def assert_same_state(left, right):
+    assert type(left) is type(right)
+    assert_equal(left._export(), right._export())
