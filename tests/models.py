@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 from numpy.testing import assert_equal
+from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy
 from samples import noisy_bits, noisy_points
 from scipy import sparse
 from sklearn.base import clone
-
-from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy
 
 BITS = noisy_bits(60, 12, density=0.4)
 POINTS = noisy_points(60, 4)

@@ -7,11 +7,10 @@ from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_array_equal
+from resonart import PackedBits, build_info
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-
-from resonart import PackedBits, build_info
 
 INSTRUCTION_SETS = build_info()["supported_simd"]
 

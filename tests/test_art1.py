@@ -9,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from parity import assert_settled
+from resonart import ART1, PackedBits, build_info
 from samples import noisy_bits
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-
-from resonart import ART1, PackedBits, build_info
 
 X = noisy_bits(300, 40)
 

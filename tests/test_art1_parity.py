@@ -13,10 +13,9 @@ from parity import (
     each_instruction_set,
     learn_in_batches,
 )
+from resonart import ART1, reference
 from samples import noisy_bits
 from scipy import sparse
-
-from resonart import ART1, reference
 
 parameters = st.fixed_dictionaries(
     {

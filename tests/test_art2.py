@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from parity import assert_fit_parity, assert_pass_parity, assert_screen_loses_nothing
-from samples import noisy_points
-
 from resonart import ART2, reference
+from samples import noisy_points
 
 
 @st.composite

@@ -13,10 +13,9 @@ from parity import (
     assert_screen_loses_nothing,
     dense,
 )
+from resonart import ART2, ART2A, reference
 from samples import noisy_points
 from scipy import sparse
-
-from resonart import ART2, ART2A, reference
 
 X = noisy_points(200, 40)
 containers = st.sampled_from(REAL_CONTAINERS + SPARSE_CONTAINERS)

@@ -5,13 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from parity import assert_fit_parity, assert_pass_parity
-from sklearn.datasets import load_digits
-from sklearn.metrics import adjusted_mutual_info_score
-
 from resonart import ART3, ARTMAP, reference
 from resonart.dynamics import ART3Circuit, art3_paper_figure
 from resonart.dynamics.art3 import paper_weights
 from resonart.reference import art3_circuit
+from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_mutual_info_score
 
 FIRST = [1.76, 1.62, 1.48, 1.34, 1.2] + [0] * 10
 small_rows = samples.real_rows.map(lambda X: X[:9, :3])

@@ -3,17 +3,16 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+import resonart
 import samples
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from parity import assert_same_prototypes, each_instruction_set
+from resonart import ART1, ART2A, ARTMAP, FuzzyART, reference
 from samples import noisy_bits, noisy_points
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris
-
-import resonart
-from resonart import ART1, ART2A, ARTMAP, FuzzyART, reference
 
 IRIS = load_iris(as_frame=True)
 SPECIES = IRIS.target_names[IRIS.target]

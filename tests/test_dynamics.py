@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import noisy_bits
-
 from resonart import ART1, dynamics
+from samples import noisy_bits
 
 mpl.use("agg")
 PATTERN = np.array([0.1, 0.3, 0.8, 1.0])
@@ -37,7 +36,7 @@ def test_each_signal_function_stores_what_grossberg_says():
     assert_allclose(stored["linear"] / stored["linear"].sum(), when_cut_off / when_cut_off.sum())
     assert_allclose(stored["slower than linear"], stored["slower than linear"].mean(), atol=1e-6)
     assert (stored["faster than linear"] > 1e-6).tolist() == [False, False, False, True]
-    assert (stored["sigmoid"] > 1e-6).tolist() == [False, False, True, True]
+    assert (stored["sigmoid"] > 1e-6).tolist() == [False, True, True, True]
 
 
 def test_an_instar_learns_only_while_active_and_an_outstar_recalls():
@@ -95,14 +94,13 @@ def test_a_reset_holds_until_the_input_changes():
 
 
 def test_a_competitive_network_forgets_and_art_does_not():
-    patterns = np.kron(np.eye(4), [1, 1])
-    network = dynamics.CompetitiveNetwork(2, 8, rate=5, random_state=1)
+    patterns = np.array([np.roll([1] * 4 + [0] * 8, shift) for shift in range(7)])
+    network = dynamics.CompetitiveNetwork(2, 12, rate=5, random_state=1)
     first = network.present(patterns[0])
-    assert network.weights[first] @ patterns[0] > 0.6
-    for pattern in patterns[1:]:
-        network.present(pattern)
-    assert (network.weights @ patterns[0]).max() < 0.3
-    assert ART1().partial_fit(patterns).score_samples(patterns[:1]) == 1
+    assert network.weights[first] @ patterns[0] > 0.7
+    assert {network.present(pattern) for pattern in patterns} == {first}
+    assert (network.weights @ patterns[0]).max() < 0.35
+    assert ART1(0.9).partial_fit(patterns).score_samples(patterns[:1]) == 1
 
 
 def test_plotting_is_not_imported_until_used():

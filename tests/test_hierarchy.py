@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from resonart import ART1, ART2A, FuzzyART, Hierarchy
 from samples import noisy_bits, noisy_points
 from sklearn.base import clone
-
-from resonart import ART1, ART2A, FuzzyART, Hierarchy
 
 CASES = [
     (ART1(), [0.2, 0.4, 0.8], noisy_bits(3000, 60, noise=0.5)),

@@ -14,10 +14,9 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+import resonart
 from models import BITS, MODELS, assert_same_state, halfway, second_half
 from numpy.testing import assert_array_equal
-
-import resonart
 from resonart import ART1, ARTMAP, load
 
 SAVED = Path(__file__).with_name("saved_models")

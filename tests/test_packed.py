@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from resonart import PackedBits
 from samples import noisy_bits
 from sklearn.model_selection import train_test_split
-
-from resonart import PackedBits
 
 X = noisy_bits(20, 13, density=0.5)
 

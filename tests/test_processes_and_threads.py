@@ -11,11 +11,10 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from resonart import ART1, ART2, ART2A, ARTMAP, FuzzyART, Hierarchy, build_info
 from samples import noisy_bits, noisy_points
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
-
-from resonart import ART1, ART2, ART2A, ARTMAP, FuzzyART, Hierarchy, build_info
 
 
 def run_program(program, **environment):

@@ -1,17 +1,16 @@
 import pandas as pd
 import polars as pl
 import pytest
+import resonart
 from models import FRAME, LABELS, POINTS
 from numpy.testing import assert_array_equal
+from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-
-import resonart
-from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy
 
 NEEDS_BOUNDS = "partial_fit on a fresh model needs bounds: a first batch is no measure of a stream"
 

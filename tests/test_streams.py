@@ -4,10 +4,9 @@ import pytest
 from models import BITS, CLUSTERERS, MODELS, halfway, second_half
 from numpy.testing import assert_array_equal
 from parity import dense
+from resonart import ART1, ART2A, ARTMAP, PackedBits, find_vigilance, load, sweep_vigilance
 from samples import noisy_bits
 from scipy import sparse
-
-from resonart import ART1, ART2A, ARTMAP, PackedBits, find_vigilance, load, sweep_vigilance
 
 A, B, C, D = np.eye(4, dtype=int).tolist()
 

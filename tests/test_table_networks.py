@@ -14,11 +14,10 @@ from parity import (
     assert_pass_parity,
     assert_screen_loses_nothing,
 )
+from resonart import ART2AE, FuzzyART, reference
 from samples import noisy_points
 from sklearn.base import clone
 from sklearn.datasets import load_iris
-
-from resonart import ART2AE, FuzzyART, reference
 
 NETWORKS = [FuzzyART, ART2AE]
 OWN_PARAMETERS = {

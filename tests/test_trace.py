@@ -5,7 +5,6 @@ from matplotlib import pyplot
 from models import CLUSTERERS, halfway, second_half
 from numpy.testing import assert_allclose
 from parity import dense
-
 from resonart import ART1, FuzzyART
 
 mpl.use("agg")

@@ -1,27 +1,24 @@
 """ART1, for binary rows."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from resonart import _core
-from resonart._clusterer import Clusterer
 from resonart._learned import Layout
-from resonart._matrix import Matrix, dense_floats
+from resonart._matrix import Matrix, dense_floats, sparse_rows
 from resonart._packed import PackedBits
-from resonart._parameters import check_count, check_number
-from resonart._teaching import exclusive
+from resonart._parameters import check_number
 from resonart._trace import Comparison
 from resonart._types import Floats, Seed
+from resonart._widening import Widenable
 
 #: Sparse rows up to this width are faster packed, and take at most 512 bytes so.
 WIDEST_PACKED_SPARSE = 4096
 
 
-class ART1(Clusterer):
+class ART1(Widenable):
     """ART1 (Carpenter and Grossberg 1987): clusters fingerprints, baskets and other binary rows.
 
     A cluster's prototype, or template, is the bits that its members share. After a ``fit`` that
@@ -83,7 +80,7 @@ class ART1(Clusterer):
     def prototypes_(self) -> Any:
         """The templates: PackedBits in little bit order, or a CSR matrix for sparse input."""
         templates = super().prototypes_
-        return _as_sparse(templates) if self._layout.is_sparse else templates
+        return sparse_rows(templates).astype(np.uint8) if self._layout.is_sparse else templates
 
     @property
     def top_down_(self) -> Any:
@@ -97,28 +94,6 @@ class ART1(Clusterer):
         templates = self.top_down_
         sizes = np.asarray(templates.sum(axis=1))
         return sparse.diags_array(self.L / (self.L - 1.0 + sizes)) @ templates
-
-    @exclusive
-    def widen(self, features: int | Sequence[str]) -> Self:
-        """Adds columns at the end, for items that a stream has newly brought.
-
-        `features` is the new number of columns or, for a model that learned from a frame, all of
-        their labels, old and new. The model goes on as if the earlier rows had zeros there.
-        """
-        learned = self._current()
-        old, snapshot = learned.layout, learned.snapshot()
-        if old.columns is None:
-            layout = replace(old, width=check_count("features", features, old.width, 2**31 - 1))
-        else:
-            labels = tuple(map(str, features)) if isinstance(features, Iterable) else ()
-            if labels[: old.width] != old.columns.labels:
-                raise ValueError("features must list the model's columns, and then the new ones")
-            layout = replace(old, width=len(labels), columns=replace(old.columns, labels=labels))
-        templates = _as_sparse(snapshot.prototypes)
-        templates.resize(len(snapshot.records), layout.width)
-        network = replace(snapshot, prototypes=templates).restore_into(self._new_network(layout))
-        self._learned = replace(learned, network=network, layout=layout)
-        return self
 
     def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
         if isinstance(prototypes, PackedBits):
@@ -145,11 +120,3 @@ class ART1(Clusterer):
 
     def _settles(self) -> bool:
         return True
-
-
-def _as_sparse(templates: Any) -> Any:
-    if not isinstance(templates, PackedBits):
-        return templates.astype(np.uint8)
-    # In blocks, so that the templates are never all unpacked at once.
-    starts = range(0, max(len(templates), 1), 1024)
-    return sparse.vstack([sparse.csr_array(templates[at : at + 1024].unpack()) for at in starts])

@@ -7,18 +7,18 @@ import numpy as np
 from scipy import linalg, sparse
 
 from resonart import _core
-from resonart._clusterer import Clusterer
 from resonart._learned import Layout, is_table
-from resonart._parameters import check_number
 from resonart._matrix import dense_floats
+from resonart._parameters import check_number
 from resonart._trace import Comparison
 from resonart._types import Floats, Seed
+from resonart._widening import Widenable
 
 #: Sparse rows up to this width are faster against dense prototypes.
 WIDEST_DENSE_SPARSE = 1024
 
 
-class ART2A(Clusterer):
+class ART2A(Widenable):
     """ART2-A (Carpenter, Grossberg and Rosen 1991): clusters embeddings by a cosine threshold.
 
     A row's length does not matter. ``prototypes_`` holds unit vectors: an array, or a CSR matrix

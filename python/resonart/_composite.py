@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from resonart._art1 import ART1
 from resonart._base import Estimator
 from resonart._clusterer import Clusterer
 from resonart._learned import Field, Layout
@@ -14,6 +13,7 @@ from resonart._matrix import Matrix
 from resonart._state import require
 from resonart._teaching import exclusive
 from resonart._types import Integers
+from resonart._widening import Widenable
 
 
 class Composite(Estimator):
@@ -35,8 +35,8 @@ class Composite(Estimator):
     def widen(self, features: Any) -> Self:
         """Widens each network as ART1's ``widen`` does."""
         for network in self.networks_:
-            if not isinstance(network, ART1):
-                raise TypeError(f"only ART1 can be widened, not {type(network).__name__}")
+            if not isinstance(network, Widenable):
+                raise TypeError(f"only ART1 and ART2A can be widened, not {type(network).__name__}")
             network.widen(features)
         return self
 

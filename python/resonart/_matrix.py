@@ -95,6 +95,14 @@ def dense_floats(values: Any) -> Floats:
     return np.ascontiguousarray(values.toarray() if sparse.issparse(values) else values, np.float64)
 
 
+def sparse_rows(values: Any) -> Any:
+    if not isinstance(values, PackedBits):
+        return sparse.csr_array(values)
+    # In blocks, so that the bits are never all unpacked at once.
+    starts = range(0, max(len(values), 1), 1024)
+    return sparse.vstack([sparse.csr_array(values[at : at + 1024].unpack()) for at in starts])
+
+
 def view_rows(values: Any) -> _core.Rows:
     if isinstance(values, np.ndarray):
         return _core.Rows.dense(values)

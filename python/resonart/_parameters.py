@@ -13,6 +13,7 @@ def check_number(
     """`ends` holds the interval's two brackets. Infinity never passes."""
     # Abstract classes are slow to ask, and a one-row call checks every parameter.
     if type(value) is float or (isinstance(value, Real) and not isinstance(value, bool)):
+        value = value if isinstance(value, int) else float(value)
         above = value > low if ends[0] == "(" else value >= low
         below = value < high if ends[1] == ")" else value <= high
         if above and below and abs(value) < 1e300:

@@ -12,13 +12,17 @@ class Rule:
     #: The training rows that the category took.
     size: int
 
-    def __str__(self) -> str:
+    @property
+    def condition(self) -> str:
         tests = [
             f"{name} = {low:.10g}" if low == high else f"{low:.10g} <= {name} <= {high:.10g}"
             for name, (low, high) in self.conditions.items()
         ]
+        return " and ".join(tests) or "anything"
+
+    def __str__(self) -> str:
         rows = "1 row" if self.size == 1 else f"{self.size:,} rows"
-        return f"if {' and '.join(tests) or 'anything'} then {self.label}  ({rows})"
+        return f"if {self.condition} then {self.label}  ({rows})"
 
 
 class Rules(list[Rule]):

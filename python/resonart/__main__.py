@@ -1,0 +1,3 @@
+from resonart.cli import main
+
+main()

@@ -1,0 +1,61 @@
+"""The `resonart` command."""
+
+import errno
+import signal
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from resonart._version import __version__
+from resonart.cli.cluster import cluster
+from resonart.cli.explain import explain
+from resonart.cli.info import info
+from resonart.cli.predict import predict
+from resonart.cli.sweep import sweep
+from resonart.cli.train import train
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Shows what went wrong as a message, with no traceback."""
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: click.echo(
+                    f"Warning: {message}", err=True
+                )  # type: ignore[assignment]
+                return super().invoke(ctx)
+        except MemoryError:
+            raise click.ClickException(
+                "out of memory. A lower --vigilance makes fewer clusters"
+            ) from None
+        except (ValueError, ImportError, OSError) as error:
+            if isinstance(error, OSError) and error.errno == errno.EPIPE:
+                raise  # click ends quietly, as `resonart ... | head` should.
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(
+    cls=Commands,
+    commands=[cluster, predict, train, sweep, explain, info],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="resonart")
+def commands() -> None:
+    """Clusters files with Adaptive Resonance Theory: no number of clusters is needed.
+
+    Results go to standard output, and messages to standard error.
+
+    \b
+    Examples:
+      resonart cluster molecules.smi -o labels.csv --report report.html
+      resonart cluster table.csv --id name --save model.art
+      resonart predict model.art later.csv
+    """
+
+
+def main() -> None:
+    # Leaving by an exception removes the scratch folder and any unfinished output.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    commands(prog_name="resonart")

@@ -1,0 +1,170 @@
+"""`resonart cluster`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from sklearn.base import clone
+
+from resonart import find_vigilance, load
+from resonart._clusterer import Clusterer
+from resonart._matrix import Matrix
+from resonart.cli.inputs import (
+    EXISTING_FILE,
+    NEW_FILE,
+    counted,
+    read,
+    reading_for,
+    reading_options,
+    say,
+)
+from resonart.cli.networks import (
+    NETWORKS,
+    configured,
+    default_network,
+    described,
+    named_rows,
+    network_options,
+)
+from resonart.cli.results import summarise, write_results
+from resonart.files.output import check_table_format, check_targets
+
+SAMPLE_ROWS = 2000
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@click.option(
+    "-o", "--output", type=NEW_FILE, help="A .csv or .parquet file. By default, standard output."
+)
+@click.option(
+    "--vigilance",
+    type=click.FloatRange(0, 1),
+    help="The higher, the more and the tighter the clusters.",
+)
+@click.option(
+    "--clusters",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Search for the vigilance that gives about N clusters.",
+)
+@click.option("--report", type=NEW_FILE, help="Write a page to look at, as HTML.")
+@click.option("--save", type=NEW_FILE, help="Write the model.")
+@click.option(
+    "--resume",
+    type=EXISTING_FILE,
+    metavar="MODEL",
+    help="Teach a saved model one more pass. Its ids stay.",
+)
+@click.option(
+    "--one-pass",
+    is_flag=True,
+    help="Present each row once, as in a stream. Faster, and less settled.",
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers read the files."
+)
+@network_options
+@reading_options
+def cluster(
+    inputs: tuple[Path, ...],
+    output: Path | None,
+    report: Path | None,
+    save: Path | None,
+    resume: Path | None,
+    **options: Any,
+) -> None:
+    """Clusters the rows of files, and writes id,cluster,match for each.
+
+    INPUT is CSV, TSV, xlsx, Parquet, .npy, .npz, svmlight, FPS, SMILES, or one set of items a
+    line, and may be gzipped. The cluster -1 means none, as for a row of zeros.
+
+    \b
+    Examples:
+      resonart cluster molecules.smi -o labels.csv --report report.html
+      resonart cluster table.csv --id name --clusters 8 --save model.art
+      resonart cluster embeddings.npy --vigilance 0.8 -o labels.parquet
+      resonart cluster more.csv --resume model.art --save model.art
+    """
+    _refuse_conflicts(options | {"resume": resume, "report": report})
+    check_targets([output, report, save], inputs)
+    check_targets([output, report], [resume] if resume else [])
+    check_table_format(output)
+    if options["scheduler"]:
+        from resonart.cli.scheduler import cluster_on_dask
+
+        cluster_on_dask(inputs, output, save, options)
+        return
+    model = load(resume) if resume else None
+    if resume and not isinstance(model, Clusterer):
+        raise click.UsageError(
+            f"--resume takes a clusterer, and {resume} holds {type(model).__name__}"
+        )
+    reading = reading_for(options, model)
+    data = read(inputs, reading, model)
+    network = model or NETWORKS[options["network"] or default_network(data, reading.recipe)]()
+    network = configured(
+        network, reading.recipe, options["vigilance"], options["bounds"], options["threads"]
+    )
+    rows = named_rows(data.X, reading.recipe)
+    if options["clusters"]:
+        found = find_vigilance(network, rows, options["clusters"])
+        network = found.model
+        say(
+            f"The nearest to {counted(options['clusters'], 'cluster')} in {counted(len(found.trials), 'fit')}:"
+        )
+    say(f"Network: {described(network)}.")
+    if resume:
+        network.partial_fit(rows)
+    elif options["one_pass"]:
+        network._begin(network._start(rows, is_whole=True).layout).partial_fit(rows)
+    elif not options["clusters"]:
+        network.fit(rows)
+    network.set_params(n_threads=None, verbose=False).recipe_ = reading.recipe.stored()
+    if save:
+        network.save(save)
+    network.n_threads = options["threads"]
+    matches = network.match_samples(rows, network.labels_)
+    write_results(network, data, reading.recipe, network.labels_, matches, output, report)
+    summarise(network.labels_, matches)
+    if not (resume or options["clusters"]):
+        _suggest_a_vigilance(network, rows)
+
+
+def _refuse_conflicts(options: dict[str, Any]) -> None:
+    conflicts = {
+        "clusters": ["vigilance", "resume", "one_pass"],
+        "resume": ["network", "bounds"],
+        "scheduler": ["clusters", "resume", "one_pass", "report"],
+    }
+    for name, others in conflicts.items():
+        for other in others:
+            if options[name] and options[other] is not None and options[other] is not False:
+                raise click.UsageError(f"--{name} cannot be used with --{other.replace('_', '-')}")
+
+
+def _suggest_a_vigilance(network: Clusterer, rows: Matrix) -> None:
+    sizes = network.cluster_sizes_
+    is_one, is_scattered = len(sizes) == 1, (sizes == 1).sum() > 0.8 * sizes.sum()
+    if rows.count < 10 or not (is_one or is_scattered):
+        return
+    chosen = np.sort(
+        np.random.default_rng(0).choice(rows.count, min(rows.count, SAMPLE_ROWS), replace=False)
+    )
+    wanted = round(math.sqrt(len(chosen))) if is_one else max(len(chosen) // 5, 2)
+    found = find_vigilance(
+        clone(network).set_params(max_iter=None),
+        rows.values[chosen],
+        wanted,
+        tolerance=0.3,
+        max_fits=10,
+    )
+    fault = "Every row is in one cluster" if is_one else "Nearly every row is alone"
+    if 1 < found.n_clusters < 0.8 * len(chosen) and (found.vigilance > network.vigilance) == is_one:
+        say(f"{fault}. Try --vigilance {found.vigilance:.4g}, or `resonart sweep`.")
+    else:
+        say(
+            f"{fault}, and a {'higher' if is_one else 'lower'} --vigilance may not help: try `resonart sweep`."
+        )

@@ -1,0 +1,101 @@
+"""Choosing a network for what was read, and describing it."""
+
+import sys
+from dataclasses import replace
+from typing import Any
+
+import click
+import numpy as np
+
+import resonart
+from resonart._bounded import BoundedClusterer, EuclideanClusterer
+from resonart._clusterer import Clusterer
+from resonart._matrix import Columns, Matrix, as_matrix
+from resonart.cli.inputs import Command
+from resonart.files.dataset import Dataset
+from resonart.files.recipe import Recipe
+
+EXPORTED = {name: getattr(resonart, name) for name in resonart.__all__}
+NETWORKS = {
+    name: kind
+    for name, kind in EXPORTED.items()
+    if isinstance(kind, type) and issubclass(kind, Clusterer)
+}
+#: An array this wide is taken for embeddings, whose direction matters; a narrower one for a table.
+NARROWEST_EMBEDDING = 100
+
+
+def _bounds(context: Any, option: Any, value: str | None) -> Any:
+    if value is None:
+        return None
+    try:
+        pairs = (
+            [pair.split(":") for pair in value.split(",")] if ":" in value else [value.split(",")]
+        )
+        low, high = np.array(pairs, dtype=float).T.tolist()
+    except ValueError:
+        raise click.BadParameter(
+            "give LOW:HIGH for all columns, or one pair for each, as 0:1,5:9"
+        ) from None
+    return (low[0], high[0]) if len(low) == 1 else (low, high)
+
+
+def network_options(command: Command) -> Command:
+    command = click.option(
+        "--bounds",
+        callback=_bounds,
+        metavar="LOW:HIGH",
+        help="A table's range: one pair, or one for each column. By default measured.",
+    )(command)
+    return click.option(
+        "--network",
+        type=click.Choice(list(NETWORKS), case_sensitive=False),
+        help="By default, what suits the input.",
+    )(command)
+
+
+def default_network(data: Dataset, recipe: Recipe) -> str:
+    if data.is_binary():
+        return "ART1"
+    is_list_column = recipe.kind == "matrix" and recipe.columns is not None
+    is_wide_array = recipe.kind != "columns" and data.X.shape[1] >= NARROWEST_EMBEDDING
+    return "ART2A" if is_list_column or is_wide_array else "ART2AE"
+
+
+def configured(
+    network: Clusterer, recipe: Recipe, vigilance: float | None, bounds: Any, threads: int | None
+) -> Clusterer:
+    if vigilance is not None:
+        network.vigilance = vigilance
+    if bounds is not None:
+        if not isinstance(network, BoundedClusterer):
+            raise click.UsageError(f"{type(network).__name__} takes no --bounds")
+        network.bounds = bounds
+    if recipe.vocabulary and not hasattr(network, "widen"):
+        raise click.UsageError(
+            f"{type(network).__name__} cannot take on new items: use ART1 or ART2A"
+        )
+    network.n_threads, network.verbose = threads, sys.stderr.isatty()
+    return network
+
+
+def named_rows(X: Any, recipe: Recipe) -> Matrix:
+    """The rows, under the table's own column names if it has them."""
+    columns = (
+        Columns(tuple(recipe.columns), True)
+        if recipe.kind == "columns" and recipe.columns
+        else None
+    )
+    return replace(as_matrix(X), columns=columns)
+
+
+def described(network: Clusterer) -> str:
+    if isinstance(network, resonart.ART1):
+        scaling = "bits as they are"
+    elif not isinstance(network, BoundedClusterer):
+        scaling = "each row scaled to unit length"
+    elif network.bounds is not None:
+        scaling = "each column scaled by the given bounds"
+    else:
+        scaling = f"each column {'standardised' if isinstance(network, EuclideanClusterer) else 'scaled by its range'}"
+    return f"{type(network).__name__} at vigilance {network.vigilance:g}, {scaling}"

@@ -1,0 +1,101 @@
+"""`resonart predict`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from resonart import ARTMAP, Hierarchy, load
+from resonart._matrix import as_matrix
+from resonart.cli.inputs import (
+    EXISTING_FILE,
+    NEW_FILE,
+    counted,
+    read,
+    reading_for,
+    reading_options,
+    say,
+)
+from resonart.cli.networks import described
+from resonart.cli.results import summarise, write_results
+from resonart.files.dataset import Dataset
+from resonart.files.output import check_table_format, check_targets, write_table
+
+BLOCK_CELLS = 2**23
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@click.option(
+    "-o", "--output", type=NEW_FILE, help="A .csv or .parquet file. By default, standard output."
+)
+@click.option(
+    "--vigilance", type=click.FloatRange(0, 1), help="Another vigilance, for this run alone."
+)
+@click.option("--report", type=NEW_FILE, help="Write a page to look at, as HTML.")
+@reading_options
+def predict(
+    model_file: Path,
+    inputs: tuple[Path, ...],
+    output: Path | None,
+    vigilance: float | None,
+    report: Path | None,
+    **options: Any,
+) -> None:
+    """Labels rows by a saved model, which learns nothing. Files are read as its first were.
+
+    A clusterer writes id,cluster,match. A new row gets the cluster -1, and the highest match that
+    any cluster gave it. A model from `train` writes id,class,votes.
+
+    \b
+    Examples:
+      resonart predict model.art later.csv -o labels.csv
+      resonart predict model.art later.smi --vigilance 0.3
+    """
+    check_targets([output, report], [model_file, *inputs])
+    check_table_format(output)
+    model = load(model_file)
+    if isinstance(model, ARTMAP | Hierarchy) and (vigilance is not None or report):
+        raise click.UsageError(f"--vigilance and --report do not apply to {type(model).__name__}")
+    reading = reading_for(options, model)
+    data = read(inputs, reading, model)
+    rows = as_matrix(data.X)
+    network = model.networks_[-1] if isinstance(model, Hierarchy) else model
+    (model.network if isinstance(model, Hierarchy) else model).n_threads = options["threads"]
+    if isinstance(model, ARTMAP):
+        _classify(model, data, output)
+        return
+    if vigilance is not None:
+        model.vigilance = vigilance
+    labels = model.predict(rows)
+    say(f"Network: {described(network)}.")
+    matches = network.match_samples(rows, labels)
+    novel = np.flatnonzero(labels < 0)
+    step = max(BLOCK_CELLS // min(rows.width, 4096), 1)
+    for block in (novel[at : at + step] for at in range(0, len(novel), step)):
+        matches[block] = network.score_samples(as_matrix(data.X[block]))
+    write_results(network, data, reading.recipe, labels, matches, output, report)
+    summarise(labels, matches, "a pattern that is new")
+
+
+def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
+    names = [str(label) for label in model.classes_]
+    count = len(data.ids)
+    winners, votes = np.empty(count, np.int64), np.empty(count)
+    step = max(BLOCK_CELLS // max(len(names), 64), 1)
+    for at in range(0, count, step):
+        shares = model.predict_proba(as_matrix(data.X[at : at + step]))
+        winners[at : at + step], votes[at : at + step] = shares.argmax(axis=1), shares.max(axis=1)
+    write_table(output, {"id": data.ids, "class": map(names.__getitem__, winners), "votes": votes})
+    if len(data.targets) == count:
+        verdicts = [
+            names[winner] == label
+            for winner, label in zip(winners, data.targets, strict=True)
+            if label
+        ]
+        if verdicts:
+            say(
+                f"Right on {np.mean(verdicts):.1%} of the {counted(len(verdicts), 'row')} with a label."
+            )

@@ -1,0 +1,54 @@
+"""What `cluster` and `predict` write and say."""
+
+from pathlib import Path
+
+import numpy as np
+
+from resonart._clusterer import Clusterer
+from resonart._types import Floats, Integers
+from resonart.cli.inputs import counted, say
+from resonart.cli.networks import named_rows
+from resonart.files.dataset import Dataset
+from resonart.files.output import write_table
+from resonart.files.recipe import Recipe
+
+
+def write_results(
+    network: Clusterer,
+    data: Dataset,
+    recipe: Recipe,
+    labels: Integers,
+    matches: Floats,
+    output: Path | None,
+    report: Path | None,
+) -> None:
+    if report:
+        from resonart.report import write_report
+
+        write_report(
+            network,
+            named_rows(data.X, recipe),
+            report,
+            labels=labels,
+            ids=data.ids,
+            feature_names=recipe.vocabulary,
+            smiles=data.smiles if len(data.smiles) == len(data.ids) else None,
+            radius=recipe.radius if recipe.radius is not None else 2,
+            image_shape=recipe.image_shape,
+        )
+    write_table(output, {"id": data.ids, "cluster": labels, "match": matches})
+
+
+def summarise(labels: Integers, matches: Floats, unlabelled: str = "no cluster") -> None:
+    has_cluster = labels >= 0
+    sizes = np.unique(labels[has_cluster], return_counts=True)[1]
+    parts = [counted(len(sizes), "cluster")]
+    if len(sizes):
+        parts += [
+            counted(int((sizes == 1).sum()), "singleton"),
+            f"the largest of {counted(sizes.max(), 'row')}",
+        ]
+        parts += [f"mean match {matches[has_cluster].mean():.3f}"]
+    if not has_cluster.all():
+        parts += [f"{counted(int((~has_cluster).sum()), 'row')} with {unlabelled} (-1)"]
+    say(", ".join(parts) + ".")

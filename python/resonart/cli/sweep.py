@@ -1,0 +1,70 @@
+"""`resonart sweep`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from resonart import sweep_vigilance
+from resonart._vigilance import Trial
+from resonart.cli.inputs import EXISTING_FILE, NEW_FILE, read, reading_for, reading_options, say
+from resonart.cli.networks import NETWORKS, configured, default_network, named_rows, network_options
+from resonart.files.output import check_table_format, check_targets, write_table
+
+
+def _numbers(context: Any, option: Any, value: str | None) -> list[float] | None:
+    number = click.FloatRange(0, 1)
+    return (
+        None
+        if value is None
+        else sorted(number(part, option, context) for part in value.split(","))
+    )
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@click.option(
+    "--vigilances", callback=_numbers, metavar="A,B", help="By default, the network's usual range."
+)
+@click.option(
+    "-o", "--output", type=NEW_FILE, help="A .csv or .parquet file. By default, standard output."
+)
+@click.option("--report", type=NEW_FILE, help="Draw the curves on a page, as HTML.")
+@network_options
+@reading_options
+def sweep(
+    inputs: tuple[Path, ...],
+    vigilances: list[float] | None,
+    output: Path | None,
+    report: Path | None,
+    **options: Any,
+) -> None:
+    """Clusters at several vigilances, to help in choosing one.
+
+    \b
+    Examples:
+      resonart sweep molecules.fps
+      resonart sweep table.csv --vigilances 0.6,0.7,0.8 --report sweep.html
+    """
+    check_targets([output, report], inputs)
+    check_table_format(output)
+    reading = reading_for(options)
+    data = read(inputs, reading)
+    name = options["network"] or default_network(data, reading.recipe)
+    network = configured(
+        NETWORKS[name](), reading.recipe, None, options["bounds"], options["threads"]
+    )
+    trials = sweep_vigilance(network, named_rows(data.X, reading.recipe), vigilances)
+    if report:
+        from resonart.report import write_sweep_report
+
+        write_sweep_report(trials, report)
+    write_table(
+        output, dict(zip(Trial._fields, map(np.array, zip(*trials, strict=True)), strict=True))
+    )
+    say(f"{name}'s clusters by vigilance, on a log scale up to one for each row:")
+    for trial in trials:
+        length = round(50 * math.log1p(trial.n_clusters) / math.log1p(len(data.ids)))
+        say(f"{trial.vigilance:7.4g} {'#' * length} {trial.n_clusters:,}")

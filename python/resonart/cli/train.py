@@ -1,0 +1,111 @@
+"""`resonart train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from resonart import ARTMAP, FuzzyART
+from resonart.cli.inputs import (
+    EXISTING_FILE,
+    NEW_FILE,
+    counted,
+    read,
+    reading_for,
+    reading_options,
+    say,
+)
+from resonart.cli.networks import (
+    NETWORKS,
+    configured,
+    default_network,
+    described,
+    named_rows,
+    network_options,
+)
+from resonart.files.output import check_table_format, check_targets, write_table
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@click.option(
+    "--target",
+    required=True,
+    metavar="COLUMN",
+    help="The column of classes. For svmlight, any name.",
+)
+@click.option("--save", type=NEW_FILE, help="Write the model, for `resonart predict`.")
+@click.option(
+    "-o", "--output", type=NEW_FILE, help="Write the rules here. By default, to standard output."
+)
+@click.option(
+    "--vigilance",
+    type=click.FloatRange(0, 1),
+    help="The baseline. The lower, the fewer and broader the rules.",
+)
+@click.option(
+    "--voters",
+    type=click.IntRange(1, 100),
+    default=1,
+    help="Networks that learn in different orders, and vote.",
+)
+@network_options
+@reading_options
+def train(
+    inputs: tuple[Path, ...],
+    target: str,
+    save: Path | None,
+    output: Path | None,
+    voters: int,
+    **options: Any,
+) -> None:
+    """Trains an ARTMAP classifier. For a table of numbers, it writes class,rows,rule.
+
+    \b
+    Examples:
+      resonart train flowers.xlsx --target species --save model.art
+      resonart train mushroom.data --one-hot --target 1 --save model.art
+      resonart predict model.art unseen.csv
+    """
+    check_targets([output, save], inputs)
+    check_table_format(output)
+    reading = reading_for(options, target=target)
+    data = read(inputs, reading)
+    if len(data.targets) != len(data.ids):
+        raise click.UsageError("train needs a table with a --target column, or an svmlight file")
+    name = options["network"] or default_network(data, reading.recipe).replace("ART2AE", "FuzzyART")
+    network = ARTMAP()._network() if name == "FuzzyART" else NETWORKS[name]()
+    network = configured(network, reading.recipe, options["vigilance"], options["bounds"], None)
+    network.verbose = False
+    if not isinstance(network, FuzzyART) and (output or not save):
+        raise click.UsageError(
+            f"only FuzzyART has rules to write, so with {name} give --save, and not -o"
+        )
+    say(f"Network: ARTMAP over {described(network)}.")
+    rows, y = named_rows(data.X, reading.recipe), np.array(list(data.targets), dtype=object)
+    if len(y) >= 20 and len(set(y)) > len(y) / 2:
+        raise click.UsageError(f"most rows have a {target!r} of their own, so it holds no classes")
+    model = ARTMAP(network, n_voters=voters, random_state=0, n_threads=options["threads"]).fit(
+        rows, y
+    )
+    accuracy = np.mean(model.predict(rows) == y)
+    model.set_params(n_threads=None).recipe_ = reading.recipe.stored()
+    if save:
+        model.save(save)
+    if isinstance(network, FuzzyART):
+        rules = model.rules()
+        sizes = np.array([rule.size for rule in rules])
+        write_table(
+            output,
+            {
+                "class": [rule.label for rule in rules],
+                "rows": sizes,
+                "rule": [f"if {rule.condition}" for rule in rules],
+            },
+        )
+    say(
+        f"{len(model.classes_):,} classes in {model.n_categories_:,} categories, right on "
+        f"{accuracy:.1%} of the {counted(len(y), 'training row')}. `resonart predict` on other "
+        "labelled rows tells how well it really does."
+    )

@@ -1,0 +1,1 @@
+"""The command line's readers and writers. docs/command-line.md describes the formats."""

@@ -1,0 +1,71 @@
+"""NumPy's .npy, as a memory map, and SciPy's .npz."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from resonart._matrix import as_matrix
+from resonart._packed import PackedBits
+from resonart._types import Array
+from resonart.files.recipe import Batch, Reading
+from resonart.files.streams import (
+    InputError,
+    blamed_on_the_file,
+    check_archive,
+    check_width,
+    seekable,
+)
+
+MOST_NPZ_BYTES = 2**35
+
+
+def read_npy(path: Path, reading: Reading) -> Iterator[Batch]:
+    recipe = reading.recipe
+    with blamed_on_the_file("a .npy file of numbers"):
+        array = np.lib.format.open_memmap(seekable(path, reading.scratch), "r")  # type: ignore[no-untyped-call]
+    if array.ndim not in (2, 3, 4) or array.dtype.kind not in "biuf" or not array.size:
+        raise InputError(f"it must hold rows of numbers, not {array.dtype} of shape {array.shape}")
+    is_bytes = array.dtype == np.uint8 and array.ndim == 2
+    if array.ndim > 2:
+        recipe.image_shape = list(array.shape[1:])
+        array = array.reshape(len(array), -1)
+    if recipe.packed == "big" or recipe.packed == "little":
+        recipe.settle_kind("bits")
+        check_width(8 * array.shape[1])
+        with blamed_on_the_file(f"packed bits (--packed {recipe.packed})"):
+            bits = PackedBits(array, recipe.n_bits or reading.width, bitorder=recipe.packed)  # type: ignore[arg-type]
+        yield Batch(bits)
+        return
+    check_width(array.shape[1])
+    is_settled = recipe.packed or recipe.image_shape or reading.width == array.shape[1]
+    if is_bytes and not is_settled and not is_binary(array):
+        raise InputError(
+            "its bytes may be packed bits. Give --packed big (NumPy, bblean), --packed little "
+            "(RDKit), or --packed no if they are plain numbers"
+        )
+    recipe.settle_kind("matrix")
+    yield Batch(array)
+
+
+def read_npz(path: Path, reading: Reading) -> Iterator[Batch]:
+    """A zip cannot be mapped, so this one format is read whole."""
+    reading.recipe.settle_kind("sparse")
+    with blamed_on_the_file("a matrix from scipy.sparse.save_npz (save a dense array as .npy)"):
+        check_archive(path := seekable(path, reading.scratch), MOST_NPZ_BYTES)
+        stored = sparse.load_npz(path)
+        if hasattr(stored, "check_format"):
+            stored.check_format(full_check=True)
+        if stored.shape[0] > 2**20 + 1000 * stored.nnz:
+            raise InputError(f"it claims {stored.shape[0]:,} rows for only {stored.nnz:,} values")
+        rows = as_matrix(stored).values
+        rows.sum_duplicates()
+    yield Batch(rows)
+
+
+def is_binary(values: Array) -> bool:
+    """In blocks, so that a memory map is never loaded whole."""
+    step = max(2**22 * len(values) // max(values.size, 1), 1)
+    blocks = (values[at : at + step] for at in range(0, len(values), step))
+    return all(((block == 0) | (block == 1)).all() for block in blocks)

@@ -1,0 +1,122 @@
+"""How input is read. A saved model keeps its recipe, so later files are read the same way."""
+
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self, get_args, get_origin
+
+from resonart.files.streams import InputError
+
+#: What each kind of input is, for messages. Those with names go only with their own kind.
+KINDS = {
+    "bits": "fingerprints",
+    "smiles": "SMILES",
+    "matrix": "an array",
+    "sparse": "sparse rows",
+    "columns": "a table of numbers",
+    "categories": "a table of categories",
+    "items": "sets of items",
+}
+NAMED_KINDS = {"columns", "categories", "items"}
+
+
+@dataclass
+class Recipe:
+    """The options fill in a part, and the first file the rest."""
+
+    kind: str | None = None
+    id_column: str | None = None
+    target: str | None = None
+    columns: list[str] | None = None
+    has_header: bool | None = None
+    decimal: str | None = None
+    one_hot: bool | None = None
+    #: The items, or the "column=value" pairs, in the order of the model's features.
+    vocabulary: list[str] | None = None
+    item_separator: str | None = None
+    smiles_column: str | None = None
+    radius: int | None = None
+    n_bits: int | None = None
+    fingerprint_type: str | None = None
+    packed: str | None = None
+    image_shape: list[int] | None = None
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        """A model saved from Python has only its columns' names to go by."""
+        stored = getattr(model, "recipe_", None)
+        if stored is None:
+            names = getattr(model, "feature_names_in_", None)
+            return cls() if names is None else cls("columns", columns=list(names))
+        types = {entry.name: get_args(entry.type)[0] for entry in fields(cls)}
+        if not isinstance(stored, dict) or not all(
+            name in types and _fits(value, types[name]) for name, value in stored.items()
+        ):
+            raise ValueError("the model's record of how to read its input is damaged")
+        recipe = cls(**stored)
+        if (
+            model.n_features_in_ != len(recipe.vocabulary or range(model.n_features_in_))
+            or recipe.kind not in KINDS
+        ):
+            raise ValueError("the model no longer fits its record of how to read its input")
+        return recipe
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def updated(self, given: Self) -> Self:
+        """With the options given now. Those that fix what the features mean cannot change."""
+        changes = given.stored()
+        for name in ("radius", "n_bits", "columns"):
+            known, asked = getattr(self, name), changes.get(name)
+            if known is not None and changes.pop(name, known) != known:
+                raise ValueError(
+                    f"the model was made with {name} {known}, so it cannot take {asked}"
+                )
+        return replace(self, **changes)
+
+    def settle_kind(self, kind: str) -> None:
+        if self.kind not in (None, kind) and {self.kind, kind} & NAMED_KINDS:
+            raise InputError(f"it holds {KINDS[kind]}, but {KINDS[str(self.kind)]} came before")
+        self.kind = self.kind or kind
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    if get_origin(kind) is list:
+        return type(value) is list and all(type(item) is get_args(kind)[0] for item in value)
+    return type(value) is kind
+
+
+@dataclass
+class Reading:
+    """One command's reading: its recipe, the options that hold only now, and what to tell."""
+
+    recipe: Recipe = field(default_factory=Recipe)
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_line: int | None = None
+    sheet: str | None = None
+    ignored: tuple[str, ...] = ()
+    keeps_bad_smiles: bool = False
+    #: Whether the id column was named just now, and so must be there.
+    needs_id: bool = False
+    needs_target: bool = False
+    #: The model's width, if there is a model already.
+    width: int | None = None
+    threads: int = 1
+    scratch: Path = Path()
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
+
+@dataclass
+class Batch:
+    #: A 2-D array, PackedBits or a CSR matrix.
+    values: Any
+    #: None where rows are known by their number.
+    ids: list[str] | None = None
+    targets: list[str] | None = None
+    smiles: list[str] | None = None

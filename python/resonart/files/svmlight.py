@@ -1,0 +1,46 @@
+"""svmlight files: on each line a label, then index:value pairs."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from resonart.files.recipe import Batch, Reading
+from resonart.files.streams import InputError, filled_lines, quoted
+
+
+def read_svmlight(path: Path, reading: Reading) -> Iterator[Batch]:
+    reading.recipe.settle_kind("sparse")
+    for batch in filled_lines(path, reading.encoding):
+        lines = [(number, line) for number, line in batch if not line.lstrip().startswith("#")]
+        if not lines:
+            continue
+        try:
+            rows = _parse([line for _, line in lines])
+        except (ValueError, OverflowError):
+            _blame_a_line(lines)
+            raise
+        yield Batch(rows, targets=[line.split(None, 1)[0] for _, line in lines])
+
+
+def _parse(lines: list[str]) -> Any:
+    from sklearn.datasets import load_svmlight_file  # Slow to import.
+
+    # Index i is always column i. To guess where a file starts counting would shift the next file.
+    rows = load_svmlight_file(
+        io.BytesIO("\n".join(lines).encode()), zero_based=True, multilabel=True
+    )[0]
+    if rows.shape[0] != len(lines) or not np.isfinite(rows.data).all():
+        raise ValueError("a value is missing or infinite")
+    return rows
+
+
+def _blame_a_line(lines: list[tuple[int, str]]) -> None:
+    """scikit-learn does not say where it stopped."""
+    for number, line in lines:
+        try:
+            _parse([line])
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"{quoted(line)} is not an svmlight record: {error}", number) from None
