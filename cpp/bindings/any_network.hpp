@@ -11,6 +11,7 @@
 #include "resonart/fit.hpp"
 #include "resonart/pass.hpp"
 #include "resonart/predict.hpp"
+#include "resonart/survey.hpp"
 #include "resonart/trace.hpp"
 #include "turns.hpp"
 
@@ -29,7 +30,9 @@ class AnyNetwork {
     [[nodiscard]] virtual bool is_quick(std::size_t rows) const = 0;
 
     virtual FitReport fit(const Rows&, const FitOptions&, Workers&, Label*) = 0;
-    virtual PassReport partial_fit(const Rows&, const PassOptions&, Workers&, Label*) = 0;
+    virtual PassReport partial_fit(const Rows&, const PassOptions&, Workers&, Label*,
+                                   const Survey&) = 0;
+    virtual Survey survey(const Rows&, double vigilance, Workers&, const Survey& earlier) = 0;
     virtual void keep(const std::vector<Category>& kept) = 0;
     virtual void restore(const Rows& prototypes, Ledger, const Workers&) = 0;
 
@@ -67,8 +70,13 @@ class NetworkOf final : public AnyNetwork {
     }
 
     PassReport partial_fit(const Rows& rows, const PassOptions& options, Workers& workers,
-                           Label* labels) override {
-        return resonart::partial_fit(network_, rows, options, workers, labels);
+                           Label* labels, const Survey& survey) override {
+        return resonart::partial_fit(network_, rows, options, workers, labels, survey);
+    }
+
+    Survey survey(const Rows& rows, double vigilance, Workers& workers,
+                  const Survey& earlier) override {
+        return resonart::survey(network_, rows, vigilance, workers, earlier);
     }
 
     void keep(const std::vector<Category>& kept) override { network_.keep(kept); }

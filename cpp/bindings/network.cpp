@@ -83,15 +83,32 @@ py::tuple fit(AnyNetwork& network, const HeldRows& held, const PassOptions& pass
     return py::make_tuple(labels, report.passes, report.converged);
 }
 
+using SurveyArray = py::array_t<Survey::value_type, py::array::c_style>;
+
+Survey as_survey(const std::optional<SurveyArray>& array) {
+    return array ? Survey(array->data(), array->data() + array->size()) : Survey();
+}
+
+py::array survey(AnyNetwork& network, const HeldRows& held, double vigilance,
+                 const std::optional<SurveyArray>& earlier, const Call& call) {
+    Survey found = as_survey(earlier);
+    run_in_turn(network, Access::kRead, held, call, [&](Workers& workers) {
+        found = network.survey(held.rows, vigilance, workers, found);
+    });
+    return SurveyArray(static_cast<py::ssize_t>(found.size()), found.data());
+}
+
 /// The caller owns `labels`, so that it can see how far an interrupted pass came.
 PassReport partial_fit(AnyNetwork& network, const HeldRows& held, const PassOptions& options,
-                       Integers labels, const std::optional<Integers>& order, const Call& call) {
+                       Integers labels, const std::optional<Integers>& order, const Call& call,
+                       const std::optional<SurveyArray>& surveyed) {
     std::ignore = held.per_row(labels);
     Label* out = labels.mutable_data();
     const Rows rows = held.rows.reordered(permutation(held, order));
     PassReport report;
+    const Survey survey = as_survey(surveyed);
     run_in_turn(network, Access::kWrite, held, call, [&](Workers& workers) {
-        report = network.partial_fit(rows, options, workers, out);
+        report = network.partial_fit(rows, options, workers, out, survey);
     });
     return report;
 }
@@ -204,7 +221,8 @@ void bind_network(py::module_& module) {
     py::class_<AnyNetwork>(module, "Network")
         .def("fit", fit, arg("rows"), arg("options"), arg("max_passes"), arg("order"), arg("call"))
         .def("partial_fit", partial_fit, arg("rows"), arg("options"), arg("labels").noconvert(),
-             arg("order"), arg("call"))
+             arg("order"), arg("call"), arg("survey") = py::none())
+        .def("survey", survey, arg("rows"), arg("vigilance"), arg("earlier"), arg("call"))
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
         .def("score_samples", score_samples, arg("rows"), arg("call"))

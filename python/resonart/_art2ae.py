@@ -7,7 +7,7 @@ import numpy as np
 from resonart import _core
 from resonart._bounded import EuclideanClusterer, units_of
 from resonart._learned import Layout
-from resonart._matrix import Matrix
+from resonart._matrix import Measurable
 from resonart._parameters import check_number
 from resonart._types import Floats, Seed
 
@@ -64,12 +64,16 @@ class ART2AE(EuclideanClusterer):
         self.n_threads = n_threads
         self.verbose = verbose
 
-    def _measure_bounds(self, matrix: Matrix) -> Floats:
+    def _measure_bounds(self, matrix: Measurable) -> Floats:
         # Taken as shares of each column's range, so that squares can neither overflow nor vanish.
         ranges = super()._measure_bounds(matrix)
         low, unit = ranges[0], units_of(ranges)
-        mean = sum(((block - low) / unit).sum(axis=0) for block in matrix.blocks()) / matrix.count
-        squares = sum((((block - low) / unit - mean) ** 2).sum(axis=0) for block in matrix.blocks())
+        mean = (
+            sum(matrix.map_blocks(lambda block: ((block - low) / unit).sum(axis=0))) / matrix.count
+        )
+        squares = sum(
+            matrix.map_blocks(lambda block: (((block - low) / unit - mean) ** 2).sum(axis=0))
+        )
         bounds = low + unit * (mean + np.outer([-2, 2], np.sqrt(squares / matrix.count)))
         return np.where(np.isfinite(bounds).all(axis=0), bounds, ranges)
 

@@ -7,7 +7,7 @@ import numpy as np
 from resonart import _core
 from resonart._clusterer import Clusterer
 from resonart._learned import Layout, is_table
-from resonart._matrix import Matrix
+from resonart._matrix import Measurable
 from resonart._trace import Comparison
 from resonart._types import Floats
 
@@ -20,16 +20,16 @@ class BoundedClusterer(Clusterer):
         """A row of lows and a row of highs. Their difference is a column's unit, or 1 if none."""
         return np.array(self._layout.bounds)
 
-    def _measure_bounds(self, matrix: Matrix) -> Floats:
+    def _measure_bounds(self, matrix: Measurable) -> Floats:
         """Each column's range."""
         bounds = np.repeat([[np.inf], [-np.inf]], matrix.width, axis=1)
-        for block in matrix.blocks():
-            np.minimum(bounds[0], block.min(axis=0), out=bounds[0])
-            np.maximum(bounds[1], block.max(axis=0), out=bounds[1])
+        for low, high in matrix.map_blocks(lambda block: (block.min(axis=0), block.max(axis=0))):
+            np.minimum(bounds[0], low, out=bounds[0])
+            np.maximum(bounds[1], high, out=bounds[1])
         # The core refuses a value that is not finite, and can say where it is.
         return np.where(np.isfinite(bounds).all(axis=0), bounds, 0.0)
 
-    def _measure(self, matrix: Matrix, is_whole: bool) -> Floats:
+    def _measure(self, matrix: Measurable, is_whole: bool) -> Floats:
         if self.bounds is not None:
             for side in self.bounds if isinstance(self.bounds, tuple | list) else ():
                 _check_order(side, matrix)
@@ -118,7 +118,7 @@ def _as_bounds(bounds: Any, width: int) -> Floats:
     return np.array([np.broadcast_to(side, width) for side in sides])
 
 
-def _check_order(side: Any, matrix: Matrix) -> None:
+def _check_order(side: Any, matrix: Measurable) -> None:
     """Bounds that are pandas Series must list the frame's columns in the frame's order."""
     if (
         hasattr(side, "keys")

@@ -15,7 +15,7 @@ from resonart import _core
 from resonart._base import Estimator
 from resonart._execution import call_with_progress, check_threads, quiet_call
 from resonart._learned import Field, Layout, Learned, Snapshot
-from resonart._matrix import Matrix, as_matrix, as_one_row, dense_floats
+from resonart._matrix import Matrix, Measurable, as_matrix, as_one_row, dense_floats
 from resonart._parameters import check_count, check_flag, check_number
 from resonart._state import State, array_entry, count_entry, entry, require
 from resonart._teaching import exclusive
@@ -62,7 +62,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     def _compare(self, row: Floats, place: int) -> Comparison:
         """For a trace's picture: what F1 holds for this row and the cluster at this place."""
 
-    def _measure(self, matrix: Matrix, is_whole: bool) -> Floats | None:
+    def _measure(self, matrix: Measurable, is_whole: bool) -> Floats | None:
         """The layout's bounds. `is_whole` is False for the first batch of a stream."""
         return None
 
@@ -265,7 +265,9 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
             return 100 if self._settles() else 5
         return check_count("max_iter", self.max_iter)
 
-    def _pass_options(self, epsilon: float = -np.inf) -> _core.PassOptions:
+    def _pass_options(
+        self, epsilon: float = -np.inf, moves_prototypes: bool = True
+    ) -> _core.PassOptions:
         """Checks every common parameter, so that a bad one shows before any work is done."""
         self._max_passes()
         check_flag("shuffle", self.shuffle)
@@ -274,7 +276,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         most = _core.MOST_CATEGORIES
         if self.max_clusters is not None:
             most = min(most, check_count("max_clusters", self.max_clusters))
-        return _core.PassOptions(self._vigilance(), most, True, epsilon)
+        return _core.PassOptions(self._vigilance(), most, moves_prototypes, epsilon)
 
     def _warn_unless(self, converged: bool) -> None:
         if self._settles() and not converged:
@@ -285,7 +287,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
                 stacklevel=4,
             )
 
-    def _start(self, matrix: Matrix, is_whole: bool) -> Learned:
+    def _start(self, matrix: Measurable, is_whole: bool) -> Learned:
         parameters = self._rule_parameters()
         bounds = self._measure(matrix, is_whole)
         layout = Layout(matrix.width, matrix.is_sparse, matrix.columns, bounds)

@@ -1,16 +1,19 @@
 """Turns what users pass as X into rows that the core reads in place."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from resonart import _core
-from resonart._packed import PackedBits
+from resonart._packed import PackedBits, is_lazy
 from resonart._types import Array, Data, Floats
+
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,20 @@ class Columns:
 
     labels: tuple[str, ...]
     are_names: bool
+
+
+class Measurable(Protocol):
+    """What starting a model needs to know of its first rows, wherever they are."""
+
+    @property
+    def count(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def is_sparse(self) -> bool: ...
+    @property
+    def columns(self) -> Columns | None: ...
+    def map_blocks(self, summarise: Callable[[Floats], Result]) -> Iterator[Result]: ...
 
 
 @dataclass(slots=True)
@@ -40,11 +57,11 @@ class Matrix:
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.values))
 
-    def blocks(self) -> Iterator[Floats]:
-        """The rows as float64, a few megabytes at a time, cut alike for every container."""
+    def map_blocks(self, summarise: Callable[[Floats], Result]) -> Iterator[Result]:
+        """Applies it to the rows as float64, a few megabytes at a time, cut alike for every container."""
         step = max(2**19 // self.width, 1)
         for begin in range(0, self.count, step):
-            yield dense_floats(self.values[begin : begin + step])
+            yield summarise(dense_floats(self.values[begin : begin + step]))
 
     def explain(self, error: _core.BadValue) -> ValueError:
         """Words the core's refusal of a value."""
@@ -65,6 +82,8 @@ def as_matrix(X: Data) -> Matrix:
     if isinstance(X, Matrix):
         return X
     columns = _columns_of(X)
+    if is_lazy(X.data if isinstance(X, PackedBits) else X):
+        raise TypeError("X is a Dask collection: use resonart.distributed, or compute it first")
     if isinstance(X, PackedBits):
         values = X
     elif sparse.issparse(X):

@@ -10,12 +10,17 @@ from resonart._parameters import check_count
 BitOrder: TypeAlias = Literal["little", "big"]
 
 
+def is_lazy(data: Any) -> bool:
+    return hasattr(type(data), "__dask_graph__")
+
+
 class PackedBits:
     """A view of packed binary rows. It copies nothing, so a memory map stays on disk.
 
     Parameters
     ----------
     data : ndarray of uint8, of shape (n_rows, ceil(n_bits / 8))
+        A Dask array too, for resonart.distributed.
     n_bits : int, optional
         The number of features. By default, eight for each byte.
     bitorder : {"little", "big"}
@@ -32,7 +37,7 @@ class PackedBits:
     """
 
     def __init__(self, data: ArrayLike, n_bits: int | None = None, *, bitorder: BitOrder) -> None:
-        self.data: NDArray[np.uint8] = np.asarray(data)
+        self.data: Any = data if is_lazy(data) else np.asarray(data)
         if self.data.dtype != np.uint8 or self.data.ndim != 2:
             raise ValueError(
                 "packed bits must be a 2-D array of uint8, not a "
@@ -47,7 +52,8 @@ class PackedBits:
             raise ValueError(
                 f"{self.n_bits} bits take {needed} bytes a row, but rows have {n_bytes}"
             )
-        self._check_padding()
+        if not is_lazy(data):  # Then each partition is checked when it is read.
+            self._check_padding()
 
     @classmethod
     def pack(cls, rows: ArrayLike, *, bitorder: BitOrder) -> Self:

@@ -66,12 +66,21 @@ class Pass {
                 resolve(row, Teacher::of(rows, begin_ + row, network_.ledger(), options_.epsilon));
             }
             if (memory_ != nullptr) {
-                workers_.for_ranges(block_.size(), CandidateMemory::kPageRows,
-                                    [&](std::size_t from, std::size_t to) { remember(from, to); });
+                remember_block(true);
             }
             workers_.count_rows(block_.size());
         }
         return report_;
+    }
+
+    /// Only screens, and brings the memory up to date with the network. Another machine can do
+    /// this ahead of time, with any earlier state of the network that `run` will then teach.
+    void survey(const Rows& rows) {
+        for (begin_ = 0; begin_ < rows.count(); begin_ += block_.size()) {
+            start_block(rows);
+            block_.screen([&](std::size_t row) { prepare(row); });
+            remember_block(false);
+        }
     }
 
    private:
@@ -255,9 +264,17 @@ class Pass {
         }
     }
 
-    void remember(std::size_t from, std::size_t to) {
-        CandidateMemory::Page page(categories_before_,
-                                   clock_before_ + static_cast<std::int64_t>(from) + 1);
+    void remember_block(bool was_searched) {
+        workers_.for_ranges(
+            block_.size(), CandidateMemory::kPageRows, [&](std::size_t from, std::size_t to) {
+                const std::int64_t searched_at =
+                    clock_before_ + static_cast<std::int64_t>(from) + 1;
+                remember(from, to, was_searched ? searched_at : Recollection::kNeverSearched);
+            });
+    }
+
+    void remember(std::size_t from, std::size_t to, std::int64_t searched_at) {
+        CandidateMemory::Page page(categories_before_, searched_at);
         for (std::size_t row = from; row < to; ++row) {
             const Recollection& past = states_[row].past;
             const List& list = block_.sink(row);

@@ -48,6 +48,7 @@ class Dataset:
     #: These two are empty unless the input has them.
     targets: Texts
     smiles: Texts
+    has_ids: bool = False
 
     def is_binary(self) -> bool:
         return isinstance(self.X, PackedBits) or is_binary(
@@ -77,6 +78,7 @@ def read_dataset(paths: Sequence[Path], reading: Reading) -> Dataset:
 
 def _add_texts(data: Dataset, batch: Batch) -> None:
     first = len(data.ids)
+    data.has_ids |= batch.ids is not None
     data.ids.extend(batch.ids or range(first, first + batch.values.shape[0]))
     for texts, more in [(data.targets, batch.targets), (data.smiles, batch.smiles)]:
         if more and len(texts) == first:

@@ -1,0 +1,136 @@
+"""`fit` over partitions. It takes the steps of cpp/include/resonart/fit.hpp, and so its result."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import dask
+import numpy as np
+from distributed import get_client
+from sklearn.base import clone
+
+from resonart._clusterer import Clusterer
+from resonart._learned import Field
+from resonart._types import Data, Integers
+from resonart.distributed import tasks
+from resonart.distributed.partitions import Partitions
+
+Model = TypeVar("Model", bound=Clusterer)
+
+
+def fit(estimator: Model, X: Data) -> Model:
+    """Fits a clusterer on the current Dask client, and returns it.
+
+    The labels are those of ``estimator.fit`` on one machine, for any partitions and workers. ART1
+    and FuzzyART screen their partitions in parallel. The other networks learn from one partition
+    after another, so for them a cluster adds memory, not speed.
+
+    Parameters
+    ----------
+    X : Dask array or frame, PackedBits over a Dask array, or a list of delayed partitions
+    """
+    if not isinstance(estimator, Clusterer):
+        raise TypeError(f"this takes a clusterer, not {type(estimator).__name__}")
+    estimator._pass_options()
+    if estimator.shuffle:
+        raise ValueError("shuffle must be False, since rows stay where they are: shuffle X itself")
+    data = Partitions(get_client(), X)
+    run = _Run(clone(estimator)._begin(estimator._start(data, is_whole=True).layout), data)
+    passes, converged = 0, False
+    while not converged and passes < estimator._max_passes():
+        changed, refused = run.make_pass(moves_prototypes=True)
+        passes += 1
+        gave_places_back = refused and run.drop_empty()
+        converged = not changed and not gave_places_back
+    has_room_for_more = not converged
+    while has_room_for_more:
+        _, refused = run.make_pass(moves_prototypes=False)
+        run.relabel()
+        has_room_for_more = run.drop_empty() and refused
+    run.drop_empty()
+    run.choose_representatives()
+    estimator._warn_unless(converged)
+    vars(estimator).update(
+        _learned=run.model._learned, labels_=run.labels, n_iter_=passes, converged_=converged
+    )
+    vars(estimator).pop("recipe_", None)
+    return estimator
+
+
+class _Run:
+    def __init__(self, model: Clusterer, data: Partitions) -> None:
+        self.model, self.data = model, data
+        self.labels: Integers = np.empty(0, np.int64)
+        #: Each partition's candidates. They stay on the workers from one pass to the next.
+        self.surveys: list[Any] = [None] * len(data.parts)
+
+    def make_pass(self, moves_prototypes: bool) -> tuple[bool, bool]:
+        """Returns whether anything changed, and whether max_clusters refused a row."""
+        client = self.data.client
+        # While one partition is presented, this many of the next are being surveyed.
+        lead = max(len(client.nthreads()), 1)
+        models, surveys, outcomes = [tasks.shipped(self.model)], [], []
+        for place, (part, first_row) in enumerate(
+            zip(self.data.parts, self.data.first_rows, strict=True)
+        ):
+            surveys.append(
+                dask.delayed(tasks.survey)(
+                    models[max(place - lead, 0)], part, first_row, self.surveys[place]
+                )
+            )
+            model, *outcome = dask.delayed(tasks.present, nout=3)(
+                models[-1], part, first_row, surveys[-1], moves_prototypes
+            )
+            models.append(model)
+            outcomes += outcome
+        *self.surveys, model = client.persist([*surveys, dask.delayed([models[-1], *outcomes])])
+        self.model, *results = self.data.compute([model])[0]
+        self.labels = np.concatenate(results[::2])
+        changed, refused = np.any(results[1::2], axis=0).tolist()
+        return changed, refused
+
+    def relabel(self) -> None:
+        model = tasks.shipped(self.model)
+        self.labels = np.concatenate(
+            self.data.compute([dask.delayed(tasks.label)(model, part) for part in self.data.parts])
+        )
+
+    def drop_empty(self) -> bool:
+        """Numbers the clusters that have rows from 0, and returns whether there were others."""
+        snapshot = self.model._learned.snapshot()
+        rows = np.flatnonzero(self.labels >= 0)
+        sizes = np.bincount(self.labels[rows], minlength=len(snapshot.records))
+        kept = np.flatnonzero(sizes)
+        self.labels[rows] = (np.cumsum(sizes > 0) - 1)[self.labels[rows]]
+        records = snapshot.records[kept]
+        records[:, Field.ID], records[:, Field.SIZE] = np.arange(len(kept)), sizes[kept]
+        records[:, Field.LAST_RESONANCE] = 0
+        np.maximum.at(records[:, Field.LAST_RESONANCE], self.labels[rows], rows + 1)
+        settled = replace(
+            snapshot,
+            prototypes=snapshot.prototypes[kept],
+            records=records,
+            clock=len(self.labels),
+            next_id=len(kept),
+        )
+        settled.restore_into(self.model._learned.network)
+        self.surveys = [None] * len(self.surveys)  # They name categories by their places.
+        return len(kept) < len(sizes)
+
+    def choose_representatives(self) -> None:
+        data, model = self.data, tasks.shipped(self.model)
+        pieces = zip(
+            data.parts, data.first_rows, np.split(self.labels, data.first_rows[1:]), strict=True
+        )
+        found = data.compute(
+            [
+                dask.delayed(tasks.best_members)(model, part, row, tasks.shipped(labels))
+                for part, row, labels in pieces
+            ]
+        )
+        snapshot = self.model._learned.snapshot()
+        highest = np.full(len(snapshot.records), -np.inf)
+        for clusters, matches, rows in found:
+            is_better = matches > highest[clusters]
+            highest[clusters[is_better]] = matches[is_better]
+            snapshot.records[clusters[is_better], Field.REPRESENTATIVE] = rows[is_better]
+        snapshot.restore_into(self.model._learned.network)

@@ -1,0 +1,69 @@
+"""What runs on the workers. No task changes its arguments, so Dask may run one again."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import dask
+import numpy as np
+
+from resonart._clusterer import Clusterer
+from resonart._execution import quiet_call
+from resonart._matrix import as_matrix
+from resonart._types import Array, Data, Floats, Integers
+
+
+@contextmanager
+def _counting_from(first_row: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"in the partition that starts at row {first_row}: {error}") from None
+
+
+def survey(model: Clusterer, part: Data, first_row: int, earlier: Array | None) -> Array:
+    """Each row's candidates among the model's categories. `model` may be well out of date."""
+    matrix, network = as_matrix(part), model._learned.network
+    call = quiet_call(model.n_threads, matrix.count)
+    with _counting_from(first_row):
+        return model._run(lambda rows: network.survey(rows, model.vigilance, earlier, call), matrix)
+
+
+def present(
+    model: Clusterer, part: Data, first_row: int, surveyed: Array | None, moves_prototypes: bool
+) -> tuple[Clusterer, Integers, tuple[bool, bool]]:
+    """The model after this partition, its labels, and whether it changed and refused a row."""
+    model, matrix = copy.copy(model), as_matrix(part)
+    network, options = (
+        model._learned.network,
+        model._pass_options(moves_prototypes=moves_prototypes),
+    )
+    labels, call = np.empty(matrix.count, np.int64), quiet_call(model.n_threads, matrix.count)
+    with _counting_from(first_row):
+        report = model._run(
+            lambda rows: network.partial_fit(rows, options, labels, None, call, surveyed), matrix
+        )
+    return model, labels, (report.changed, report.refused)
+
+
+def label(model: Clusterer, part: Data) -> Integers:
+    return model.predict(as_matrix(part))
+
+
+def match(model: Clusterer, part: Data, labels: Integers) -> Floats:
+    return model.match_samples(as_matrix(part), labels)
+
+
+def best_members(model: Clusterer, part: Data, first_row: int, labels: Integers) -> Any:
+    """Each cluster in this partition, the match of its best member here, and that row."""
+    matches = match(model, part, labels)
+    best_first = np.argsort(-matches, kind="stable")
+    clusters, places = np.unique(labels[best_first], return_index=True)
+    rows = best_first[places][clusters >= 0]
+    return labels[rows], matches[rows], first_row + rows
+
+
+def shipped(value: Any) -> Any:
+    """One node of the graph, so that it is sent once, and again if a worker that held it dies."""
+    return dask.delayed(copy.copy(value), traverse=False, pure=False)

@@ -1,0 +1,234 @@
+import gzip
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import column_of, labels_of, refusal, run, table_of
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.metrics import adjusted_mutual_info_score
+from sklearn.preprocessing import scale
+
+from resonart import ART2AE, FuzzyART, Hierarchy, load
+from resonart.cli import commands
+from resonart.files import output
+
+IRIS = load_iris(as_frame=True)
+SPECIES = IRIS.target_names[IRIS.target]
+
+
+def written(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    IRIS.data.to_csv("iris.csv", index=False)
+    return tmp_path
+
+
+@pytest.mark.parametrize("load_set", [load_iris, load_wine, load_digits])
+def test_with_no_options_a_table_clusters_about_as_well_as_kmeans(load_set):
+    X, y = load_set(return_X_y=True, as_frame=True)
+    X.to_csv("table.csv", index=False)
+    labels = labels_of(run("cluster", "table.csv", "--save", "model.art"))
+    peer = KMeans(count := len(set(labels)), n_init=3, random_state=0).fit_predict(scale(X))
+    assert count <= 50
+    assert adjusted_mutual_info_score(y, labels) >= 0.9 * adjusted_mutual_info_score(y, peer)
+    assert labels == ART2AE().fit(X).labels_.tolist()
+    far = X.iloc[:1].copy()
+    far.iloc[0, 2] += 100 * X.iloc[:, 2].std()
+    far.to_csv("far.csv", index=False)
+    assert labels_of(run("predict", "model.art", "far.csv")) == [-1]
+
+
+def test_it_says_what_it_used_and_found():
+    said = run("cluster", "iris.csv", "--columns", "Petal Width (cm),1").stderr
+    assert "2 columns: 'petal width (cm)', 'sepal length (cm)'" in said
+    assert "ART2AE at vigilance 0.66, each column standardised" in said
+    assert "clusters, " in said
+
+
+@pytest.mark.parametrize(("vigilance", "fault"), [(0.05, "one cluster"), (1, "alone")])
+def test_a_useless_result_comes_with_a_better_vigilance(vigilance, fault):
+    said = run("cluster", "iris.csv", "--vigilance", vigilance).stderr
+    assert fault in said
+    suggested = said.split("--vigilance ")[1].split(",")[0]
+    assert 1 < len(set(labels_of(run("cluster", "iris.csv", "--vigilance", suggested)))) < 50
+
+
+def test_clusters_searches_for_the_vigilance():
+    assert len(set(labels_of(run("cluster", "iris.csv", "--clusters", 7)))) == 7
+
+
+def test_one_pass_and_resume_continue_one_stream():
+    IRIS.data[:70].to_csv("first.csv", index=False)
+    later = IRIS.data[70:].iloc[:, ::-1].rename(columns=str.upper).assign(note="text")
+    later.to_csv("later.csv", index=False, sep=";")
+    first = run(
+        "cluster",
+        "first.csv",
+        "--one-pass",
+        "--network",
+        "FuzzyART",
+        "--bounds",
+        "0:8",
+        "--vigilance",
+        0.9,
+        "--save",
+        "m.art",
+    )
+    second = run("cluster", "later.csv", "--resume", "m.art", "--save", "m.art")
+    stream = FuzzyART(0.9, bounds=(0, 8)).partial_fit(IRIS.data)
+    assert labels_of(first) + labels_of(second) == stream.labels_.tolist()
+    assert (load("m.art").predict(IRIS.data) == stream.predict(IRIS.data)).all()
+    assert "no column 'sepal length (cm)'" in refusal(
+        "predict", "m.art", written("a.csv", "a,b\n1,2\n")
+    )
+
+
+def test_an_unseen_item_counts_against_the_match_and_resume_learns_it():
+    run(
+        "cluster",
+        written("a.csv", "whole milk,café\ntea\n"),
+        "--format",
+        "items",
+        "--save",
+        "m.art",
+    )
+    later = written("b.csv", "cafe\u0301;whole milk\nwhole milk;jam;rye;ham\n")
+    assert table_of(run("predict", "m.art", later))[1:] == [["0", "0", "1.0"], ["1", "-1", "0.25"]]
+    assert labels_of(run("predict", "m.art", written("c.csv", "whole milk\n"))) == [0]
+    assert labels_of(run("cluster", later, "--resume", "m.art", "--save", "m.art")) == [0, 2]
+    assert labels_of(run("predict", "m.art", written("c.csv", "ham,jam\n"))) == [2]
+    explained = run(
+        "explain", "m.art", written("d.csv", "ham,jam,egg\n"), "--row", 0, "--plot", "search.png"
+    ).stdout
+    assert "shared with category 2: 'jam', 'ham'" in explained
+    assert "only in the row, not in category 2: 'egg'" in explained
+
+
+def test_a_model_remembers_its_fingerprint_settings():
+    molecules = written("a.smi", "CCCCCCO a\nc1ccccc1 b\n")
+    fitted = run("cluster", molecules, "--radius", 1, "--bits", 100, "--save", "m.art")
+    assert table_of(run("predict", "m.art", molecules)) == table_of(fitted)
+    assert "made with radius 1" in refusal("predict", "m.art", molecules, "--radius", 2)
+    assert "but SMILES came before" in refusal("predict", "m.art", "iris.csv")
+    assert "radius: 1" in run("info", "m.art").stdout
+
+
+def test_models_saved_from_python_are_read_by_name_or_in_order():
+    IRIS.data.iloc[:, ::-1].to_csv("reversed.csv", index=False)
+    for model, path in [
+        (ART2AE().fit(IRIS.data), "reversed.csv"),
+        (ART2AE().fit(IRIS.data.to_numpy()), "iris.csv"),
+        (Hierarchy(ART2AE(), [0.6, 0.8]).fit(IRIS.data), "reversed.csv"),
+    ]:
+        model.save("m.art")
+        assert labels_of(run("predict", "m.art", path)) == model.labels_.tolist()
+        assert "features: 4" in run("info", "m.art").stdout
+
+
+def test_train_writes_rules_and_a_model_that_predict_uses():
+    IRIS.data.assign(Species=SPECIES).to_excel("iris.xlsx", index=False)
+    rules = run("train", "iris.xlsx", "--target", "species", "--vigilance", 0.5, "--save", "m.art")
+    assert table_of(rules)[1][:2] == ["setosa", "50"]
+    assert column_of(rules, "rule")[0].startswith("if 4.3 <= sepal length (cm) <= 5.8 and")
+    assert np.mean(column_of(run("predict", "m.art", "iris.csv"), "class") == SPECIES) > 0.95
+    assert "of the 150 rows with a label" in run("predict", "m.art", "iris.xlsx").stderr
+    assert run("explain", "m.art", "iris.csv", "--row", 0).stdout.startswith("class 'setosa'")
+    unlabelled = written("a.csv", "x,y\n1.5,a\n2.5,\n")
+    assert "line 3: column 'y' has no label" in refusal("train", unlabelled, "--target", "y")
+
+
+def test_sweep_writes_a_table_and_draws_its_curve():
+    result = run("sweep", "iris.csv", "--vigilances", "0.9,0.6")
+    assert column_of(result, "n_clusters") == [
+        str(ART2AE(v).fit(IRIS.data).n_clusters_) for v in (0.6, 0.9)
+    ]
+    assert "###" in result.stderr
+
+
+IDS = ["007", "=1+1", "-5", "@cmd", "-2+3", "a;=b", 'say "hi", twice', "1e3", "NA", "é\nb"]
+
+
+def test_ids_stay_as_typed_but_no_formula_reaches_a_spreadsheet():
+    pd.DataFrame({"id": IDS, "x": np.linspace(0, 1, 10)}).to_csv("ids.csv", index=False)
+    result = run("cluster", "ids.csv")
+    assert column_of(result, "id") == ["007", "'=1+1", "-5", "'@cmd", "'-2+3", *IDS[5:]]
+    assert '"a;=b"' in result.stdout
+    run("cluster", "ids.csv", "-o", "out.parquet")
+    assert pd.read_parquet("out.parquet").to_dict("list") == {
+        "id": IDS,
+        "cluster": labels_of(result),
+        "match": list(map(float, column_of(result, "match"))),
+    }
+    run("cluster", "ids.csv", "-o", "out.csv.gz")
+    with gzip.open("out.csv.gz") as file:
+        assert file.read() == result.stdout_bytes
+
+
+@pytest.mark.parametrize("flag", ["-o", "--save", "--report"])
+def test_an_output_never_replaces_an_input(flag, folder):
+    before = (folder / "iris.csv").read_bytes()
+    (folder / "link.csv").symlink_to("iris.csv")
+    (folder / "hard.csv").hardlink_to("iris.csv")
+    for name in ("iris.csv", "link.csv", "hard.csv"):
+        assert "would replace" in refusal("cluster", "iris.csv", flag, name)
+    assert "folder does not exist" in refusal("cluster", "iris.csv", flag, "missing/out")
+    assert (folder / "iris.csv").read_bytes() == before
+
+
+def test_a_failed_write_leaves_the_old_output(folder, monkeypatch):
+    (folder / "out.csv").write_text("old")
+
+    def fail(text):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(output, "as_text_cell", fail)
+    assert "No space" in refusal("cluster", "iris.csv", "-o", "out.csv")
+    assert {path.name: path.read_text()[:3] for path in folder.iterdir()} == {
+        "iris.csv": "sep",
+        "out.csv": "old",
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["cluster", "iris.csv", "--clusters", 3, "--vigilance", 0], "cannot be used with"),
+        (["cluster", "iris.csv", "--network", "art1"], "takes only 0 and 1"),
+        (["cluster", "iris.csv", "--network", "art2a", "--bounds", "0:1"], "takes no --bounds"),
+        (["cluster", "iris.csv", "--id", "name"], "no column 'name'"),
+        (["cluster", "iris.csv", "-o", "out.xlsx"], "results go to"),
+        (["predict", "iris.csv", "iris.csv"], "not a resonart model file"),
+    ],
+)
+def test_a_bad_request_is_named(arguments, message):
+    assert message in refusal(*arguments)
+
+
+def test_a_missing_extra_gives_its_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rdkit", None)
+    assert 'pip install ".[smiles]"' in refusal("cluster", written("a.smi", "CCO\n"))
+
+
+@pytest.mark.parametrize("name", commands.commands)
+def test_every_command_shows_examples(name):
+    assert f"resonart {name}" in run(name, "--help").stdout.split("Examples:")[1]
+
+
+def test_a_real_process_keeps_results_and_messages_apart_in_any_locale():
+    written("a.csv", "id,x\nZoë,1.5\n")
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(
+        [sys.executable, "-m", "resonart", "cluster", "a.csv"], capture_output=True, env=environment
+    )
+    assert (done.returncode, done.stdout) == (0, "id,cluster,match\nZoë,0,1.0\n".encode())
+    assert b"1 cluster" in done.stderr
