@@ -16,7 +16,7 @@ from sklearn.datasets import load_digits, load_iris
 
 IRIS = load_iris(as_frame=True)
 SPECIES = IRIS.target_names[IRIS.target]
-NAMES = ["ART1", "FuzzyART", "ART2A", "ART2", "ART2AE"]
+NAMES = ["ART1", "FuzzyART", "ART2A", "ART2", "ART2AE", "HypersphereART"]
 
 
 def pair_of(name, X, vigilance, **parameters):

@@ -15,6 +15,7 @@ from sklearn.preprocessing import scale
 
 from resonart import ART2AE, FuzzyART, Hierarchy, load
 from resonart.cli import commands
+from resonart.cli.networks import NETWORKS
 from resonart.files import output
 
 IRIS = load_iris(as_frame=True)
@@ -61,6 +62,14 @@ def test_a_useless_result_comes_with_a_better_vigilance(vigilance, fault):
     assert fault in said
     suggested = said.split("--vigilance ")[1].split(",")[0]
     assert 1 < len(set(labels_of(run("cluster", "iris.csv", "--vigilance", suggested)))) < 50
+
+
+@pytest.mark.parametrize("name", sorted(set(NETWORKS) - {"ART1"}))
+def test_every_network_can_be_named(name):
+    result = run("cluster", "iris.csv", "--network", name.lower(), "--save", "m.art")
+    assert labels_of(result) == NETWORKS[name]().fit(IRIS.data).labels_.tolist()
+    assert table_of(run("predict", "m.art", "iris.csv")) == table_of(result)
+    assert "furthest from category" in run("explain", "m.art", "iris.csv", "--row", 7).stdout
 
 
 def test_clusters_searches_for_the_vigilance():

@@ -155,7 +155,9 @@ BINARY_FILES = {
     "packed.npy": (saved(np.save, np.packbits(FILLED, axis=1)), ["--packed", "big"]),
     "a.npz": (saved(sparse.save_npz, sparse.coo_array(FILLED)), []),
     "a.test": (
-        saved(lambda file: dump_svmlight_file(FILLED * 1.0, np.ones(len(FILLED)), file, comment="hi")),
+        saved(
+            lambda file: dump_svmlight_file(FILLED * 1.0, np.ones(len(FILLED)), file, comment="hi")
+        ),
         [],
     ),
     "a.parquet": (pd.DataFrame(FILLED).add_prefix("b").to_parquet(), []),

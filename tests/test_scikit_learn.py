@@ -4,7 +4,7 @@ import pytest
 import resonart
 from models import FRAME, LABELS, POINTS
 from numpy.testing import assert_array_equal
-from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy
+from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy, HypersphereART
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
@@ -33,6 +33,7 @@ def expected_failures(estimator):
         ART3(max_steps=10),
         FuzzyART(),
         FuzzyART(bounds=(-3, 3)),
+        HypersphereART(),
         ARTMAP(),
         ARTMAP(FuzzyART(bounds=(-3, 3)), n_voters=3),
         Hierarchy(ART2A(), [0.5, 0.7]),

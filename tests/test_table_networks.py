@@ -14,14 +14,19 @@ from parity import (
     assert_pass_parity,
     assert_screen_loses_nothing,
 )
-from resonart import ART2AE, FuzzyART, reference
+from resonart import ART2AE, FuzzyART, HypersphereART, reference
 from samples import noisy_points
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 
-NETWORKS = [FuzzyART, ART2AE]
+NETWORKS = [FuzzyART, ART2AE, HypersphereART]
 OWN_PARAMETERS = {
     FuzzyART: {"choice": [0.001, 1e-12, 1.0], "learning_rate": [1.0, 1.0, 0.3]},
+    HypersphereART: {
+        "max_radius": [None, 0.2],
+        "choice": [0.001, 1.0],
+        "learning_rate": [1.0, 0.3],
+    },
     ART2AE: {"learning_rate": [0.1, 0.0, 1.0]},
 }
 IRIS = load_iris(as_frame=True).data

@@ -4,6 +4,7 @@
 #include "any_network.hpp"
 #include "resonart/rules/art2ae.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
+#include "resonart/rules/hypersphere_art.hpp"
 
 namespace resonart::bindings {
 
@@ -12,6 +13,8 @@ void bind_table_rules(py::module_& module) {
         .def(py::init<std::vector<double>, std::vector<double>>(), py::arg("low"), py::arg("high"));
     bind_rule<FuzzyArt, Bounds, double, double>(module, "fuzzy_art", "bounds", "choice",
                                                 "learning_rate");
+    bind_rule<HypersphereArt, Bounds, double, double, double>(
+        module, "hypersphere_art", "bounds", "max_radius", "choice", "learning_rate");
     bind_rule<Art2AE, Bounds, double>(module, "art2ae", "bounds", "learning_rate");
 }
 

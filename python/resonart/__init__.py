@@ -10,6 +10,7 @@ from resonart._base import load
 from resonart._execution import build_info
 from resonart._fuzzy_art import FuzzyART
 from resonart._hierarchy import Hierarchy
+from resonart._hypersphere_art import HypersphereART
 from resonart._packed import PackedBits
 from resonart._version import __version__
 from resonart._vigilance import find_vigilance, sweep_vigilance
@@ -23,6 +24,7 @@ __all__ = [
     "ARTMAP",
     "FuzzyART",
     "Hierarchy",
+    "HypersphereART",
     "PackedBits",
     "__version__",
     "build_info",

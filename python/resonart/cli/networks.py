@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 import resonart
-from resonart._bounded import BoundedClusterer, EuclideanClusterer
+from resonart._bounded import BoundedClusterer
 from resonart._clusterer import Clusterer
 from resonart._matrix import Columns, Matrix, as_matrix
 from resonart.cli.inputs import Command
@@ -97,5 +97,5 @@ def described(network: Clusterer) -> str:
     elif network.bounds is not None:
         scaling = "each column scaled by the given bounds"
     else:
-        scaling = f"each column {'standardised' if isinstance(network, EuclideanClusterer) else 'scaled by its range'}"
+        scaling = f"each column {'standardised' if isinstance(network, resonart.ART2AE) else 'scaled by its range'}"
     return f"{type(network).__name__} at vigilance {network.vigilance:g}, {scaling}"

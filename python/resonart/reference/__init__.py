@@ -7,5 +7,6 @@ from resonart.reference.art2ae import ART2AE
 from resonart.reference.art3 import ART3
 from resonart.reference.artmap import ARTMAP
 from resonart.reference.fuzzy_art import FuzzyART
+from resonart.reference.hypersphere_art import HypersphereART
 
-__all__ = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "ARTMAP", "FuzzyART"]
+__all__ = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "ARTMAP", "FuzzyART", "HypersphereART"]
