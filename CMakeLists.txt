@@ -1,10 +1,11 @@
-cmake_minimum_required(VERSION 3.20...4.1)
+cmake_minimum_required(VERSION 3.24...4.1)
 
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(resonart VERSION ${version} LANGUAGES CXX)
 
 option(RESONART_PYTHON "Build the Python extension" "${SKBUILD}")
+option(RESONART_TESTS "Build the parity test that needs no Python" OFF)
 option(RESONART_OPENMP "Use OpenMP where the compiler has it" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -60,4 +61,20 @@ if(RESONART_PYTHON)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
   target_link_libraries(_core PRIVATE resonart)
   install(TARGETS _core DESTINATION resonart)
+else()
+  include(CMakePackageConfigHelpers)
+  include(GNUInstallDirs)
+  set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/resonart)
+  configure_file(cpp/resonart-config.cmake.in resonart-config.cmake @ONLY)
+  write_basic_package_version_file(resonart-config-version.cmake COMPATIBILITY SameMinorVersion)
+  install(TARGETS resonart EXPORT resonart-targets)
+  install(EXPORT resonart-targets NAMESPACE resonart:: DESTINATION ${package_dir})
+  install(DIRECTORY cpp/include/resonart TYPE INCLUDE)
+  install(FILES ${PROJECT_BINARY_DIR}/resonart-config.cmake
+    ${PROJECT_BINARY_DIR}/resonart-config-version.cmake DESTINATION ${package_dir})
+endif()
+
+if(RESONART_TESTS)
+  add_executable(core_parity tests/core_parity.cpp)
+  target_link_libraries(core_parity PRIVATE resonart)
 endif()

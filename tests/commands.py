@@ -4,7 +4,6 @@ import csv
 import io
 
 from click.testing import CliRunner
-
 from resonart.cli import commands
 
 

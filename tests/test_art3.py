@@ -98,7 +98,8 @@ def test_a_stack_equals_the_reference_and_codes_its_input_twice(simd):
     codes = [art3_circuit.distributed(0.3), *map(art3_circuit.compressed, (20, 6))]
     twin = art3_circuit.Circuit([paper_weights().tolist(), families.tolist()], codes)
     for step, vigilances in enumerate(run.vigilances):
-        assert (matches := twin.matches(FIRST)) == run.matches[step].tolist()
+        matches = twin.matches(FIRST)
+        assert matches == run.matches[step].tolist()
         twin.step(FIRST, (matches < vigilances).tolist())
         assert [field.y[0] for field in twin.fields] == [y[step].tolist() for y in run.activities]
     assert (run.activities[1][-1].argmax(), run.winners[-1]) == (4, 2)

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import column_of, labels_of, refusal, run, table_of
-from sklearn.cluster import KMeans
-from sklearn.datasets import load_digits, load_iris, load_wine
-from sklearn.metrics import adjusted_mutual_info_score
-from sklearn.preprocessing import scale
-
 from resonart import ART2AE, FuzzyART, Hierarchy, load
 from resonart.cli import commands
 from resonart.cli.networks import NETWORKS
 from resonart.files import output
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.metrics import adjusted_mutual_info_score
+from sklearn.preprocessing import scale
 
 IRIS = load_iris(as_frame=True)
 SPECIES = IRIS.target_names[IRIS.target]

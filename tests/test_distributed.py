@@ -14,12 +14,11 @@ from commands import run, table_of
 from models import assert_same_state
 from numpy.testing import assert_array_equal
 from parity import assert_settled
+from resonart import ART1, ART2A, ART2AE, ARTMAP, FuzzyART, PackedBits, load
+from resonart.distributed import fit, predict
 from samples import noisy_bits, noisy_points
 from scipy import sparse
 from sklearn.base import clone
-
-from resonart import ART1, ART2A, ART2AE, ARTMAP, FuzzyART, PackedBits, load
-from resonart.distributed import fit, predict
 
 BITS = noisy_bits(3000, 100, 0.15, families=300, noise=0.3)
 POINTS = noisy_points(1500, 6, noise=1.0)

@@ -12,12 +12,11 @@ import pytest
 from commands import column_of, invoke, labels_of, refusal, run, table_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from resonart import ART1, ART2A, ART2AE, load
+from resonart.files import sheets, streams
 from samples import noisy_bits, noisy_points
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
-
-from resonart import ART1, ART2A, ART2AE, load
-from resonart.files import sheets, streams
 
 CLEAN = "id,größe,weight\n007,1.5,50\nZoë,1.6,52\nc,2.5,90\nd,2.4,1091\n"
 BITS = noisy_bits(200, 21, density=0.3)
@@ -48,6 +47,8 @@ SAME_AS_CLEAN = {
     "title.csv": "Patients of 2020\n\n" + CLEAN,
     "excel title.csv": "Patients;;\n;;\n" + CLEAN.replace(",", ";"),
     "trailing.csv": CLEAN.replace("\n", ",\n"),
+    "margin.csv": "".join(f",,{line}\n" for line in CLEAN.splitlines()),
+    "hint.csv": "sep=;\n" + CLEAN.replace(",", ";"),
     "g[1] (copy)*.csv": CLEAN,
     "zipped.csv.GZ": gzip.compress(CLEAN.encode()),
 }
@@ -162,6 +163,10 @@ BINARY_FILES = {
     ),
     "a.parquet": (pd.DataFrame(FILLED).add_prefix("b").to_parquet(), []),
     "baskets.csv": (baskets_of(FILLED, ","), []),
+    "quoted.csv": (
+        re.sub(r"item(\d+)", r'"item \1"', baskets_of(FILLED, ",")).replace(" ", "\xa0", 9),
+        [],
+    ),
     "tokens.txt": (baskets_of(FILLED, " "), []),
     "baskets.dat": (baskets_of(FILLED, " ").replace("item", ""), ["--format", "items"]),
 }
@@ -211,7 +216,10 @@ def test_a_workbook_gives_the_csvs_result(write, tmp_path):
     book.create_sheet("empty")
     book.save(path := tmp_path / "book.xlsx")
     assert table_of(run("cluster", path)) == table_of(run("cluster", write("clean.csv", CLEAN)))
-    book["empty"].append(["notes"])
+    book["empty"].append(["Read me"])
+    book.save(path)
+    assert "sheet 'Sheet'" in run("cluster", path).stderr
+    book["empty"].append(["another", "table"])
     book.active["C5"] = None
     book.save(path)
     assert "choose one with --sheet" in refusal("cluster", path)

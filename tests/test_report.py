@@ -10,11 +10,10 @@ import pandas as pd
 import pytest
 from commands import run
 from models import CLUSTERERS, MODELS, halfway
-from samples import noisy_bits
-from sklearn.datasets import load_digits
-
 from resonart import ART1, FuzzyART, PackedBits
 from resonart.report import write_report
+from samples import noisy_bits
+from sklearn.datasets import load_digits
 
 HOSTILE = '</b><script>document.title="hacked"</script><img src=x onerror=alert(1)>{{7*7}}'
 CHROMIUM = shutil.which("chromium")

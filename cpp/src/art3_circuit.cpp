@@ -115,6 +115,7 @@ Circuit::Circuit(const std::vector<Weights>& bottom_up, const std::vector<Code>&
 }
 
 const Vector& Circuit::from_below(std::size_t field, const Vector& signal) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): private, and used at once
     return field == 0 ? signal : up_[field - 1].bound();
 }
 

@@ -68,7 +68,7 @@ class ART3(ART2A):
 
     @property
     def bottom_up_(self) -> Floats:
-        """z^bc: the feature field's signal for the prototype. A negative one is an off channel's."""
+        """z^bc: the prototype's signal. A negative weight is an off channel's."""
         weights: Floats = self.prototypes_ / P8
         return weights
 

@@ -94,7 +94,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         self.n_threads = n_threads
 
     def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn; ``network__vigilance`` and the like also reach the default network."""
+        """``network__vigilance`` and the like also reach the default network."""
         is_nested = any(name.startswith("network__") for name in params)
         if is_nested and params.get("network", self.network) is None:
             params["network"] = _default_network()
@@ -111,8 +111,8 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
             for place, voter in enumerate(electorate.voters)
         ]
         passes, ended = zip(*side_by_side(tasks, self._threads(matrix)), strict=True)
-        vars(self).update(_learned=electorate, n_iter_=max(passes), converged_=all(ended))
-        vars(self).pop("recipe_", None)
+        self._publish(_learned=electorate, n_iter_=max(passes), converged_=all(ended))
+        self._forget_recipe()
         return self
 
     @exclusive
@@ -138,11 +138,11 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
             self._learned = electorate
         try:
             changed = any(side_by_side(tasks, self._threads(matrix)))
-            vars(self).update(_learned=electorate, n_iter_=1, converged_=not changed)
+            self._publish(_learned=electorate, n_iter_=1, converged_=not changed)
         except BaseException as error:
             taken = (labels != NOT_REACHED).sum(axis=1).tolist()
             if any(taken) or not isinstance(error, ValueError):
-                vars(self).update(_learned=electorate, n_iter_=1, converged_=False)
+                self._publish(_learned=electorate, n_iter_=1, converged_=False)
                 say_rows_taken(error, taken[0], matrix.count)
                 if taken[1:]:
                     error.add_note(f"the other voters, in their own orders, took {taken[1:]}")
@@ -154,7 +154,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     def predict(self, X: Data) -> Array:
         """The class with the most votes. A voter names the class of its highest choice."""
         votes, classes = self._poll(X)
-        return classes[votes.argmax(axis=1)]
+        return np.asarray(classes[votes.argmax(axis=1)])
 
     def predict_proba(self, X: Data) -> Floats:
         """Each class's share of the vote, in the order of ``classes_``."""
@@ -249,7 +249,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         codes = np.arange(len(classes.by_code))
         require(self.n_voters == len(voters), "n_voters is not their number")
         require(all(has_classes_among(voter, codes) for voter in voters), "a category has no class")
-        vars(self).update(
+        self._publish(
             n_iter_=count_entry(state, "n_iter"),
             converged_=entry(state, "converged", bool),
             _learned=Electorate(voters, classes, count_entry(state, "seed", 0, 2**31)),

@@ -69,9 +69,9 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: State) -> None:
-        vars(self).update(state)
+        self._publish(**state)
         if "_learned" in state:
-            version, learned = vars(self).pop("_learned")
+            version, learned = self.__dict__.pop("_learned")
             try:
                 _model_file.check_version(version)
             except _model_file.Unreadable as error:
@@ -85,6 +85,14 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_learned" in vars(self)
+
+    def _publish(self, /, **attributes: Any) -> None:
+        """Sets them in one step, which neither Ctrl-C nor another thread can cut in two."""
+        self.__dict__.update(attributes)
+
+    def _forget_recipe(self) -> None:
+        """After a new fit, the command line's record of the old input no longer holds."""
+        self.__dict__.pop("recipe_", None)
 
     def _check_fitted(self) -> None:
         if "_learned" not in vars(self):

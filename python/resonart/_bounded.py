@@ -66,7 +66,8 @@ class BoundedClusterer(Clusterer):
         ).size:
             column = unusable[0]
             raise ValueError(
-                f"the bounds of column {column} ({layout.feature_names[column]!r}) are {low[column]} "
+                f"the bounds of column {column} ({layout.feature_names[column]!r}) are "
+                f"{low[column]} "
                 f"to {high[column]}: high less low must be 0, or between 1e-300 and 1e300"
             )
         return _core.Bounds(low.tolist(), high.tolist())

@@ -100,8 +100,8 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
                 classes,
             )
         self._warn_unless(converged)
-        vars(self).update(_learned=learned, labels_=labels, n_iter_=passes, converged_=converged)
-        vars(self).pop("recipe_", None)
+        self._publish(_learned=learned, labels_=labels, n_iter_=passes, converged_=converged)
+        self._forget_recipe()
         return self
 
     @exclusive
@@ -139,7 +139,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         return self
 
     def _keep_batch(self, learned: Learned, labels: Integers, converged: bool) -> None:
-        vars(self).update(_learned=learned, labels_=labels, n_iter_=1, converged_=converged)
+        self._publish(_learned=learned, labels_=labels, n_iter_=1, converged_=converged)
 
     @exclusive
     def prune(self, *, min_size: int | None = None, max_idle: int | None = None) -> Integers:
@@ -307,7 +307,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         parameters = {
             name: value for name, value in vars(template).items() if "_" not in name[0] + name[-1]
         }
-        vars(self).update(parameters | changes)
+        self.__dict__.update(parameters | changes)
 
     def _place_of(self, label: int) -> int:
         places = np.flatnonzero(self.cluster_ids_ == label)
@@ -342,7 +342,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         with np.errstate(all="ignore"):
             is_sound = self._could_have_learned(snapshot.prototypes, layout)
         require(is_sound, f"its prototypes are not those of this {type(self).__name__}")
-        vars(self).update(
+        self._publish(
             labels_=array_entry(state, "labels", np.int64, None),
             n_iter_=count_entry(state, "n_iter"),
             converged_=entry(state, "converged", bool),

@@ -28,7 +28,7 @@ class Composite(Estimator):
 
     @exclusive
     def prune(self, *, min_size: int | None = None, max_idle: int | None = None) -> list[Integers]:
-        """Prunes each network as a clusterer's ``prune`` does, and returns the ids dropped from each."""
+        """Prunes each network as a clusterer's ``prune`` does, and returns the dropped ids."""
         return [network.prune(min_size=min_size, max_idle=max_idle) for network in self.networks_]
 
     @exclusive

@@ -60,7 +60,7 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
         for level in levels:
             parents = level._fit(matrix, parents).labels_
         self._keep(levels, [level.labels_ for level in levels])
-        vars(self).pop("recipe_", None)
+        self._forget_recipe()
         return self
 
     @exclusive
@@ -147,7 +147,7 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
         return levels
 
     def _keep(self, levels: tuple[Clusterer, ...], labels: list[Integers]) -> None:
-        vars(self).update(
+        self._publish(
             _learned=levels,
             level_labels_=np.column_stack(labels),
             n_iter_=max(level.n_iter_ for level in levels),
@@ -172,7 +172,7 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
         for level, column in zip(levels, labels.T, strict=True):
             require(has_classes_among(level, parents), "a cluster's parent does not exist")
             parents, level.labels_ = level.cluster_ids_, column
-        vars(self).update(
+        self._publish(
             _learned=levels,
             level_labels_=labels,
             n_iter_=count_entry(state, "n_iter"),

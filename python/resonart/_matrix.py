@@ -12,7 +12,6 @@ from resonart import _core
 from resonart._packed import PackedBits, is_lazy
 from resonart._types import Array, Data, Floats
 
-
 Result = TypeVar("Result")
 
 
@@ -58,7 +57,7 @@ class Matrix:
         return bool(sparse.issparse(self.values))
 
     def map_blocks(self, summarise: Callable[[Floats], Result]) -> Iterator[Result]:
-        """Applies it to the rows as float64, a few megabytes at a time, cut alike for every container."""
+        """Applies it to a few megabytes of float64 rows at a time, cut alike for any container."""
         step = max(2**19 // self.width, 1)
         for begin in range(0, self.count, step):
             yield summarise(dense_floats(self.values[begin : begin + step]))
@@ -82,6 +81,7 @@ def as_matrix(X: Data) -> Matrix:
     if isinstance(X, Matrix):
         return X
     columns = _columns_of(X)
+    values: Any
     if is_lazy(X.data if isinstance(X, PackedBits) else X):
         raise TypeError("X is a Dask collection: use resonart.distributed, or compute it first")
     if isinstance(X, PackedBits):
@@ -163,7 +163,7 @@ def _as_csr(X: Data) -> Any:
 
 def _as_array(X: Data) -> Array:
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         array = np.asarray(X)
     except ValueError as error:

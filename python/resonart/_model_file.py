@@ -55,7 +55,7 @@ def write(path: FilePath, state: dict[str, Any]) -> None:
 
 
 def read(path: FilePath) -> Any:
-    """The state that `write` was given. It never claims more memory than the file's size calls for."""
+    """The state that `write` was given. It claims no more memory than the file's size needs."""
     with Path(path).open("rb") as file:
         _check_ends(file)
         try:

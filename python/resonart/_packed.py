@@ -36,7 +36,7 @@ class PackedBits:
     [[0, 0, 1]]
     """
 
-    def __init__(self, data: ArrayLike, n_bits: int | None = None, *, bitorder: BitOrder) -> None:
+    def __init__(self, data: Any, n_bits: int | None = None, *, bitorder: BitOrder) -> None:
         self.data: Any = data if is_lazy(data) else np.asarray(data)
         if self.data.dtype != np.uint8 or self.data.ndim != 2:
             raise ValueError(

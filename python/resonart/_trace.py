@@ -68,7 +68,8 @@ class Trace:
                 lines.append(f"      ... {len(self) - len(places):,} more resets")
             step = self.steps[place]
             lines.append(
-                f"{place + 1:4}  {step.category:8}  {step.choice:8.4f}  {step.match:8.4f}  {step.outcome}"
+                f"{place + 1:4}  {step.category:8}  {step.choice:8.4f}  {step.match:8.4f}  "
+                f"{step.outcome}"
             )
         if self.label >= 0:
             return "\n".join([*lines, f"label {self.label}"])

@@ -1,6 +1,6 @@
 """Draws a trace. Imported only when one is drawn."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -28,7 +28,6 @@ def plot_trace(trace: Trace, shape: tuple[int, int] | None, max_steps: int) -> "
         comparisons = np.concatenate(list(np.moveaxis(halves, 2, 0)), axis=-1)
     else:
         raise ValueError(f"shape {shape} does not fit {comparisons.shape[-1]} features")
-    figure: Figure
     figure, axes = pyplot.subplots(
         3,
         len(places),
@@ -56,4 +55,4 @@ def plot_trace(trace: Trace, shape: tuple[int, int] | None, max_steps: int) -> "
     for panel, name in zip(axes[:, 0], ["input", "expectation", "overlap"], strict=True):
         panel.set_ylabel(name)
     figure.suptitle(f"The search at vigilance {trace.vigilance:g}")
-    return figure
+    return cast("Figure", figure)

@@ -24,7 +24,7 @@ class Commands(click.Group):
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: click.echo(
                     f"Warning: {message}", err=True
-                )  # type: ignore[assignment]
+                )
                 return super().invoke(ctx)
         except MemoryError:
             raise click.ClickException(

@@ -113,7 +113,8 @@ def cluster(
         found = find_vigilance(network, rows, options["clusters"])
         network = found.model
         say(
-            f"The nearest to {counted(options['clusters'], 'cluster')} in {counted(len(found.trials), 'fit')}:"
+            f"The nearest to {counted(options['clusters'], 'cluster')} in "
+            f"{counted(len(found.trials), 'fit')}:"
         )
     say(f"Network: {described(network)}.")
     if resume:
@@ -166,5 +167,6 @@ def _suggest_a_vigilance(network: Clusterer, rows: Matrix) -> None:
         say(f"{fault}. Try --vigilance {found.vigilance:.4g}, or `resonart sweep`.")
     else:
         say(
-            f"{fault}, and a {'higher' if is_one else 'lower'} --vigilance may not help: try `resonart sweep`."
+            f"{fault}, and a {'higher' if is_one else 'lower'} --vigilance may not help: try "
+            "`resonart sweep`."
         )

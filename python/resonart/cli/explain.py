@@ -70,12 +70,14 @@ def _search(model: Any, row: Matrix) -> tuple[Clusterer, Trace]:
     voter = model.networks_[0]
     trace = voter._trace(row, -np.inf)
     click.echo(
-        f"class {quoted(model.predict(row)[0])}. A voter takes its highest choice, whatever the match."
+        f"class {quoted(model.predict(row)[0])}. A voter takes its highest choice, whatever "
+        "the match."
     )
     if trace.label >= 0:
         code = voter._learned.field(Field.CLASS)[voter._place_of(trace.label)]
         click.echo(
-            f"The first voter's is a category of class {quoted(model._learned.classes.by_code[code])}:"
+            "The first voter's is a category of class "
+            f"{quoted(model._learned.classes.by_code[code])}:"
         )
     return voter, trace
 
@@ -89,7 +91,8 @@ def _comparison(network: Clusterer, trace: Trace, category: int, names: list[str
             "not in the row, only in": expected - shared,
         }
         return "\n".join(
-            f"{what} category {category}: {listed([names[at] for at in np.flatnonzero(bits)]) or 'nothing'}"
+            f"{what} category {category}: "
+            f"{listed([names[at] for at in np.flatnonzero(bits)]) or 'nothing'}"
             for what, bits in parts.items()
         )
     # A complement code has two entries for each column.

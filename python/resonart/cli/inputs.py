@@ -53,7 +53,10 @@ OPTIONS = [
         "--id",
         "id_column",
         metavar="COLUMN",
-        help="The column that names the rows. By default one called id, or else the row's number from 0.",
+        help=(
+            "The column that names the rows. By default one called id, or else the row's "
+            "number from 0."
+        ),
     ),
     click.option(
         "--columns",

@@ -97,5 +97,8 @@ def described(network: Clusterer) -> str:
     elif network.bounds is not None:
         scaling = "each column scaled by the given bounds"
     else:
-        scaling = f"each column {'standardised' if isinstance(network, resonart.ART2AE) else 'scaled by its range'}"
+        scaling = (
+            "each column "
+            f"{'standardised' if isinstance(network, resonart.ART2AE) else 'scaled by its range'}"
+        )
     return f"{type(network).__name__} at vigilance {network.vigilance:g}, {scaling}"

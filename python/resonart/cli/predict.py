@@ -97,5 +97,6 @@ def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
         ]
         if verdicts:
             say(
-                f"Right on {np.mean(verdicts):.1%} of the {counted(len(verdicts), 'row')} with a label."
+                f"Right on {np.mean(verdicts):.1%} of the {counted(len(verdicts), 'row')} "
+                "with a label."
             )

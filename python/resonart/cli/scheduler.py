@@ -35,7 +35,7 @@ def cluster_on_dask(
     inputs: Sequence[Path], output: Path | None, save: Path | None, options: dict[str, Any]
 ) -> None:
     dask_client = import_extra("distributed", "dask").Client
-    from dask import delayed
+    from dask.delayed import delayed
 
     from resonart.distributed import fit, tasks
 
@@ -51,7 +51,8 @@ def cluster_on_dask(
         [reading] = compute([first.reading])
         if reading.recipe.vocabulary is not None:
             raise click.UsageError(
-                "--scheduler cannot read items or categories: each worker would number them differently"
+                "--scheduler cannot read items or categories: each worker would number them "
+                "differently"
             )
         files = [
             first,

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import dask
 import numpy as np
+from dask.delayed import delayed
 from distributed import get_client
 from sklearn.base import clone
 
@@ -49,10 +49,10 @@ def fit(estimator: Model, X: Data) -> Model:
     run.drop_empty()
     run.choose_representatives()
     estimator._warn_unless(converged)
-    vars(estimator).update(
+    estimator._publish(
         _learned=run.model._learned, labels_=run.labels, n_iter_=passes, converged_=converged
     )
-    vars(estimator).pop("recipe_", None)
+    estimator._forget_recipe()
     return estimator
 
 
@@ -73,16 +73,16 @@ class _Run:
             zip(self.data.parts, self.data.first_rows, strict=True)
         ):
             surveys.append(
-                dask.delayed(tasks.survey)(
+                delayed(tasks.survey)(
                     models[max(place - lead, 0)], part, first_row, self.surveys[place]
                 )
             )
-            model, *outcome = dask.delayed(tasks.present, nout=3)(
+            model, *outcome = delayed(tasks.present, nout=3)(
                 models[-1], part, first_row, surveys[-1], moves_prototypes
             )
             models.append(model)
             outcomes += outcome
-        *self.surveys, model = client.persist([*surveys, dask.delayed([models[-1], *outcomes])])
+        *self.surveys, model = client.persist([*surveys, delayed([models[-1], *outcomes])])
         self.model, *results = self.data.compute([model])[0]
         self.labels = np.concatenate(results[::2])
         changed, refused = np.any(results[1::2], axis=0).tolist()
@@ -91,7 +91,7 @@ class _Run:
     def relabel(self) -> None:
         model = tasks.shipped(self.model)
         self.labels = np.concatenate(
-            self.data.compute([dask.delayed(tasks.label)(model, part) for part in self.data.parts])
+            self.data.compute([delayed(tasks.label)(model, part) for part in self.data.parts])
         )
 
     def drop_empty(self) -> bool:
@@ -123,7 +123,7 @@ class _Run:
         )
         found = data.compute(
             [
-                dask.delayed(tasks.best_members)(model, part, row, tasks.shipped(labels))
+                delayed(tasks.best_members)(model, part, row, tasks.shipped(labels))
                 for part, row, labels in pieces
             ]
         )

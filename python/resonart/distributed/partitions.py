@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import dask
 import numpy as np
+from dask.delayed import delayed
 from scipy import sparse
 
 from resonart._matrix import Columns, Result, as_matrix
@@ -17,7 +17,7 @@ def delayed_partitions(X: Data) -> list[Any]:
     if isinstance(X, list) and X and all(map(is_lazy, X)):
         return X
     if isinstance(X, PackedBits) and is_lazy(X.data):
-        packed = dask.delayed(PackedBits)
+        packed = delayed(PackedBits)
         return [packed(part, X.n_bits, bitorder=X.bitorder) for part in delayed_partitions(X.data)]
     if not is_lazy(X) or X.ndim != 2:
         raise TypeError("X must be a 2-D Dask array, a Dask frame, or PackedBits over a Dask array")
@@ -33,7 +33,7 @@ class Partitions:
     def __init__(self, client: Any, X: Data) -> None:
         self.client = client
         parts = client.persist(delayed_partitions(X))
-        shapes = self.compute([dask.delayed(_describe)(part) for part in parts])
+        shapes = self.compute([delayed(_describe)(part) for part in parts])
         self.parts = [part for part, shape in zip(parts, shapes, strict=True) if shape]
         if not self.parts:
             raise ValueError("X has no rows")
@@ -51,7 +51,7 @@ class Partitions:
         return list(self.client.gather(self.client.compute(tasks)))
 
     def map_blocks(self, summarise: Callable[[Floats], Result]) -> Iterator[Result]:
-        tasks = [dask.delayed(_map_blocks)(part, summarise) for part in self.parts]
+        tasks = [delayed(_map_blocks)(part, summarise) for part in self.parts]
         return (summary for summaries in self.compute(tasks) for summary in summaries)
 
 

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-import dask
 import dask.array
 import numpy as np
+from dask.delayed import delayed
 
 from resonart._artmap import ARTMAP
 from resonart._base import Estimator
@@ -25,7 +25,7 @@ def predict(model: Estimator, X: Data) -> Any:
     copy = shipped(model)
     return dask.array.concatenate(
         [
-            dask.array.from_delayed(dask.delayed(_predict)(copy, part, dtype), (count,), dtype)
+            dask.array.from_delayed(delayed(_predict)(copy, part, dtype), (count,), dtype)
             for part, count in zip(parts, counts, strict=True)
         ]
     )

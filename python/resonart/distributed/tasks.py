@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import dask
 import numpy as np
+from dask.delayed import delayed
 
 from resonart._clusterer import Clusterer
 from resonart._execution import quiet_call
@@ -66,4 +66,4 @@ def best_members(model: Clusterer, part: Data, first_row: int, labels: Integers)
 
 def shipped(value: Any) -> Any:
     """One node of the graph, so that it is sent once, and again if a worker that held it dies."""
-    return dask.delayed(copy.copy(value), traverse=False, pure=False)
+    return delayed(copy.copy(value), traverse=False, pure=False)

@@ -1,7 +1,7 @@
-"""ART1 in real time: F1, F2, gain control and the orienting subsystem, as differential equations."""
+"""ART1 in real time: the equations of F1, F2, gain control and the orienting subsystem."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,7 +70,6 @@ class Presentation:
     orienting: Response
 
     def plot(self) -> "Figure":
-        figure: Figure
         figure, axes = import_extra("matplotlib.pyplot", "plot").subplots(
             3, sharex=True, figsize=(7, 6), layout="constrained"
         )
@@ -83,7 +82,7 @@ class Presentation:
                 panel.axvline(time, color="tab:red", linestyle=":")
         reset = ", ".join(str(node) for _, node in self.resets) or "none"
         figure.suptitle(f"Nodes reset (dotted): {reset}. Label: {self.label}")
-        return figure
+        return cast("Figure", figure)
 
 
 class RealTimeART1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +44,6 @@ class ART3Run:
         )
 
     def plot(self, title: str = "") -> "Figure":
-        figure: Figure
         figure, (top, features, match) = import_extra("matplotlib.pyplot", "plot").subplots(
             3, sharex=True, figsize=(7, 6), layout="constrained"
         )
@@ -63,7 +62,7 @@ class ART3Run:
         match.set(xlabel="time", ylim=(min(self.matches.min(), self.vigilances.min()) - 0.01, 1.01))
         match.legend(fontsize="small")
         figure.suptitle(title)
-        return figure
+        return cast("Figure", figure)
 
 
 class ART3Circuit:

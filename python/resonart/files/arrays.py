@@ -24,7 +24,7 @@ MOST_NPZ_BYTES = 2**35
 def read_npy(path: Path, reading: Reading) -> Iterator[Batch]:
     recipe = reading.recipe
     with blamed_on_the_file("a .npy file of numbers"):
-        array = np.lib.format.open_memmap(seekable(path, reading.scratch), "r")  # type: ignore[no-untyped-call]
+        array: Array = np.lib.format.open_memmap(seekable(path, reading.scratch), "r")
     if array.ndim not in (2, 3, 4) or array.dtype.kind not in "biuf" or not array.size:
         raise InputError(f"it must hold rows of numbers, not {array.dtype} of shape {array.shape}")
     is_bytes = array.dtype == np.uint8 and array.ndim == 2

@@ -58,7 +58,8 @@ class Dataset:
 
 def read_dataset(paths: Sequence[Path], reading: Reading) -> Dataset:
     """The result points into the input files and `reading.scratch`."""
-    data = Dataset(None, *(Texts(reading.scratch / name) for name in ("ids", "targets", "smiles")))
+    ids, targets, smiles = (Texts(reading.scratch / name) for name in ("ids", "targets", "smiles"))
+    data = Dataset(None, ids, targets, smiles)
     spool = _Spool(reading)
     with tqdm(desc="reading", unit=" rows", unit_scale=True, disable=None, leave=False) as bar:
         for path in paths:

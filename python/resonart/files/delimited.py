@@ -44,7 +44,8 @@ def records(path: Path, reading: Reading, separator: str) -> Iterator[Record]:
     line = 1
     try:
         for cells in reader:
-            if "".join(cells).strip():
+            # Excel reads a first line such as "sep=;" as a hint, not as a row.
+            if (text_of_row := "".join(cells).strip()) and (line, text_of_row) != (1, "sep="):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

@@ -1,5 +1,6 @@
 """Which reader a file gets."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -67,10 +68,14 @@ def _format_of(path: Path, reading: Reading) -> str:
 def _are_sets(lines: list[str], path: Path, reading: Reading) -> bool:
     """Words, on lines of no usual length. Anything less plain is left to --format."""
     separator = separator_of(path, reading, ",;\t")
-    sets = [[cell for cell in line[:10_000].split(separator) if cell.strip()] for line in lines]
+    cut = (line[:10_000] for line in lines)
+    rows = list(csv.reader(cut, delimiter=separator) if separator else map(str.split, cut))
+    sets = [[cell for cell in row if cell.strip()] for row in rows]
     lengths = Counter(map(len, sets))
     cells = [cell for items in sets for cell in items]
     is_ragged = len(lengths) > 2 and 2 * max(lengths.values()) <= len(sets)
-    is_table_name = extension(path) in (".csv", ".tsv")
-    is_wordy = 5 * sum(map(is_number, cells)) < len(cells) and '"' not in "".join(cells)
-    return is_ragged and is_wordy and not (is_table_name and separator is None)
+    is_wordy = 5 * sum(map(is_number, cells)) < len(cells)
+    # A spreadsheet pads baskets with empty cells, but gaps under a full first line are a table's.
+    may_be_table = {len(row) for row in rows} == {len(sets[0])}
+    is_one_column = separator is None and extension(path) in (".csv", ".tsv")
+    return is_ragged and is_wordy and not may_be_table and not is_one_column

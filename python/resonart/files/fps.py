@@ -42,7 +42,7 @@ def read_fps(path: Path, reading: Reading) -> Iterator[Batch]:
                     number,
                 )
             fingerprints.append(fingerprint)
-            ids.append(fields.partition("\t")[0])
+            ids.append(fields.partition("\t")[0].rstrip())
             numbers.append(number)
         if n_bits and ids:
             yield Batch(_as_bits(fingerprints, n_bits, numbers), ids)

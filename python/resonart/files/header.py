@@ -81,11 +81,10 @@ def _is_header(head: list[Record], width: int, reading: Reading, unit: str) -> b
         return recipe.has_header is not False and not recurs and len(set(cells)) == len(cells)
     if not any(map(is_number, above_numbers)) or (not cells[0].strip() and _counts_up(cells[1:])):
         return True
-    if all(map(is_number, above_numbers)) and not (
-        len(above_numbers) > 2 and _counts_up(above_numbers)
-    ):
-        if len(above_numbers) == len(cells) or not _are_like_years(above_numbers):
-            return False
+    may_be_numbered = len(above_numbers) > 2 and _counts_up(above_numbers)
+    may_be_dated = len(above_numbers) < len(cells) and _are_like_years(above_numbers)
+    if all(map(is_number, above_numbers)) and not (may_be_numbered or may_be_dated):
+        return False
     raise InputError(
         f"this may be the header or a row of data: give --header {place} or --header 0", place, unit
     )

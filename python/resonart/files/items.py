@@ -32,7 +32,8 @@ class Vocabulary:
 
     def _column(self, item: str) -> int:
         if item not in self.column_of:
-            item = unicodedata.normalize("NFC", item)  # An accent may be a character of its own.
+            # An accent may be a character of its own, and a space may be a no-break one.
+            item = unicodedata.normalize("NFC", " ".join(item.split()))
             if self.column_of.setdefault(item, len(self.items)) == len(self.items):
                 self.items.append(item)
         return self.column_of[item]

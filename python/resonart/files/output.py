@@ -23,7 +23,7 @@ FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)(\s*[-=+@]|[\t\r])")
 
 
 def check_targets(targets: Sequence[Path | None], inputs: Sequence[Path]) -> None:
-    """Refuses, before any work is done, outputs that cannot be written or would replace a file in use."""
+    """Refuses, before any work, outputs that cannot be written or would replace a file in use."""
     named = [target for target in targets if target is not None]
     for place, target in enumerate(named):
         if not target.resolve().parent.is_dir():
@@ -80,7 +80,7 @@ def _csv_pieces(columns: dict[str, Iterable[Any]], path: Path | None) -> Iterato
         ]
         # A spreadsheet set up for another separator would cut an unquoted text there.
         texts = "".join("".join(part) for part in block if isinstance(part, list))
-        quoting = csv.QUOTE_NONNUMERIC if re.search(r"[;\t\r]", texts) else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_NONNUMERIC if re.search(r"[;\t\r]", texts) else csv.QUOTE_MINIMAL
         piece = io.StringIO()
         csv.writer(piece, delimiter=separator, lineterminator="\n", quoting=quoting).writerows(
             zip(*cells, strict=True)

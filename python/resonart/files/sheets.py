@@ -82,6 +82,9 @@ def _from_records(source: Iterator[Record], reading: Reading, unit: str) -> Shee
             break
     if not head:
         raise InputError("it has no rows")
+    if spacers := _spacer_columns(head):
+        head = [_without(spacers, record, unit) for record in head]
+        source = (_without(spacers, record, unit) for record in source)
     names, first_row = find_header(head, reading, unit)
     rows = itertools.chain(head[first_row:], source)
     width = len(names)
@@ -106,6 +109,21 @@ def _from_records(source: Iterator[Record], reading: Reading, unit: str) -> Shee
     return Sheet(names, blocks(), unit)
 
 
+def _spacer_columns(head: list[Record]) -> set[int]:
+    """Columns with no name and no values, as in the margin of a table that starts at C4."""
+    filled = {column for _, cells in head for column, cell in enumerate(cells) if cell.strip()}
+    return set(range(max(filled))) - filled
+
+
+def _without(spacers: set[int], record: Record, unit: str) -> Record:
+    place, cells = record
+    if stray := [column for column in spacers if column < len(cells) and cells[column].strip()]:
+        raise InputError(
+            f"it has a value in column {min(stray) + 1}, which is empty above", place, unit
+        )
+    return place, [cell for column, cell in enumerate(cells) if column not in spacers]
+
+
 def _xlsx_records(path: Path, reading: Reading) -> Iterator[Record]:
     openpyxl = import_extra("openpyxl", "xlsx")
     with blamed_on_the_file("an xlsx workbook"), path.open("rb") as file:
@@ -115,7 +133,13 @@ def _xlsx_records(path: Path, reading: Reading) -> Iterator[Record]:
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         if reading.sheet is None:
             shown = (sheet for sheet in sheets.values() if sheet.sheet_state == "visible")
-            filled = [sheet.title for sheet in shown if any(_sheet_records(sheet))]
+            widths = {sheet.title: _width_of(sheet) for sheet in shown}
+            # Beside a table, a sheet of one column is a read-me.
+            filled = [
+                title
+                for title, width in widths.items()
+                if width >= min(max(widths.values()), 2) > 0
+            ]
             if len(filled) > 1:
                 raise InputError(
                     f"it has the sheets {', '.join(map(quoted, filled))}: choose one with --sheet"
@@ -124,10 +148,17 @@ def _xlsx_records(path: Path, reading: Reading) -> Iterator[Record]:
             filled = [title for title in sheets if title.casefold() == reading.sheet.casefold()]
             if not filled:
                 raise InputError(
-                    f"it has no sheet {quoted(reading.sheet)}, only {', '.join(map(quoted, sheets))}"
+                    f"it has no sheet {quoted(reading.sheet)}, only "
+                    f"{', '.join(map(quoted, sheets))}"
                 )
         for title in filled:
+            reading.note(f"sheet {quoted(title)}")
             yield from _sheet_records(sheets[title])
+
+
+def _width_of(sheet: Any) -> int:
+    head = itertools.islice(_sheet_records(sheet), HEAD_RECORDS)
+    return max((sum(map(bool, cells)) for _, cells in head), default=0)
 
 
 def _sheet_records(sheet: Any) -> Iterator[Record]:

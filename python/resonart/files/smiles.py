@@ -55,7 +55,7 @@ def fingerprints(
     )
     processes = reading.threads if len(smiles) >= FEWEST_FOR_PROCESSES else 1
     data = np.concatenate(joblib.Parallel(processes)(jobs))
-    for row in np.flatnonzero(~data.any(axis=1)):
+    for row in np.flatnonzero(~data.any(axis=1)).tolist():
         fault = f"RDKit cannot read the SMILES {quoted(smiles[row])}"
         if not reading.keeps_bad_smiles:
             raise InputError(

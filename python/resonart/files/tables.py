@@ -101,7 +101,8 @@ class _Table:
                 "matrix" if is_embedding else "categories" if recipe.one_hot else "columns"
             )
         self.reading.note(
-            f"{len(chosen):,} column{'s' * (len(chosen) > 1)}: {listed([self.names[at] for at in chosen])}"
+            f"{len(chosen):,} column{'s' * (len(chosen) > 1)}: "
+            f"{listed([self.names[at] for at in chosen])}"
         )
         return chosen
 
@@ -175,6 +176,7 @@ def _refuse_an_index(column: Column, is_unnamed: bool) -> None:
     ):
         name = quoted(column.name)
         raise InputError(
-            f"column {name} looks like an index, which would distort the clusters. Give --id {name} "
+            f"column {name} looks like an index, which would distort the clusters. Give --id "
+            f"{name} "
             f"or --ignore {name}; if it is a feature after all, list it in --columns"
         )

@@ -53,7 +53,7 @@ def _bars(labels: list[str], counts: Integers) -> list[Bar]:
 def cluster_map(points: Any, labels: Integers, sizes: Integers) -> list[Dot]:
     """t-SNE keeps alike prototypes near each other. Long distances on it mean little."""
     if len(labels) < 3:
-        places = np.column_stack([np.arange(len(labels)), np.zeros(len(labels))])
+        places: Floats = np.column_stack([np.arange(len(labels)), np.zeros(len(labels))])
     else:
         perplexity = min(30, max((len(labels) - 1) / 3, 1))
         embedding = TSNE(

@@ -62,7 +62,7 @@ class Portraits:
         )
 
     def points(self, labels: Integers) -> Any:
-        """These clusters' prototypes, scaled so that distance follows the model's own sense of it."""
+        """These clusters' prototypes, scaled so that distance means what it does to the model."""
         points = self.prototypes[np.searchsorted(self.ids, labels)]
         if isinstance(self.model, BoundedClusterer):
             return np.clip(

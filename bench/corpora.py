@@ -1,7 +1,7 @@
 """Builds the benchmarks' data sets from their public sources, and caches them.
 
 The cache is RESONART_BENCH_DATA, or ~/.cache/resonart. A file already there is used as it is.
-`python bench/datasets.py NAME...` fills it ahead of time.
+`python bench/corpora.py NAME...` fills it ahead of time.
 """
 
 import functools

@@ -1,0 +1,48 @@
+# Each target sets up what it needs in .venv. It takes Python 3.11 or later and a C++17 compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cpp -type f)
+
+.PHONY: demo test lint format bench figures clean
+
+demo: .venv/has-smiles
+	mkdir -p build/demo
+	$(BIN)/resonart cluster examples/nci.smi --vigilance 0.4 \
+		-o build/demo/labels.csv --report build/demo/report.html
+	@head -n 5 build/demo/labels.csv
+	@echo "The labels are in build/demo/labels.csv. Open build/demo/report.html to see them."
+
+test: .venv/has-test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/has-test .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(shell find cpp examples tests -name '*.[ch]pp')
+	$(BIN)/run-clang-tidy.py -quiet -clang-tidy-binary $(BIN)/clang-tidy -p build/python \
+		-extra-arg=-fno-openmp '/cpp/'
+
+format: .venv/has-lint
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(shell find cpp examples tests -name '*.[ch]pp')
+
+bench: .venv/has-bench
+	OMP_NUM_THREADS=2 $(BIN)/pytest bench $(ONLY)
+
+figures: .venv/has-bench
+	$(BIN)/python docs/figures/draw.py
+
+clean:
+	rm -rf .venv build
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet scikit-build-core pybind11 cmake ninja
+
+# An editable install with one extra. Only what has changed is compiled again.
+.venv/has-%: .venv/pyvenv.cfg $(NATIVE_SOURCES)
+	PATH="$(CURDIR)/$(BIN):$$PATH" pip install --quiet --no-build-isolation \
+		--config-settings build-dir=build/python --editable '.[$*]'
+	touch $@

@@ -1,0 +1,99 @@
+"""Threads, hierarchies and Dask."""
+
+import corpora
+import numpy as np
+import pytest
+from measuring import median_seconds, speedup
+from resonart import ART1, ART2A, FuzzyART, Hierarchy, PackedBits, find_vigilance
+from sklearn.base import clone
+from sklearn.metrics import adjusted_mutual_info_score as mutual_information
+
+WORK = {
+    "ART1": (
+        ART1(0.5),
+        lambda: PackedBits(np.array(corpora.zinc_large()[:500_000]), bitorder="little"),
+    ),
+    "ART2A": (ART2A(0.9), lambda: corpora.fashion_mnist()[:30_000]),
+    "FuzzyART": (FuzzyART(0.8, bounds=(0, 255)), lambda: corpora.fashion_mnist()[:20_000]),
+}
+
+
+@pytest.mark.parametrize("name", WORK)
+def test_two_threads_against_one(note, name):
+    estimator, X = WORK[name][0], WORK[name][1]()
+    one, two = (clone(estimator).set_params(n_threads=threads) for threads in (1, 2))
+    for method, rounds in [("fit", 5), ("predict", 7)]:
+        ratio = speedup(
+            lambda call=getattr(one, method): call(X),
+            lambda call=getattr(two, method): call(X),
+            rounds,
+        )  # noqa: B008
+        note(f"{method}, times one thread", ratio, at_least=1.7)
+        # Amdahl's law, solved for the share that two threads do not shorten.
+        note(f"{method}, serial share", max(2 / ratio - 1, 0))
+
+
+def test_hierarchy_on_zinc(note):
+    X = PackedBits(corpora.zinc_100k(), bitorder="little")
+    seconds, model = median_seconds(lambda: Hierarchy(ART1(), [0.14, 0.3, 0.5]).fit(X))
+    note("hierarchy", f"{seconds:.2f} s, {model.n_clusters_} clusters")
+    for vigilance in model.vigilances:
+        seconds, flat = median_seconds(lambda at=vigilance: ART1(at).fit(X))
+        note(f"flat at {vigilance}", f"{seconds:.2f} s, {flat.n_clusters_} clusters")
+
+
+def test_hierarchy_on_banking77(note):
+    X, y = corpora.banking77()
+    seconds, model = median_seconds(lambda: Hierarchy(ART2A(), [0.3, 0.5, 0.7]).fit(X))
+    scores = [round(mutual_information(y, labels), 3) for labels in model.level_labels_.T]
+    note("hierarchy", f"{seconds:.2f} s, {model.n_clusters_} clusters, mutual information {scores}")
+    for vigilance in model.vigilances:
+        seconds, flat = median_seconds(lambda at=vigilance: ART2A(at).fit(X))
+        note(
+            f"flat at {vigilance}",
+            f"{seconds:.2f} s, {flat.n_clusters_} clusters, {mutual_information(y, flat.labels_):.3f}",
+        )
+
+
+def test_finding_400_clusters(note):
+    X = PackedBits(corpora.zinc_100k(), bitorder="little")
+    seconds, found = median_seconds(lambda: find_vigilance(ART1(), X, 400), 1)
+    note(
+        "found",
+        f"{found.n_clusters} clusters at {found.vigilance}, {len(found.trials)} fits, {seconds:.1f} s",
+    )
+
+
+def test_dask_on_a_million_molecules(note):
+    """Two workers of one thread each, and what their tasks spend their time on."""
+    import dask.array as da
+    from distributed import Client, LocalCluster, get_task_stream
+    from resonart.distributed import fit
+
+    data = np.array(corpora.zinc_large()[:1_000_000])
+    alone, expected = median_seconds(
+        lambda: ART1(n_threads=1).fit(PackedBits(data, bitorder="little")), 1
+    )
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster),
+    ):
+        rows = da.from_array(data, (50_000, -1)).persist()
+        rows.sum().compute()
+        with get_task_stream() as stream:
+            seconds, model = median_seconds(
+                lambda: fit(ART1(), PackedBits(rows, bitorder="little")), 1
+            )
+    assert np.array_equal(model.labels_, expected.labels_)
+    note("seconds on one thread", alone)
+    note("seconds on two workers", seconds)
+    for kind in ("survey", "present"):
+        spans = (
+            span
+            for task in stream.data
+            if str(task["key"]).startswith(kind)
+            for span in task["startstops"]
+        )
+        note(f"seconds in all {kind} tasks", sum(span["stop"] - span["start"] for span in spans))

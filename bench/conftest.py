@@ -1,0 +1,63 @@
+"""Each benchmark times resonart and its peer in the same run. The figures print at the end.
+
+A bar that is missed is marked in the table, and fails nothing: timings depend on the machine.
+"""
+
+import os
+
+import pytest
+
+# A forced BLAS kernel would slow the peer. These must go before NumPy is imported.
+os.environ.pop("OPENBLAS_CORETYPE", None)
+os.environ.pop("OPENBLAS_L2_SIZE", None)
+
+LINES = []
+
+
+@pytest.fixture
+def timed(benchmark):
+    """Runs our side under pytest-benchmark. Returns the median seconds, and the last result."""
+
+    def timed(work, rounds=7):
+        result = benchmark.pedantic(work, rounds=rounds)
+        return benchmark.stats.stats.median, result
+
+    return timed
+
+
+@pytest.fixture
+def note(benchmark, request):
+    """Records a figure, with the bar that it should be at least or at most."""
+
+    def note(name, value, at_least=None, at_most=None):
+        benchmark.extra_info[name] = value if isinstance(value, str) else float(value)
+        shown = (
+            value
+            if isinstance(value, str)
+            else f"{value:,.{0 if value >= 1000 else 4}f}".replace(".0000", "")
+        )
+        verdict = ""
+        if at_least is not None:
+            verdict = f"bar >= {at_least:.4g}: {'met' if value >= at_least else 'MISSED'}"
+        if at_most is not None:
+            verdict = f"bar <= {at_most:.4g}: {'met' if value <= at_most else 'MISSED'}"
+        LINES.append((request.node.name, f"    {name:<52}{shown:>14}  {verdict}"))
+
+    return note
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "filterwarnings", "ignore"
+    )  # Peers warn, and so do unfilled benchmarks.
+
+
+def pytest_terminal_summary(terminalreporter):
+    from resonart import build_info
+
+    terminalreporter.section("figures")
+    terminalreporter.line(str(build_info()))
+    for place, (test, line) in enumerate(LINES):
+        if place == 0 or LINES[place - 1][0] != test:
+            terminalreporter.line(test)
+        terminalreporter.line(line.rstrip())
