@@ -24,6 +24,8 @@ struct Recollection {
     Category first_unseen = 0;
     /// The clock just after the row's last search, or kNeverSearched.
     std::int64_t searched_at = kNeverSearched;
+    /// The candidates were too many to keep, so every category counts as unseen.
+    bool was_crowded = false;
 
     static constexpr std::int64_t kNeverSearched = -1;
 
@@ -69,7 +71,7 @@ class CandidateMemory {
         std::array<std::uint16_t, kPageRows + 1> starts_{};
         std::uint16_t rows_ = 0;
         Category first_unseen_ = 0;
-        std::int64_t searched_at_ = 0;
+        std::int64_t searched_at_ = Recollection::kNeverSearched;
         std::uint64_t remembered_ = 0;
     };
 
@@ -82,22 +84,24 @@ class CandidateMemory {
     [[nodiscard]] Recollection recall(std::size_t row) {
         Page& page = pages_[row / kPageRows];
         const std::size_t place = row % kPageRows;
-        if (((page.remembered_ >> place) & 1U) == 0) {
-            return {};
-        }
         const bool was_searched = page.searched_at_ != Recollection::kNeverSearched;
+        const std::int64_t searched_at =
+            page.searched_at_ + (was_searched ? static_cast<std::int64_t>(place) : 0);
+        if (((page.remembered_ >> place) & 1U) == 0) {
+            return {nullptr, 0, 0, searched_at, true};
+        }
         return {page.candidates_.data() + page.starts_[place],
                 static_cast<std::uint32_t>(page.starts_[place + 1] - page.starts_[place]),
-                page.first_unseen_,
-                page.searched_at_ + (was_searched ? static_cast<std::int64_t>(place) : 0)};
+                page.first_unseen_, searched_at};
     }
 
-    /// A page that is over the budget is forgotten.
+    /// A page that is over the budget loses its candidates.
     void store(std::size_t first_row, Page page) {
         Page& stored = pages_[first_row / kPageRows];
         used_ -= stored.candidates_.size();
         page.candidates_.shrink_to_fit();
-        stored = used_ + page.candidates_.size() <= budget_ ? std::move(page) : Page();
+        const bool fits = used_ + page.candidates_.size() <= budget_;
+        stored = fits ? std::move(page) : Page(0, page.searched_at_);
         used_ += stored.candidates_.size();
     }
 

@@ -41,12 +41,17 @@ inline constexpr std::size_t kWidestBitLanes = 32767;
 inline constexpr std::size_t kNeededBits = 16;
 inline constexpr std::size_t kBarBits = 8;
 
+/// A row's signature is its words ORed together into this many. A bit that a template's signature
+/// has and a row's lacks stands for at least one miss.
+inline constexpr std::size_t kSignatureWords = 4;
+
 struct BitTemplates {
     const Word* words;
     std::size_t stride;
     const std::uint32_t* sizes;
     /// kListedFeatures for each template, padded with the feature that no row lacks.
     const std::uint16_t* rarest;
+    const Word* signatures;
     /// L - 1, rounded down.
     std::uint32_t choice_offset;
 };
@@ -157,8 +162,9 @@ struct Kernels {
     void (*screen_bit_lanes)(const BitLanes& lanes, const BitTemplates& templates,
                              std::uint32_t first, std::uint32_t last, Hits hits);
     /// Reports the overlap of each template that shares `needed` bits with the row.
-    void (*scan_bits)(const Word* row, std::uint32_t needed, const BitTemplates& templates,
-                      std::uint32_t first, std::uint32_t last, Hits hits);
+    void (*scan_bits)(const Word* row, const Word* signature, std::uint32_t needed,
+                      const BitTemplates& templates, std::uint32_t first, std::uint32_t last,
+                      Hits hits);
 
     // Real rows. Lengths cover whole cache lines, and results are the same on every CPU.
     double (*dot)(const double* left, const double* right, std::size_t count);

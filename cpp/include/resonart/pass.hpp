@@ -63,7 +63,7 @@ class Pass {
             for (std::size_t row = 0; row < block_.size(); ++row) {
                 stop_if_cancelled();
                 look_ahead(row);
-                resolve(row, Teacher::of(rows, begin_ + row, network_.ledger(), options_.epsilon));
+                resolve(row, teacher_of(rows, row));
             }
             if (memory_ != nullptr) {
                 remember_block(true);
@@ -118,12 +118,29 @@ class Pass {
         // Where prototypes only shrink, a complete list needs no news of moves, and can be
         // remembered. So lists grow, until so many categories pass that they have to rank.
         spare_room_.refill(Rule::kPrototypesOnlyShrink ? kSpareNodesPerRow * count : 0);
-        block_.encode(rows, begin_, count, [&](std::size_t row) {
-            states_[row] = {memory_ ? memory_->recall(begin_ + row) : Recollection{}};
-            block_.sink(row).open(vigilance_, kCapacity, states_[row].past.first_unseen,
-                                  &spare_room_);
-        });
+        block_.encode(rows, begin_, count, [&](std::size_t row) { open(rows, row); });
         is_screened_ = plan.screens_ahead && block_.fills_lanes();
+    }
+
+    void open(const Rows& rows, std::size_t row) {
+        states_[row] = {memory_ ? memory_->recall(begin_ + row) : Recollection{}};
+        const Recollection& past = states_[row].past;
+        List& list = block_.sink(row);
+        list.open(vigilance_, kCapacity, past.first_unseen, &spare_room_);
+        if (options_.epsilon == kNoMatchTracking) {
+            list.heed(teacher_of(rows, row));
+        }
+        // With too many candidates to remember, the row's last winner at least sets the bar high.
+        if (past.was_crowded && past.searched_at != Recollection::kNeverSearched &&
+            last_winner(row) != kNone) {
+            if (const Candidate last = activator(row)(last_winner(row)); last.match >= vigilance_) {
+                list.demand_at_least(last);
+            }
+        }
+    }
+
+    [[nodiscard]] Teacher teacher_of(const Rows& rows, std::size_t row) const {
+        return Teacher::of(rows, begin_ + row, network_.ledger(), options_.epsilon);
     }
 
     auto activator(std::size_t row) const {

@@ -77,25 +77,27 @@ class Contenders : public Shortlist<typename Rule::Choice> {
    public:
     using List = Shortlist<typename Rule::Choice>;
 
-    void open(const Rule& rule, const typename Rule::Input& input, double vigilance,
-              Teacher teacher) {
+    void open(const Rule& rule, const typename Rule::Input& input, double vigilance) {
         rule_ = &rule;
         input_ = &input;
-        teacher_ = teacher;
         List::open(vigilance, 1);
     }
 
-    [[nodiscard]] const Teacher& teacher() const { return teacher_; }
-
-    bool offer(const typename List::Candidate& node) {
-        return List::is_wanted(node) && teacher_.accepts(node.category) &&
-               List::offer(node.exact ? node : rule_->activate(*input_, node.category));
+    bool offer(typename List::Candidate node) {
+        if (!node.exact && List::is_wanted(node)) {
+            node = rule_->activate(*input_, node.category);
+        }
+        if (!List::is_wanted(node)) {
+            return false;
+        }
+        List::demand_at_least(node);
+        List::offer(node);
+        return true;
     }
 
    private:
     const Rule* rule_ = nullptr;
     const typename Rule::Input* input_ = nullptr;
-    Teacher teacher_;
 };
 
 template <class Rule>
@@ -106,8 +108,8 @@ void label_checked_rows(const Network<Rule>& network, const Rows& rows, double v
     screen_rows<Contenders<Rule>>(
         network, rows, workers,
         [&](Contenders<Rule>& list, const auto& input, std::size_t row) {
-            list.open(network.rule(), input, vigilance,
-                      Teacher::of(rows, row, network.ledger(), kNoMatchTracking));
+            list.open(network.rule(), input, vigilance);
+            list.heed(Teacher::of(rows, row, network.ledger(), kNoMatchTracking));
         },
         [&](Contenders<Rule>& list, const auto& input, std::size_t row) {
             RecognitionField<Rule> f2(network, input, list);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "resonart/node.hpp"
+#include "resonart/search.hpp"
 
 namespace resonart {
 
@@ -46,6 +47,7 @@ class Shortlist {
             nodes_ = std::vector<Candidate>();  // Or every list would end as long as the longest.
         }
         nodes_.clear();
+        teacher_ = {};
         spare_ = spare;
         limit_ = 2 * capacity;
         floor_.reset();
@@ -55,6 +57,19 @@ class Shortlist {
         restart_ranking();
     }
 
+    /// Leaves out the categories that the teacher would reject. That is right only without match
+    /// tracking, since a rejection then has no effect on the rest of the search.
+    void heed(const Teacher& teacher) { teacher_ = teacher; }
+
+    /// Drops what is listed, and from now on wants only `node` and what outranks it.
+    void demand_at_least(const Candidate& node) {
+        nodes_.clear();
+        floor_ = node;
+        ++floor_->category;  // The next in rank: the same choice, but younger.
+        restart_ranking();
+    }
+
+    [[nodiscard]] const Teacher& teacher() const { return teacher_; }
     [[nodiscard]] double vigilance() const { return vigilance_; }
     [[nodiscard]] Category first() const { return first_; }
     /// A category whose choice is below the bar is of no interest.
@@ -65,7 +80,8 @@ class Shortlist {
     [[nodiscard]] const std::vector<Candidate>& nodes() const { return nodes_; }
 
     [[nodiscard]] bool is_wanted(const Candidate& node) const {
-        return node.match >= vigilance_ && (!floor_ || outranks(node, *floor_));
+        return node.match >= vigilance_ && (!floor_ || outranks(node, *floor_)) &&
+               teacher_.accepts(node.category);
     }
 
     /// Returns whether the bar rose.
@@ -205,6 +221,7 @@ class Shortlist {
     Category first_ = 0;
     std::uint32_t rounds_ = 0;
     std::optional<Candidate> floor_;
+    Teacher teacher_;
 };
 
 }  // namespace resonart

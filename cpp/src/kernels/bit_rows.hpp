@@ -47,20 +47,30 @@ void list_features(const Word* words, std::size_t count, std::uint16_t* out) {
     }
 }
 
-void scan_bits(const Word* row, std::uint32_t needed, const BitTemplates& templates,
-               std::uint32_t first, std::uint32_t last, Hits hits) {
+void scan_bits(const Word* row, const Word* signature, std::uint32_t needed,
+               const BitTemplates& templates, std::uint32_t first, std::uint32_t last, Hits hits) {
     constexpr std::uint32_t kScanRun = 256;
-    std::uint32_t large_enough[kScanRun];
+    std::uint32_t may_pass[kScanRun];
+    Word lacks[kSignatureWords];
+    for (std::size_t word = 0; word < kSignatureWords; ++word) {
+        lacks[word] = ~signature[word];
+    }
     for (; first < last; first += kScanRun) {
-        // Listed first and without a branch, since about half are too small, unpredictably.
+        // Signatures rule out nearly all, without a branch and without reading the templates.
         std::size_t count = 0;
-        for (std::uint32_t category = first; category < smaller(last, first + kScanRun);
-             ++category) {
-            large_enough[count] = category;
-            count += templates.sizes[category] >= needed ? 1 : 0;
+        const std::uint32_t end = smaller(last, first + kScanRun);
+        for (std::uint32_t category = first; category < end; ++category) {
+            const Word* theirs = templates.signatures + (category * kSignatureWords);
+            std::uint32_t misses = 0;
+            for (std::size_t word = 0; word < kSignatureWords; ++word) {
+                misses +=
+                    static_cast<std::uint32_t>(__builtin_popcountll(theirs[word] & lacks[word]));
+            }
+            may_pass[count] = category;
+            count += templates.sizes[category] >= needed + misses ? 1 : 0;
         }
         for (std::size_t entry = 0; entry < count; ++entry) {
-            const std::uint32_t category = large_enough[entry];
+            const std::uint32_t category = may_pass[entry];
             const std::uint32_t shared =
                 overlap(row, templates.words + (category * templates.stride), templates.stride);
             if (shared >= needed) {

@@ -47,23 +47,27 @@ class BitScreen {
     static std::uint32_t kind_of(const typename Rule::Input& input) { return input.size; }
 
     void reserve(const Rule& /*rule*/, const typename Rule::Input& /*input*/, Category category) {
-        if (lanes_ > 0 && category == rarest_.size()) {
-            rarest_.reserve(1);
+        if (category == signatures_.size()) {
+            make_room(signatures_);
+            rarest_.reserve(lanes_ > 0 ? 1 : 0);
         }
     }
 
     void prefetch(Category category) const {
+        resonart::prefetch(&signatures_[category], sizeof(Signature));
         if (lanes_ > 0) {
             resonart::prefetch(rarest_, category);
         }
     }
 
     void update(const Rule& rule, Category category) {
+        const Word* words = rule.prototypes()[category];
+        signatures_.resize(std::max<std::size_t>(signatures_.size(), category + 1));
+        signatures_[category] = signature_of(rule, words);
         if (lanes_ == 0) {
             return;
         }
         const std::uint16_t padding = padding_feature(rule);
-        const Word* words = rule.prototypes()[category];
         if (category == rarest_.size()) {
             list_rarest(rule, category, true, rarest_.append());
             return;
@@ -88,9 +92,10 @@ class BitScreen {
             sink.offer(rule.activate(input.size, category, static_cast<std::uint32_t>(overlap)));
         };
         const auto count = static_cast<Category>(rule.prototypes().size());
+        const Signature signature = signature_of(rule, input.data());
         for (Category first = sink.first(); first < count; first += kScanRun) {
             rule.kernels().scan_bits(
-                input.words.data(), Rule::needed_overlap(input.size, sink.vigilance()),
+                input.data(), signature.data(), Rule::needed_overlap(input.size, sink.vigilance()),
                 templates(rule), first, std::min(count, first + kScanRun), report_to(offer));
         }
     }
@@ -99,13 +104,28 @@ class BitScreen {
     static constexpr std::size_t kBlockBytes = std::size_t{1} << 21U;
     static constexpr Category kScanRun = 1024;
 
+    using Signature = std::array<Word, kSignatureWords>;
+
+    static Signature signature_of(const Rule& rule, const Word* words) {
+        Signature signature{};
+        for (std::size_t first = 0; first < rule.prototypes().stride(); first += kSignatureWords) {
+            for (std::size_t word = 0; word < kSignatureWords; ++word) {
+                signature[word] |= words[first + word];
+            }
+        }
+        return signature;
+    }
+
     static std::uint16_t padding_feature(const Rule& rule) {
         return static_cast<std::uint16_t>(rule.prototypes().columns() * kWordBits);
     }
 
     [[nodiscard]] BitTemplates templates(const Rule& rule) const {
-        return {rule.prototypes()[0], rule.prototypes().stride(), rule.template_sizes().data(),
+        return {rule.prototypes()[0],
+                rule.prototypes().stride(),
+                rule.template_sizes().data(),
                 rarest_[0],
+                reinterpret_cast<const Word*>(signatures_.data()),
                 static_cast<std::uint32_t>(std::min<double>(rule.l_minus_one(), kWidestBitLanes))};
     }
 
@@ -140,6 +160,7 @@ class BitScreen {
     std::size_t lanes_;
     std::size_t row_bytes_;
     std::vector<std::uint32_t> founders_with_;
+    AlignedVector<Signature> signatures_;
     Table<std::uint16_t> rarest_{kListedFeatures};
 };
 
