@@ -1,10 +1,19 @@
-"""Threads, hierarchies and Dask."""
+"""Threads, hierarchies, Dask, and where to start with vigilance."""
 
 import corpora
 import numpy as np
 import pytest
 from measuring import median_seconds, speedup
-from resonart import ART1, ART2A, FuzzyART, Hierarchy, PackedBits, find_vigilance
+from resonart import (
+    ART1,
+    ART2A,
+    ART2AE,
+    FuzzyART,
+    Hierarchy,
+    PackedBits,
+    find_vigilance,
+    sweep_vigilance,
+)
 from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score as mutual_information
 
@@ -27,7 +36,7 @@ def test_two_threads_against_one(note, name):
             lambda call=getattr(one, method): call(X),
             lambda call=getattr(two, method): call(X),
             rounds,
-        )  # noqa: B008
+        )
         note(f"{method}, times one thread", ratio, at_least=1.7)
         # Amdahl's law, solved for the share that two threads do not shorten.
         note(f"{method}, serial share", max(2 / ratio - 1, 0))
@@ -80,7 +89,7 @@ def test_dask_on_a_million_molecules(note):
         ) as cluster,
         Client(cluster),
     ):
-        rows = da.from_array(data, (50_000, -1)).persist()
+        rows = da.from_array(data, (125_000, -1)).persist()
         rows.sum().compute()
         with get_task_stream() as stream:
             seconds, model = median_seconds(
@@ -97,3 +106,30 @@ def test_dask_on_a_million_molecules(note):
             for span in task["startstops"]
         )
         note(f"seconds in all {kind} tasks", sum(span["stop"] - span["start"] for span in spans))
+
+
+def starting_values():
+    table = corpora.letter()[0]
+    return {
+        "fingerprints": (
+            ART1(),
+            PackedBits(corpora.zinc_100k(), bitorder="little"),
+            [0.2, 0.3, 0.4, 0.5, 0.7],
+        ),
+        "baskets": (ART1(), corpora.groceries(), [0.1, 0.2, 0.3, 0.5]),
+        "categories": (ART1(), corpora.mushroom()[0], [0.3, 0.5, 0.7]),
+        "embeddings": (ART2A(), corpora.banking77()[0], [0.3, 0.5, 0.7, 0.9]),
+        "table, ART2AE": (ART2AE(), table, [0.6, 0.66, 0.75, 0.85]),
+        "table, FuzzyART": (FuzzyART(), table, [0.5, 0.6, 0.75, 0.85]),
+    }
+
+
+def test_starting_values(note):
+    for name, arguments in starting_values().items():
+        trials = sweep_vigilance(*arguments)
+        note(
+            name,
+            "; ".join(
+                f"{trial.vigilance}: {trial.n_clusters} ({trial.singletons})" for trial in trials
+            ),
+        )

@@ -166,6 +166,19 @@ def mushroom():
     return pd.get_dummies(table.iloc[:, 1:]).to_numpy(), table[0].to_numpy(str)
 
 
+def groceries():
+    """9,835 baskets (Hahsler, Hornik and Reutterer 2006), one a line, from R's arules package."""
+
+    def export(path):
+        program = (
+            f"library(arules); data(Groceries); write(Groceries, '{path}', sep=',', quote=FALSE)"
+        )
+        subprocess.run(["Rscript", "-e", program], check=True)
+
+    baskets = cached("groceries.csv", export).read_text().splitlines()
+    return pd.Series(baskets).str.get_dummies(",").to_numpy()
+
+
 if __name__ == "__main__":
     for wanted in sys.argv[1:]:
         globals()[wanted]()

@@ -165,3 +165,10 @@ def test_published_examples(network, X, vigilance, L, labels, templates):
     model = network(vigilance, L=L).partial_fit(X)
     assert list(model.labels_) == labels
     assert dense(model.prototypes_).tolist() == templates
+
+
+@pytest.mark.parametrize("L", [1 + 2**-52, 1.5, 300.0, 1e15])
+def test_a_rising_bar_loses_no_category_at_any_l(L):
+    X = noisy_bits(260, 48, 0.3, noise=0.7)
+    X[:48] = np.eye(48)
+    assert_fit_parity(ART1(0.2, L=L), reference.ART1(0.2, L=L), X)

@@ -117,16 +117,16 @@ def test_the_command_gives_one_machines_output(client, tmp_path, form):
 def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
     def arm(marker):
         """Makes the first worker that is asked to present a second pass's rows die on the spot."""
-        from resonart import _clusterer
+        from resonart._learned import Snapshot
 
-        def die_once(model, *arguments, **options):
-            if model.n_samples_seen_ > 4000 and not Path(marker).exists():
+        def die_once(state, network):
+            if state.clock > 4000 and not Path(marker).exists():
                 Path(marker).touch()
                 os.kill(os.getpid(), signal.SIGKILL)
-            return original(model, *arguments, **options)
+            return original(state, network)
 
-        original = _clusterer.Clusterer._run
-        _clusterer.Clusterer._run = die_once
+        original = Snapshot.restore_into
+        Snapshot.restore_into = die_once
 
     client.run(arm, str(tmp_path / "killed"))
     model = fit(ART1(), da.from_array(BITS, (500, -1)))

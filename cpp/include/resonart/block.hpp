@@ -112,10 +112,11 @@ class Block {
         return std::clamp<std::size_t>(size_ / (4 * workers_.threads()), 1, 64);
     }
 
-    /// Rows that must meet every category come first; then like joins like.
+    /// Rows that must meet every category, with no bar, come first; then like joins like.
     [[nodiscard]] std::uint32_t sort_key(std::size_t row) const {
         if constexpr (Screen::kHasLanes) {
-            return (2 * Screen::kind_of(inputs_[row])) + (sinks_[row].first() > 0 ? 1 : 0);
+            return (2 * Screen::kind_of(inputs_[row])) +
+                   (sinks_[row].first() > 0 || sinks_[row].bar() > -kInfinity ? 1 : 0);
         }
         return 0;
     }

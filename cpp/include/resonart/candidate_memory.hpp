@@ -51,6 +51,8 @@ class CandidateMemory {
         Page(Category first_unseen, std::int64_t searched_at)
             : first_unseen_(first_unseen), searched_at_(searched_at) {}
 
+        void reserve(std::size_t candidates) { candidates_.reserve(candidates); }
+        void add_candidate(Category category) { candidates_.push_back(category); }
         void add_candidates(const Category* begin, const Category* end) {
             candidates_.insert(candidates_.end(), begin, end);
         }
@@ -99,7 +101,9 @@ class CandidateMemory {
     void store(std::size_t first_row, Page page) {
         Page& stored = pages_[first_row / kPageRows];
         used_ -= stored.candidates_.size();
-        page.candidates_.shrink_to_fit();
+        if (4 * page.candidates_.capacity() > 5 * page.candidates_.size()) {
+            page.candidates_.shrink_to_fit();
+        }
         const bool fits = used_ + page.candidates_.size() <= budget_;
         stored = fits ? std::move(page) : Page(0, page.searched_at_);
         used_ += stored.candidates_.size();

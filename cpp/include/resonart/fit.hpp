@@ -54,7 +54,7 @@ bool drop_empty_categories(Network<Rule>& network, Label* labels, std::size_t ro
     }
     const bool drops = kept.size() < records.size();
     if (drops) {
-        network.keep(kept);
+        network.keep_or_perish(kept);
         std::transform(labels, labels + rows, labels, [&](Label old) {
             return old == kNoCluster ? old : records[static_cast<std::size_t>(old)].id;
         });
@@ -128,7 +128,7 @@ void choose_representatives(Network<Rule>& network, const Rows& rows, const Labe
 }  // namespace detail
 
 /// Trains an empty network. Afterwards `labels` equals what `predict` gives, and the categories
-/// are numbered from 0 in order of birth, none empty.
+/// are numbered from 0 in order of birth, none empty. If it throws, discard the network.
 template <class Rule>
 FitReport fit(Network<Rule>& network, const Rows& rows, const FitOptions& options, Workers& workers,
               Label* labels) {

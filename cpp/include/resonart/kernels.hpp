@@ -153,6 +153,7 @@ struct Kernels {
 
     // Binary rows. Lengths are in words, and cover whole cache lines.
     std::uint32_t (*overlap)(const Word* left, const Word* right, std::size_t words);
+    std::uint32_t (*signature_misses)(const Word* pattern, const Word* row);
     /// Writes the places of the set bits, and up to 8 more numbers after them.
     void (*list_features)(const Word* words, std::size_t count, std::uint16_t* out);
     /// Writes 64 vectors for each of the rows' words: the inverted bits, one row to a lane.

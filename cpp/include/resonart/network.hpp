@@ -114,6 +114,15 @@ class Network {
         *this = Network(rule_.with_prototypes(select(rule_.prototypes(), kept)), std::move(ledger));
     }
 
+    /// The same in less memory, since each old part goes before the next new one is made. If it
+    /// throws, the network is left unusable.
+    void keep_or_perish(const std::vector<Category>& kept) {
+        screen_ = Screen(rule_);
+        ledger_.records = select(ledger_.records, kept);
+        rule_ = rule_.with_prototypes(select(rule_.prototypes(), kept));
+        *this = Network(std::move(rule_), std::move(ledger_));
+    }
+
     /// Replaces the ledger by another account of the same categories.
     void rewrite_ledger(Ledger ledger) {
         ledger_ = std::move(ledger);

@@ -94,7 +94,7 @@ class Pass {
     /// How much of a row's last search still stands.
     enum class Standing : std::uint8_t {
         kNothing,
-        /// Its category is as the row left it, so no candidate that is unchanged can outrank it.
+        /// Its last winner still passes, and outranks every candidate that is not listed.
         kRanking,
         /// Nothing that bears on the row has changed, so it needs no search.
         kLabel,
@@ -155,38 +155,48 @@ class Pass {
     /// Does ahead of time the exact arithmetic that the row's search will probably need.
     void prepare(std::size_t row) {
         RowState& state = states_[row];
-        List& list = block_.sink(row);
-        Recollection& past = state.past;
-        if (past.searched_at != Recollection::kNeverSearched && last_winner(row) != kNone &&
-            network_.changed_at(last_winner(row)) <= past.searched_at) {
-            state.standing = Standing::kRanking;
+        if (state.past.count > 0) {
+            list_past_candidates(row);
         }
-        const auto may_win = [&](Category at) {
-            // A category that the row itself moved may have more to learn from it.
-            return state.standing == Standing::kNothing ||
-                   network_.changed_at(at) >= past.searched_at;
+        if (state.standing != Standing::kLabel) {
+            const Candidate* best = block_.sink(row).best(activator(row));
+            state.likely_winner = best == nullptr ? kNone : best->category;
+        }
+    }
+
+    /// Lists those that may outrank the row's last winner. The others lie dormant behind it.
+    void list_past_candidates(std::size_t row) {
+        RowState& state = states_[row];
+        List& list = block_.sink(row);
+        const std::int64_t searched_at = state.past.searched_at;
+        const Category last =
+            searched_at == Recollection::kNeverSearched ? kNone : last_winner(row);
+        // While the winner is as the row left it, only a candidate that has changed can gain on it.
+        const bool is_as_left = last != kNone && network_.changed_at(last) <= searched_at;
+        const auto is_behind = [&](Category at) {
+            return is_as_left && network_.changed_at(at) < searched_at;
         };
-        if (state.standing == Standing::kRanking && list.nodes().empty() && list.is_complete() &&
-            std::none_of(past.begin(), past.end(), may_win)) {
+        if (is_as_left && list.nodes().empty() && list.is_complete() &&
+            std::all_of(state.past.begin(), state.past.end(), is_behind)) {
             state.standing = Standing::kLabel;
             return;
         }
-        const auto contends = [&](Category at) { return may_win(at) || at == last_winner(row); };
-        for (const Category category : past) {
-            if (contends(category)) {
-                prefetch(network_.rule().prototypes(), category);
-            }
-        }
-        past.forget_if([&](Category category) {
-            if (!contends(category)) {
+        const auto activate = activator(row);
+        const Candidate leader = last == kNone ? Candidate{} : activate(last);
+        const bool has_leader = last != kNone && leader.match >= vigilance_;
+        state.standing = has_leader ? Standing::kRanking : Standing::kNothing;
+        const auto bound = network_.screen().bounds_for(network_.rule(), block_.input(row));
+        state.past.forget_if([&](Category category) {
+            if (category != last && is_behind(category)) {
                 return false;
             }
-            const Candidate node = activator(row)(category);
-            list.offer(node);
+            Candidate node = category == last ? leader : bound(category);
+            if (node.match >= vigilance_ && !(has_leader && outranks(leader, node))) {
+                node = node.exact ? node : activate(category);
+                list.offer(node);
+            }
             return node.match < vigilance_;
         });
-        const Candidate* best = list.best(activator(row));
-        state.likely_winner = best == nullptr ? kNone : best->category;
     }
 
     /// Resolving is serial, and what it reads was written on other cores, so it is fetched early.
@@ -291,7 +301,12 @@ class Pass {
     }
 
     void remember(std::size_t from, std::size_t to, std::int64_t searched_at) {
+        std::size_t most = 0;
+        for (std::size_t row = from; row < to; ++row) {
+            most += states_[row].past.count + block_.sink(row).nodes().size();
+        }
         CandidateMemory::Page page(categories_before_, searched_at);
+        page.reserve(most);
         for (std::size_t row = from; row < to; ++row) {
             const Recollection& past = states_[row].past;
             const List& list = block_.sink(row);
@@ -299,7 +314,7 @@ class Pass {
             for (const Candidate& node : list.nodes()) {
                 if (node.category >= past.first_unseen && node.category < categories_before_ &&
                     node.match >= vigilance_) {
-                    page.add_candidates(&node.category, &node.category + 1);
+                    page.add_candidate(node.category);
                 }
             }
             page.end_row(list.is_complete());

@@ -21,6 +21,7 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.all_binary = all_binary;
     kernels.pack_above = pack_above;
     kernels.overlap = overlap;
+    kernels.signature_misses = signature_misses;
     kernels.list_features = list_features;
     kernels.transpose_inverted = transpose_inverted;
     kernels.screen_bit_lanes = screen_bit_lanes;

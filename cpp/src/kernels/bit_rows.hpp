@@ -47,25 +47,27 @@ void list_features(const Word* words, std::size_t count, std::uint16_t* out) {
     }
 }
 
+inline std::uint32_t signature_misses(const Word* pattern, const Word* row) {
+    std::uint32_t misses = 0;
+    for (std::size_t word = 0; word < kSignatureWords; ++word) {
+        misses += static_cast<std::uint32_t>(__builtin_popcountll(pattern[word] & ~row[word]));
+    }
+    return misses;
+}
+
 void scan_bits(const Word* row, const Word* signature, std::uint32_t needed,
                const BitTemplates& templates, std::uint32_t first, std::uint32_t last, Hits hits) {
     constexpr std::uint32_t kScanRun = 256;
     std::uint32_t may_pass[kScanRun];
-    Word lacks[kSignatureWords];
-    for (std::size_t word = 0; word < kSignatureWords; ++word) {
-        lacks[word] = ~signature[word];
-    }
+    Word own[kSignatureWords];  // A copy, which the compiler can keep in registers.
+    std::memcpy(own, signature, sizeof own);
     for (; first < last; first += kScanRun) {
         // Signatures rule out nearly all, without a branch and without reading the templates.
         std::size_t count = 0;
         const std::uint32_t end = smaller(last, first + kScanRun);
         for (std::uint32_t category = first; category < end; ++category) {
-            const Word* theirs = templates.signatures + (category * kSignatureWords);
-            std::uint32_t misses = 0;
-            for (std::size_t word = 0; word < kSignatureWords; ++word) {
-                misses +=
-                    static_cast<std::uint32_t>(__builtin_popcountll(theirs[word] & lacks[word]));
-            }
+            const std::uint32_t misses =
+                signature_misses(templates.signatures + (category * kSignatureWords), own);
             may_pass[count] = category;
             count += templates.sizes[category] >= needed + misses ? 1 : 0;
         }

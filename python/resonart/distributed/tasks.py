@@ -1,8 +1,13 @@
-"""What runs on the workers. No task changes its arguments, so Dask may run one again."""
+"""What runs on the workers. No task changes its arguments, so Dask may run one again.
+
+A pass hands on snapshots, which are cheaper to send than models. `blank` is the model before it
+learned anything, for its parameters and columns.
+"""
 
 import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +15,7 @@ from dask.delayed import delayed
 
 from resonart._clusterer import Clusterer
 from resonart._execution import quiet_call
+from resonart._learned import Snapshot
 from resonart._matrix import as_matrix
 from resonart._types import Array, Data, Floats, Integers
 
@@ -22,29 +28,37 @@ def _counting_from(first_row: int) -> Iterator[None]:
         raise ValueError(f"in the partition that starts at row {first_row}: {error}") from None
 
 
-def survey(model: Clusterer, part: Data, first_row: int, earlier: Array | None) -> Array:
-    """Each row's candidates among the model's categories. `model` may be well out of date."""
-    matrix, network = as_matrix(part), model._learned.network
-    call = quiet_call(model.n_threads, matrix.count)
+def survey(
+    blank: Clusterer, state: Snapshot, part: Data, first_row: int, earlier: Array | None
+) -> Array:
+    """Each row's candidates among the categories of `state`, which may be well out of date."""
+    matrix, network = as_matrix(part), state.restore_into(blank._new_network(blank._layout))
+    call = quiet_call(blank.n_threads, matrix.count)
     with _counting_from(first_row):
-        return model._run(lambda rows: network.survey(rows, model.vigilance, earlier, call), matrix)
+        return blank._run(lambda rows: network.survey(rows, blank.vigilance, earlier, call), matrix)
 
 
 def present(
-    model: Clusterer, part: Data, first_row: int, surveyed: Array | None, moves_prototypes: bool
-) -> tuple[Clusterer, Integers, tuple[bool, bool]]:
-    """The model after this partition, its labels, and whether it changed and refused a row."""
-    model, matrix = copy.copy(model), as_matrix(part)
-    network, options = (
-        model._learned.network,
-        model._pass_options(moves_prototypes=moves_prototypes),
-    )
-    labels, call = np.empty(matrix.count, np.int64), quiet_call(model.n_threads, matrix.count)
+    blank: Clusterer,
+    state: Snapshot,
+    part: Data,
+    first_row: int,
+    surveyed: Array | None,
+    moves_prototypes: bool,
+) -> tuple[Snapshot, Integers, tuple[bool, bool]]:
+    """The state after this partition, its labels, and whether it changed and refused a row."""
+    matrix, network = as_matrix(part), state.restore_into(blank._new_network(blank._layout))
+    options = blank._pass_options(moves_prototypes=moves_prototypes)
+    labels, call = np.empty(matrix.count, np.int64), quiet_call(blank.n_threads, matrix.count)
     with _counting_from(first_row):
-        report = model._run(
+        report = blank._run(
             lambda rows: network.partial_fit(rows, options, labels, None, call, surveyed), matrix
         )
-    return model, labels, (report.changed, report.refused)
+    return (
+        replace(blank._learned, network=network).snapshot(),
+        labels,
+        (report.changed, report.refused),
+    )
 
 
 def label(model: Clusterer, part: Data) -> Integers:

@@ -64,6 +64,15 @@ class Art1Equations {
         return needed;
     }
 
+    /// The same, for a choice that must also reach `bar`. At best the template is all overlap.
+    [[nodiscard]] std::uint32_t needed_overlap(std::uint32_t input_size, double vigilance,
+                                               double bar) const {
+        const double safe_bar = std::clamp(bar - 1e-12, 0.0, 1.0 - 1e-12);
+        const double for_bar =
+            std::min(std::ceil(safe_bar * l_minus_one_ / (1.0 - safe_bar)), input_size + 1.0);
+        return std::max(needed_overlap(input_size, vigilance), static_cast<std::uint32_t>(for_bar));
+    }
+
     /// Learning, t <- I and t, changes nothing if the input holds all of the template.
     static bool has_learned(const Node<Choice>& winner) {
         return winner.choice.overlap == winner.choice.template_size;

@@ -73,6 +73,7 @@ class BasicArt2A : public Art2ALearning<BasicArt2A<RuleSpace, RuleScreen>, RuleS
 
     // What the screens need to know.
 
+    static constexpr std::ptrdiff_t kPostingsPerActivation = 8;
     static double needed_dot(const Input& /*input*/, double vigilance, double bar) {
         return std::max(vigilance, bar) - kSlack;
     }

@@ -5,10 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "resonart/dispatch.hpp"
 #include "resonart/rules/art1_equations.hpp"
 #include "resonart/screens/index_screen.hpp"
+#include "resonart/signature.hpp"
 #include "resonart/table.hpp"
 
 namespace resonart {
@@ -16,12 +18,21 @@ namespace resonart {
 class SparseArt1 : public Art1Equations {
    public:
     using Screen = IndexScreen<SparseArt1>;
-    using Input = SparseVector;
+    /// Its signatures make a bound so cheap that no list is worth reading to tighten one.
+    static constexpr std::ptrdiff_t kPostingsPerActivation = 0;
+
+    struct Input : SparseVector {
+        Signature signature;
+    };
 
     explicit SparseArt1(std::size_t width, double l = 2.0) : Art1Equations(l), width_(width) {}
 
     [[nodiscard]] SparseArt1 with_prototypes(SparseTable templates) const {
-        return {*this, std::move(templates)};
+        SparseArt1 rule(*this, std::move(templates));
+        for (const SparseVector& features : rule.templates_) {
+            rule.summaries_.push_back(summary_of(features));
+        }
+        return rule;
     }
 
     [[nodiscard]] std::size_t width() const { return width_; }
@@ -32,6 +43,7 @@ class SparseArt1 : public Art1Equations {
 
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
         rows.read_nonzeros(row, kDomain, *kernels_, input);
+        input.signature = Signature(input);
         return input.size() > 0;
     }
 
@@ -50,11 +62,16 @@ class SparseArt1 : public Art1Equations {
         for_each_shared(input, templates_[winner.category], [&](std::size_t entry, std::size_t) {
             shared.features.push_back(input.features[entry]);
         });
+        summaries_[winner.category] = summary_of(shared);
         templates_[winner.category] = std::move(shared);
         return true;
     }
 
-    void commit(const Input& input) { templates_.push_back(input); }
+    void commit(const Input& input) {
+        make_room(summaries_);
+        templates_.push_back(static_cast<const SparseVector&>(input));
+        summaries_.push_back(summary_of(input));
+    }
 
     // What the screen needs to know of the overlap, which is a dot product of zeros and ones.
 
@@ -65,8 +82,10 @@ class SparseArt1 : public Art1Equations {
     static double most_dot(double squared_norm_of_entries) { return squared_norm_of_entries; }
 
     [[nodiscard]] Node<Choice> bound(const Input& input, Category category, double dot) const {
-        const auto overlap =
-            std::min(static_cast<std::uint32_t>(dot), size_of(templates_[category]));
+        const Summary& summary = summaries_[category];
+        const std::uint32_t overlap =
+            std::min(static_cast<std::uint32_t>(dot),
+                     summary.size - summary.signature.least_misses(input.signature, *kernels_));
         Node<Choice> node = activate(input, category, overlap);
         node.exact = false;
         return node;
@@ -76,19 +95,27 @@ class SparseArt1 : public Art1Equations {
     SparseArt1(const SparseArt1& other, SparseTable templates)
         : Art1Equations(other), width_(other.width_), templates_(std::move(templates)) {}
 
+    struct Summary {
+        Signature signature;
+        std::uint32_t size;
+    };
+
+    static Summary summary_of(const SparseVector& row) { return {Signature(row), size_of(row)}; }
+
     static std::uint32_t size_of(const SparseVector& row) {
         return static_cast<std::uint32_t>(row.size());
     }
 
     [[nodiscard]] Node<Choice> activate(const Input& input, Category category,
                                         std::uint32_t overlap) const {
-        return {choice(overlap, size_of(templates_[category])), match(overlap, size_of(input)),
+        return {choice(overlap, summaries_[category].size), match(overlap, size_of(input)),
                 category};
     }
 
     const Kernels* kernels_ = &choose_kernels();
     std::size_t width_;
     SparseTable templates_;
+    std::vector<Summary> summaries_;
 };
 
 }  // namespace resonart

@@ -17,6 +17,7 @@
 #include "resonart/dispatch.hpp"
 #include "resonart/node.hpp"
 #include "resonart/screens/plan.hpp"
+#include "resonart/signature.hpp"
 #include "resonart/table.hpp"
 
 namespace resonart {
@@ -86,6 +87,18 @@ class BitScreen {
         }
     }
 
+    /// A function that bounds a category's activation for this input, without reading its template.
+    [[nodiscard]] auto bounds_for(const Rule& rule, const typename Rule::Input& input) const {
+        return [&, signature = signature_of(rule, input.data())](Category category) {
+            const std::uint32_t misses =
+                signatures_[category].least_misses(signature, rule.kernels());
+            auto bound =
+                rule.activate(input.size, category, rule.template_sizes()[category] - misses);
+            bound.exact = false;
+            return bound;
+        };
+    }
+
     template <class Sink>
     void scan(const Rule& rule, const typename Rule::Input& input, Sink& sink) const {
         auto offer = [&](Category category, std::uint32_t /*lane*/, std::int32_t overlap) {
@@ -94,9 +107,10 @@ class BitScreen {
         const auto count = static_cast<Category>(rule.prototypes().size());
         const Signature signature = signature_of(rule, input.data());
         for (Category first = sink.first(); first < count; first += kScanRun) {
-            rule.kernels().scan_bits(
-                input.data(), signature.data(), Rule::needed_overlap(input.size, sink.vigilance()),
-                templates(rule), first, std::min(count, first + kScanRun), report_to(offer));
+            rule.kernels().scan_bits(input.data(), signature.words.data(),
+                                     rule.needed_overlap(input.size, sink.vigilance(), sink.bar()),
+                                     templates(rule), first, std::min(count, first + kScanRun),
+                                     report_to(offer));
         }
     }
 
@@ -104,16 +118,8 @@ class BitScreen {
     static constexpr std::size_t kBlockBytes = std::size_t{1} << 21U;
     static constexpr Category kScanRun = 1024;
 
-    using Signature = std::array<Word, kSignatureWords>;
-
     static Signature signature_of(const Rule& rule, const Word* words) {
-        Signature signature{};
-        for (std::size_t first = 0; first < rule.prototypes().stride(); first += kSignatureWords) {
-            for (std::size_t word = 0; word < kSignatureWords; ++word) {
-                signature[word] |= words[first + word];
-            }
-        }
-        return signature;
+        return {words, rule.prototypes().stride()};
     }
 
     static std::uint16_t padding_feature(const Rule& rule) {
@@ -184,11 +190,11 @@ class BitScreen<Rule>::Lanes {
         rule.kernels().transpose_inverted(pointers_.data(), count, words, lacks_.data());
     }
 
-    void demand(const Rule& /*rule*/, std::size_t lane, double vigilance, double bar) {
+    void demand(const Rule& rule, std::size_t lane, double vigilance, double bar) {
         // Rounded down, and a little further, so that no category at the bar is lost.
         constexpr double kSteps = 1U << kBarBits;
         const auto steps = static_cast<Word>(std::clamp((bar * kSteps) - 1e-6, 0.0, kSteps - 1));
-        demands_[lane] = Rule::needed_overlap(sizes_[lane], vigilance) | (steps << kNeededBits);
+        demands_[lane] = rule.needed_overlap(sizes_[lane], vigilance, bar) | (steps << kNeededBits);
         demands_changed_ = true;
     }
 

@@ -57,6 +57,10 @@ class ByteScreen {
             Bound::encode_prototype(rule, category, bytes_[category], bytes_.extra(category));
     }
 
+    static auto bounds_for(const Rule& rule, const typename Rule::Input& input) {
+        return exact_bounds(rule, input);
+    }
+
     template <class Sink>
     void scan(const Rule& rule, const typename Rule::Input& input, Sink& sink) const {
         thread_local AlignedVector<std::uint8_t> row;

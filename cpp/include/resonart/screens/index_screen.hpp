@@ -75,8 +75,12 @@ class IndexScreen {
         }
     }
 
+    static auto bounds_for(const Rule& rule, const typename Rule::Input& input) {
+        return exact_bounds(rule, input);
+    }
+
     template <class Sink>
-    void scan(const Rule& rule, const SparseVector& input, Sink& sink) const {
+    void scan(const Rule& rule, const typename Rule::Input& input, Sink& sink) const {
         // Kept between calls, so that one row does not pay for a sum per category.
         thread_local Scratch scratch;
         scratch.prepare(slots_.size());
@@ -188,10 +192,10 @@ class IndexScreen {
                 break;
             }
         }
-        // Each list read tightens the bounds, and a posting costs far less than an activation.
+        // Each list read tightens the bounds, and the rule says how many postings that is worth.
         std::ptrdiff_t allowance = 0;
         for (std::size_t list = 0; list < kept; ++list) {
-            allowance += kPostingsPerActivation * lists[list].length();
+            allowance += Rule::kPostingsPerActivation * lists[list].length();
         }
         for (; kept < lists.size() && lists[kept].length() <= allowance; ++kept) {
             allowance -= lists[kept].length();
@@ -202,8 +206,6 @@ class IndexScreen {
         }
         return Rule::most_dot(mass);
     }
-
-    static constexpr std::ptrdiff_t kPostingsPerActivation = 8;
 
     std::unordered_map<Feature, std::vector<Posting>> index_;
     std::vector<std::vector<Slot>> slots_;

@@ -28,6 +28,10 @@ class NoScreen {
 
     void update(const Rule& /*rule*/, Category /*category*/) {}
 
+    static auto bounds_for(const Rule& rule, const typename Rule::Input& input) {
+        return exact_bounds(rule, input);
+    }
+
     template <class Sink>
     void scan(const Rule& rule, const typename Rule::Input& input, Sink& sink) const {
         for (Category category = sink.first(); category < rule.prototypes().size(); ++category) {
