@@ -1,6 +1,7 @@
 # Each target sets up what it needs in .venv. It takes Python 3.11 or later and a C++17 compiler.
 PYTHON ?= python3
 BIN := .venv/bin
+ONLY ?= bench
 NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cpp -type f)
 
 .PHONY: demo test lint format bench figures clean
@@ -29,7 +30,7 @@ format: .venv/has-lint
 	$(BIN)/clang-format -i $(shell find cpp examples tests -name '*.[ch]pp')
 
 bench: .venv/has-bench
-	OMP_NUM_THREADS=2 $(BIN)/pytest bench $(ONLY)
+	OMP_NUM_THREADS=2 $(BIN)/pytest $(ONLY)
 
 figures: .venv/has-bench
 	$(BIN)/python docs/figures/draw.py

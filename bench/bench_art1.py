@@ -43,7 +43,7 @@ def test_zinc_100k_fit(timed, note):
 
 
 def quality(data, labels):
-    """The mean Tanimoto is over clusters of two or more, each by its pairs, weighted by its rows."""
+    """The mean Tanimoto is over each cluster's pairs, weighted by its rows."""
     order = np.argsort(labels, kind="stable")
     clusters = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
     means, sizes, lowest = [], [], 1.0
@@ -55,7 +55,8 @@ def quality(data, labels):
         sizes.append(len(rows))
         lowest = min(lowest, pairs.min())
     mean = np.average(means, weights=sizes)
-    return f"{len(clusters):,} clusters, {len(clusters) - len(sizes):,} singletons, Tanimoto {mean:.3f} mean, {lowest:.3f} lowest"
+    counts = f"{len(clusters):,} clusters, {len(clusters) - len(sizes):,} singletons"
+    return f"{counts}, Tanimoto {mean:.3f} mean, {lowest:.3f} lowest"
 
 
 def test_zinc_100k_quality(note):

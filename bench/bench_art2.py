@@ -104,7 +104,8 @@ def test_against_community_detection(timed, note, threshold):
     ]:
         note(
             name,
-            f"{took:.2f} s, {len(set(found)):,} clusters, mutual information {mutual_information(y, found):.3f}",
+            f"{took:.2f} s, {len(set(found)):,} clusters, mutual information "
+            f"{mutual_information(y, found):.3f}",
         )
 
 

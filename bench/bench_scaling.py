@@ -1,5 +1,7 @@
 """Threads, hierarchies, Dask, and where to start with vigilance."""
 
+from functools import partial
+
 import corpora
 import numpy as np
 import pytest
@@ -32,11 +34,7 @@ def test_two_threads_against_one(note, name):
     estimator, X = WORK[name][0], WORK[name][1]()
     one, two = (clone(estimator).set_params(n_threads=threads) for threads in (1, 2))
     for method, rounds in [("fit", 5), ("predict", 7)]:
-        ratio = speedup(
-            lambda call=getattr(one, method): call(X),
-            lambda call=getattr(two, method): call(X),
-            rounds,
-        )
+        ratio = speedup(partial(getattr(one, method), X), partial(getattr(two, method), X), rounds)
         note(f"{method}, times one thread", ratio, at_least=1.7)
         # Amdahl's law, solved for the share that two threads do not shorten.
         note(f"{method}, serial share", max(2 / ratio - 1, 0))
@@ -60,7 +58,8 @@ def test_hierarchy_on_banking77(note):
         seconds, flat = median_seconds(lambda at=vigilance: ART2A(at).fit(X))
         note(
             f"flat at {vigilance}",
-            f"{seconds:.2f} s, {flat.n_clusters_} clusters, {mutual_information(y, flat.labels_):.3f}",
+            f"{seconds:.2f} s, {flat.n_clusters_} clusters, "
+            f"{mutual_information(y, flat.labels_):.3f}",
         )
 
 
@@ -69,7 +68,8 @@ def test_finding_400_clusters(note):
     seconds, found = median_seconds(lambda: find_vigilance(ART1(), X, 400), 1)
     note(
         "found",
-        f"{found.n_clusters} clusters at {found.vigilance}, {len(found.trials)} fits, {seconds:.1f} s",
+        f"{found.n_clusters} clusters at {found.vigilance}, {len(found.trials)} fits, "
+        f"{seconds:.1f} s",
     )
 
 

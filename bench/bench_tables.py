@@ -57,7 +57,8 @@ def test_artmap_against_artlib(timed, note):
     )
     note(
         "artlib's",
-        f"fit {peer_fitting:.3f} s, predict {peer_predicting:.4f} s, accuracy {np.mean(theirs == y_test):.4f}",
+        f"fit {peer_fitting:.3f} s, predict {peer_predicting:.4f} s, accuracy "
+        f"{np.mean(theirs == y_test):.4f}",
     )
     note("fit, times artlib's C++ FuzzyARTMAP", peer_fitting / fitting, at_least=20)
     note("predict, times artlib's C++ FuzzyARTMAP", peer_predicting / predicting, at_least=20)

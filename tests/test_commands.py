@@ -222,6 +222,11 @@ def test_a_bad_request_is_named(arguments, message):
     assert message in refusal(*arguments)
 
 
+def test_an_option_that_the_input_cannot_honour_is_not_ignored():
+    np.save("iris.npy", IRIS.data)
+    assert "--columns is for tables" in refusal("cluster", "iris.npy", "--columns", "1,2")
+
+
 def test_a_missing_extra_gives_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdkit", None)
     assert 'pip install ".[smiles]"' in refusal("cluster", written("a.smi", "CCO\n"))

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -58,7 +59,13 @@ class CandidateMemory {
         }
 
         /// Closes the next row. One whose candidates are not `complete` is forgotten.
-        void end_row(bool complete) {
+        void end_row(bool complete, std::optional<Category> to_front = std::nullopt) {
+            const auto row = candidates_.begin() + starts_[rows_];
+            if (const auto found =
+                    to_front ? std::find(row, candidates_.end(), *to_front) : candidates_.end();
+                found != candidates_.end()) {
+                std::iter_swap(row, found);
+            }
             if (complete && candidates_.size() <= UINT16_MAX) {
                 remembered_ |= std::uint64_t{1} << rows_;
             } else {

@@ -94,7 +94,8 @@ class Pass {
     /// How much of a row's last search still stands.
     enum class Standing : std::uint8_t {
         kNothing,
-        /// Its last winner still passes, and outranks every candidate that is not listed.
+        /// Its leader, the last winner, still passes, and outranks every candidate that is not
+        /// listed.
         kRanking,
         /// Nothing that bears on the row has changed, so it needs no search.
         kLabel,
@@ -103,6 +104,7 @@ class Pass {
     struct RowState {
         Recollection past;
         Standing standing = Standing::kNothing;
+        Category leader = kNone;
         Category likely_winner = kNone;
     };
 
@@ -169,10 +171,13 @@ class Pass {
         RowState& state = states_[row];
         List& list = block_.sink(row);
         const std::int64_t searched_at = state.past.searched_at;
-        const Category last =
-            searched_at == Recollection::kNeverSearched ? kNone : last_winner(row);
+        // A survey lists each row's best candidate first, and that stands in for a last winner.
+        const bool was_searched = searched_at != Recollection::kNeverSearched;
+        const Category last = was_searched ? last_winner(row) : *state.past.begin();
+        state.leader = last;
         // While the winner is as the row left it, only a candidate that has changed can gain on it.
-        const bool is_as_left = last != kNone && network_.changed_at(last) <= searched_at;
+        const bool is_as_left =
+            was_searched && last != kNone && network_.changed_at(last) <= searched_at;
         const auto is_behind = [&](Category at) {
             return is_as_left && network_.changed_at(at) < searched_at;
         };
@@ -183,7 +188,9 @@ class Pass {
         }
         const auto activate = activator(row);
         const Candidate leader = last == kNone ? Candidate{} : activate(last);
-        const bool has_leader = last != kNone && leader.match >= vigilance_;
+        const bool has_leader = last != kNone && leader.match >= vigilance_ &&
+                                list.teacher().accepts(last) &&
+                                options_.epsilon == kNoMatchTracking;
         state.standing = has_leader ? Standing::kRanking : Standing::kNothing;
         const auto bound = network_.screen().bounds_for(network_.rule(), block_.input(row));
         state.past.forget_if([&](Category category) {
@@ -235,7 +242,7 @@ class Pass {
                 return;
             }
             state.standing = Standing::kRanking;
-            list.amend(activator(row)(last_winner(row)));
+            list.amend(activator(row)(state.leader));
         }
         list.refresh(
             [&](const Candidate& node) {
@@ -244,7 +251,7 @@ class Pass {
             },
             activator(row));
         if (state.standing == Standing::kRanking) {
-            const bool ranking_is_void = has_moved(last_winner(row));
+            const bool ranking_is_void = has_moved(state.leader);
             for (const Category category : state.past) {
                 if (ranking_is_void || has_moved(category)) {
                     list.amend(activator(row)(category));
@@ -317,7 +324,9 @@ class Pass {
                     page.add_candidate(node.category);
                 }
             }
-            page.end_row(list.is_complete());
+            const bool is_survey = searched_at == Recollection::kNeverSearched;
+            page.end_row(list.is_complete(),
+                         is_survey ? std::optional(states_[row].likely_winner) : std::nullopt);
         }
         memory_->store(begin_ + from, std::move(page));
     }

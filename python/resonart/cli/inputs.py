@@ -124,6 +124,14 @@ OPTIONS = [
 ]
 
 
+TABLE_OPTIONS = {
+    "--id": "id_column",
+    "--columns": "columns",
+    "--ignore": "ignore",
+    "--one-hot": "one_hot",
+}
+
+
 def reading_options(command: Command) -> Command:
     for option in reversed(OPTIONS):
         command = option(command)
@@ -158,6 +166,7 @@ def reading_for(options: dict[str, Any], model: Any = None, target: str | None =
         ignored=tuple(options["ignore"] or ()),
         keeps_bad_smiles=options["keep_bad_smiles"],
         needs_id=given.id_column is not None,
+        table_options=tuple(flag for flag, name in TABLE_OPTIONS.items() if options[name]),
         needs_target=target is not None,
         width=None if model is None else model.n_features_in_,
         threads=options["threads"] or default_threads(),

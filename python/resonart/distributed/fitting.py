@@ -21,8 +21,8 @@ def fit(estimator: Model, X: Data) -> Model:
     """Fits a clusterer on the current Dask client, and returns it.
 
     The labels are those of ``estimator.fit`` on one machine, for any partitions and workers. ART1
-    and fast-learning FuzzyART screen their partitions in parallel. The other networks learn from one partition
-    after another, so for them a cluster adds memory, not speed.
+    and fast-learning FuzzyART screen their partitions in parallel. The other networks learn from
+    one partition after another, so for them a cluster adds memory, not speed.
 
     Parameters
     ----------

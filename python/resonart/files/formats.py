@@ -41,7 +41,12 @@ SVMLIGHT_START = re.compile(r"\s*[-+\d.,e]+\s+(qid:\d+\s+)?\d+:[-+\d.e]+(\s|$)",
 
 
 def read_file(path: Path, reading: Reading) -> Iterator[Batch]:
-    return READERS[reading.format or _format_of(path, reading)](path, reading)
+    name = reading.format or _format_of(path, reading)
+    if reading.table_options and name not in ("csv", "xlsx", "parquet"):
+        raise InputError(
+            f"{reading.table_options[0]} is for tables, and this file is read as {name}"
+        )
+    return READERS[name](path, reading)
 
 
 def _format_of(path: Path, reading: Reading) -> str:

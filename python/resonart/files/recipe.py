@@ -101,6 +101,8 @@ class Reading:
     #: Whether the id column was named just now, and so must be there.
     needs_id: bool = False
     needs_target: bool = False
+    #: The options given that only a table can honour.
+    table_options: tuple[str, ...] = ()
     #: The model's width, if there is a model already.
     width: int | None = None
     threads: int = 1

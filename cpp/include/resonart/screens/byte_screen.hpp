@@ -29,12 +29,14 @@ class ByteScreen {
 
     static std::size_t lanes() { return kByteLanes; }
 
-    static BlockPlan plan(Category categories, std::size_t threads) {
+    [[nodiscard]] BlockPlan plan(Category categories, std::size_t threads) const {
         // A prototype that moves is screened against the rest of its block, serially. So blocks
         // stay small beside the network, and a small network is better scanned row by row.
         const std::size_t groups =
             std::clamp<std::size_t>(categories / (32 * kByteLanes * threads), 1, 8);
-        return {groups * kByteLanes * threads, categories >= kFewestToScreenAhead};
+        const std::size_t affordable = divide_up(kBlockBytes, bytes_.columns() * sizeof(double));
+        return {std::min(groups * kByteLanes * threads, affordable),
+                categories >= kFewestToScreenAhead};
     }
 
     static std::uint32_t kind_of(const typename Rule::Input& /*input*/) { return 0; }
@@ -80,6 +82,7 @@ class ByteScreen {
     }
 
    private:
+    static constexpr std::size_t kBlockBytes = std::size_t{1} << 25U;
     static constexpr Category kFewestToScreenAhead = 32;
     static constexpr Category kScanRun = 64;
     /// Up to this width, the exact values cost no more than a bound does.
