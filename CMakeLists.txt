@@ -4,7 +4,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(resonart VERSION ${version} LANGUAGES CXX)
 
-option(RESONART_PYTHON "Build the Python extension" "${SKBUILD}")
+option(RESONART_PYTHON "Build the Python extension, as pip always does" OFF)
 option(RESONART_TESTS "Build the parity test that needs no Python" OFF)
 option(RESONART_OPENMP "Use OpenMP where the compiler has it" ON)
 
@@ -54,7 +54,7 @@ else()
   message(STATUS "resonart: building without OpenMP, so it will use one thread")
 endif()
 
-if(RESONART_PYTHON)
+if(RESONART_PYTHON OR SKBUILD)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)

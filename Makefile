@@ -40,10 +40,10 @@ clean:
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet scikit-build-core pybind11 cmake ninja
+	$(BIN)/pip install --quiet --no-compile scikit-build-core pybind11 cmake ninja
 
 # An editable install with one extra. Only what has changed is compiled again.
 .venv/has-%: .venv/pyvenv.cfg $(NATIVE_SOURCES)
-	PATH="$(CURDIR)/$(BIN):$$PATH" pip install --quiet --no-build-isolation \
+	PATH="$(CURDIR)/$(BIN):$$PATH" pip install --quiet --no-compile --no-build-isolation \
 		--config-settings build-dir=build/python --editable '.[$*]'
 	touch $@

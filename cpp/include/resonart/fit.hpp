@@ -68,7 +68,9 @@ template <class Rule>
 FitReport learn_until_stable(Network<Rule>& network, const Rows& rows, const FitOptions& options,
                              Workers& workers, Label* labels) {
     std::optional<CandidateMemory> memory;
-    if (Rule::kPrototypesOnlyShrink && options.max_passes > 1) {
+    // Match tracking can reach candidates that the memory would leave dormant.
+    if (Rule::kPrototypesOnlyShrink && options.max_passes > 1 &&
+        options.pass.epsilon == kNoMatchTracking) {
         memory.emplace(rows.count(), network.rule().row_bytes());
     }
     FitReport report;
