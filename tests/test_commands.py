@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import column_of, labels_of, refusal, run, table_of
-from resonart import ART2AE, FuzzyART, Hierarchy, load
+from resonart import ART2A, ART2AE, FuzzyART, Hierarchy, load
 from resonart.cli import commands
 from resonart.cli.networks import NETWORKS
 from resonart.files import output
@@ -127,7 +127,7 @@ def test_a_model_remembers_its_fingerprint_settings():
     fitted = run("cluster", molecules, "--radius", 1, "--bits", 100, "--save", "m.art")
     assert table_of(run("predict", "m.art", molecules)) == table_of(fitted)
     assert "made with radius 1" in refusal("predict", "m.art", molecules, "--radius", 2)
-    assert "but SMILES came before" in refusal("predict", "m.art", "iris.csv")
+    assert "the model or the first file is of SMILES" in refusal("predict", "m.art", "iris.csv")
     assert "radius: 1" in run("info", "m.art").stdout
 
 
@@ -153,6 +153,56 @@ def test_train_writes_rules_and_a_model_that_predict_uses():
     assert run("explain", "m.art", "iris.csv", "--row", 0).stdout.startswith("class 'setosa'")
     unlabelled = written("a.csv", "x,y\n1.5,a\n2.5,\n")
     assert "line 3: column 'y' has no label" in refusal("train", unlabelled, "--target", "y")
+
+
+def customers(count, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "region": rng.choice(["north", "south", "west"], count),
+            "member": rng.choice(["yes", "no"], count),
+            "age": rng.integers(18, 80, count),
+        }
+    )
+    return table.assign(
+        churn=np.where((table["age"] > 50) & (table["region"] == "north"), "left", "stayed")
+    )
+
+
+def test_a_sheet_of_numbers_and_categories_gives_rules():
+    customers(400, 0).to_excel("a.xlsx", index=False)
+    assert "--one-hot" in refusal("train", "a.xlsx", "--target", "churn")
+    rules = run("train", "a.xlsx", "--target", "churn", "--one-hot", "--save", "m.art")
+    assert "kept as numbers: 'age'" in rules.stderr
+    leaving = [rule for label, _, rule in table_of(rules) if label == "left"]
+    assert leaving
+    assert all("age" in rule and "region is north" in rule for rule in leaving)
+    later = customers(100, 1)
+    later.loc[0, ["region", "churn"]] = "east", "stayed"
+    later.to_csv("b.csv", index=False)
+    result = run("predict", "m.art", "b.csv")
+    assert "never seen by the model: 'region=east'" in result.stderr
+    assert np.mean(column_of(result, "class") == later["churn"]) > 0.95
+    assert "this rule: if " in run("explain", "m.art", "b.csv", "--row", 1).stdout
+    run("cluster", "a.xlsx", "--one-hot", "--save", "c.art", "--report", "c.html")
+    assert len(labels_of(run("cluster", "b.csv", "--resume", "c.art", "--report", "c.html"))) == 100
+
+
+def test_yes_and_no_are_one_and_zero():
+    assert labels_of(run("cluster", written("a.csv", "a,b\nYes,no\nno,YES\nyes,No\n"))) == [0, 1, 0]
+
+
+def test_a_table_of_categories_is_learned_whole_despite_ties():
+    table = customers(300, 0)
+    table.assign(age="aged " + table["age"].astype(str)).to_csv("a.csv", index=False)
+    assert "right on 100.0%" in run("train", "a.csv", "--target", "churn", "--one-hot").stderr
+
+
+def test_a_model_of_numbers_refuses_items():
+    ART2A().fit(np.eye(9)).save("m.art")
+    assert "did not learn from items" in refusal(
+        "predict", "m.art", written("a.txt", "my card\n"), "--format", "items"
+    )
 
 
 def test_sweep_writes_a_table_and_draws_its_curve():

@@ -173,11 +173,10 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         names, (lows, highs) = self._layout.feature_names, network.bounds_
         labels = self._learned.classes.by_code[network._learned.field(Field.CLASS)].tolist()
         rules = []
-        for box, label, size in zip(network.boxes_, labels, network.cluster_sizes_, strict=True):
+        sizes, ids = network.cluster_sizes_.tolist(), network.cluster_ids_.tolist()
+        for box, *facts in zip(network.boxes_, labels, sizes, ids, strict=True):
             narrow = np.flatnonzero((box[:, 0] > lows) | (box[:, 1] < highs))
-            rules.append(
-                Rule({names[at]: tuple(box[at].tolist()) for at in narrow}, label, int(size))
-            )
+            rules.append(Rule({names[at]: tuple(box[at].tolist()) for at in narrow}, *facts))
         return Rules(sorted(rules, key=lambda rule: -rule.size))
 
     @property

@@ -168,6 +168,10 @@ def _as_array(X: Data) -> Array:
         array = np.asarray(X)
     except ValueError as error:
         raise ValueError(f"the rows of X must all have one length: {error}") from None
+    if array.ndim == 1 and array.size and isinstance(array[0], str):
+        raise ValueError(
+            "X is text: turn it into numbers first, such as embeddings or fingerprints"
+        )
     _check_dimensions(array.ndim)
     if array.dtype.kind in "biufc":
         return _in_core_type(array)

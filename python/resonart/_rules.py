@@ -11,6 +11,8 @@ class Rule:
     label: Any
     #: The training rows that the category took.
     size: int
+    #: Its id in the network.
+    category: int
 
     @property
     def condition(self) -> str:

@@ -61,7 +61,8 @@ class Trace:
         return list(places) if len(self) <= most else [*places[: most - 1], places[-1]]
 
     def __repr__(self) -> str:
-        lines = [f"vigilance {self.vigilance:g}", "step  category    choice     match"]
+        demand = f"vigilance {self.vigilance:g}" if self.vigilance >= 0 else "no vigilance"
+        lines = [demand, "step  category    choice     match"]
         places = self.shown(12)
         for place in places:
             if place >= len(places):

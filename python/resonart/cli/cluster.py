@@ -100,7 +100,7 @@ def cluster(
     model = load(resume) if resume else None
     if resume and not isinstance(model, Clusterer):
         raise click.UsageError(
-            f"--resume takes a clusterer, and {resume} holds {type(model).__name__}"
+            f"--resume takes a single network, and {resume} holds {type(model).__name__}"
         )
     reading = reading_for(options, model)
     data = read(inputs, reading, model)
@@ -108,7 +108,7 @@ def cluster(
     network = configured(
         network, reading.recipe, options["vigilance"], options["bounds"], options["threads"]
     )
-    rows = named_rows(data.X, reading.recipe)
+    rows = named_rows(data.X, reading.recipe, network)
     if options["clusters"]:
         found = find_vigilance(network, rows, options["clusters"])
         network = found.model
@@ -130,7 +130,9 @@ def cluster(
     matches = network.match_samples(rows, network.labels_)
     write_results(network, data, reading.recipe, network.labels_, matches, output, report)
     summarise(network.labels_, matches)
-    if not (resume or options["clusters"]):
+    if resume:
+        say(f"The model now has {counted(network.n_clusters_, 'cluster')}.")
+    elif not options["clusters"]:
         _suggest_a_vigilance(network, rows)
 
 

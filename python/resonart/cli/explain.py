@@ -6,15 +6,16 @@ from typing import Any
 import click
 import numpy as np
 
-from resonart import ART1, ARTMAP, Hierarchy, load
+from resonart import ART1, ARTMAP, FuzzyART, Hierarchy, load
 from resonart._atomic import replacing
 from resonart._bounded import BoundedClusterer
 from resonart._clusterer import Clusterer
-from resonart._learned import Field
 from resonart._matrix import Matrix, as_matrix
 from resonart._trace import Trace
 from resonart.cli.inputs import EXISTING_FILE, NEW_FILE, read, reading_for, reading_options, say
+from resonart.cli.rules import worded
 from resonart.files.output import check_targets
+from resonart.files.recipe import Recipe
 from resonart.files.streams import quoted
 from resonart.files.tables import listed
 
@@ -49,7 +50,7 @@ def explain(
     if places[1:]:
         say(f"{len(places):,} rows have that id. This is the first.")
     row = as_matrix(data.X[places[0] : places[0] + 1])
-    network, trace = _search(model, row)
+    network, trace = _search(model, row, reading.recipe)
     click.echo(trace)
     if trace.steps:
         nearest = trace[-1] if trace.label >= 0 else max(trace, key=lambda step: step.match)
@@ -62,7 +63,7 @@ def explain(
             figure.savefig(file, format=plot.suffix[1:].lower() or "png")
 
 
-def _search(model: Any, row: Matrix) -> tuple[Clusterer, Trace]:
+def _search(model: Any, row: Matrix, recipe: Recipe) -> tuple[Clusterer, Trace]:
     if isinstance(model, Hierarchy):
         raise click.UsageError("explain takes a single network or an ARTMAP, not a Hierarchy")
     if not isinstance(model, ARTMAP):
@@ -73,12 +74,9 @@ def _search(model: Any, row: Matrix) -> tuple[Clusterer, Trace]:
         f"class {quoted(model.predict(row)[0])}. A voter takes its highest choice, whatever "
         "the match."
     )
-    if trace.label >= 0:
-        code = voter._learned.field(Field.CLASS)[voter._place_of(trace.label)]
-        click.echo(
-            "The first voter's is a category of class "
-            f"{quoted(model._learned.classes.by_code[code])}:"
-        )
+    if trace.label >= 0 and isinstance(voter, FuzzyART):
+        rule = next(rule for rule in model.rules() if rule.category == trace.label)
+        click.echo(f"The first voter's is this rule: {worded(rule, recipe)} then {rule.label}")
     return voter, trace
 
 

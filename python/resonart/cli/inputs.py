@@ -15,6 +15,7 @@ from resonart.files.dataset import Dataset, read_dataset
 from resonart.files.formats import READERS
 from resonart.files.recipe import Reading, Recipe
 from resonart.files.streams import MOST_COLUMNS
+from resonart.files.tables import listed
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -68,7 +69,12 @@ OPTIONS = [
     click.option(
         "--ignore", metavar="A,B", multiple=True, callback=_names, help="Columns to leave out."
     ),
-    click.option("--one-hot", is_flag=True, default=None, help="The columns are categories."),
+    click.option(
+        "--one-hot",
+        is_flag=True,
+        default=None,
+        help="Code columns of text as categories. If there is no text, code every column.",
+    ),
     click.option(
         "--format",
         type=click.Choice(list(READERS)),
@@ -181,13 +187,34 @@ def read(paths: Sequence[Path], reading: Reading, model: Any = None) -> Dataset:
     say(f"Read {counted(count, 'row')} of {counted(width, 'feature')}.")
     for note in reading.notes:
         say(f"  {note}")
-    if model is not None and width != model.n_features_in_:
-        network = model.networks_[0] if isinstance(model, Composite) else model
-        can_grow = reading.recipe.vocabulary or reading.recipe.kind == "sparse"
-        if not (can_grow and isinstance(network, Widenable) and width > model.n_features_in_):
-            raise ValueError(
-                f"the input has {width:,} features, but the model takes {model.n_features_in_:,}"
-            )
-        say(f"  {counted(width - model.n_features_in_, 'feature')} that the model has never seen")
-        model.widen(width)
+    if model is not None:
+        _fit_to(model, data, reading.recipe)
     return data
+
+
+def _fit_to(model: Any, data: Dataset, recipe: Recipe) -> None:
+    width, known = data.X.shape[1], model.n_features_in_
+    if recipe.vocabulary and "vocabulary" not in getattr(model, "recipe_", {}):
+        raise ValueError(
+            "the model did not learn from items or categories, so it has no names for them"
+        )
+    if width == known:
+        return
+    network = model.networks_[0] if isinstance(model, Composite) else model
+    can_widen = isinstance(network, Widenable) and (recipe.vocabulary or recipe.kind == "sparse")
+    if width < known or not (can_widen or recipe.vocabulary):
+        raise ValueError(f"the input has {width:,} features, but the model takes {known:,}")
+    unseen = (
+        listed(recipe.vocabulary[known:])
+        if recipe.vocabulary
+        else counted(width - known, "feature")
+    )
+    say(f"  never seen by the model: {unseen}")
+    if can_widen:
+        model.widen(width)
+    elif recipe.vocabulary:
+        say(
+            f"  {type(network).__name__} cannot add features, so these count as none of the "
+            "known values"
+        )
+        data.X, recipe.vocabulary = data.X[:, :known], recipe.vocabulary[:known]

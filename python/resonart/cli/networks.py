@@ -58,7 +58,9 @@ def default_network(data: Dataset, recipe: Recipe) -> str:
     if data.is_binary():
         return "ART1"
     is_list_column = recipe.kind == "matrix" and recipe.columns is not None
-    is_wide_array = recipe.kind != "columns" and data.X.shape[1] >= NARROWEST_EMBEDDING
+    is_wide_array = (
+        recipe.kind not in ("columns", "categories") and data.X.shape[1] >= NARROWEST_EMBEDDING
+    )
     return "ART2A" if is_list_column or is_wide_array else "ART2AE"
 
 
@@ -71,7 +73,7 @@ def configured(
         if not isinstance(network, BoundedClusterer):
             raise click.UsageError(f"{type(network).__name__} takes no --bounds")
         network.bounds = bounds
-    if recipe.vocabulary and not hasattr(network, "widen"):
+    if recipe.kind == "items" and not hasattr(network, "widen"):
         raise click.UsageError(
             f"{type(network).__name__} cannot take on new items: use ART1 or ART2A"
         )
@@ -79,13 +81,13 @@ def configured(
     return network
 
 
-def named_rows(X: Any, recipe: Recipe) -> Matrix:
+def named_rows(X: Any, recipe: Recipe, network: Clusterer) -> Matrix:
     """The rows, under the table's own column names if it has them."""
-    columns = (
-        Columns(tuple(recipe.columns), True)
-        if recipe.kind == "columns" and recipe.columns
-        else None
-    )
+    # Only a table's columns are named: a vocabulary of items grows.
+    names = recipe.columns if recipe.kind == "columns" else None
+    if recipe.kind == "categories" and isinstance(network, BoundedClusterer):
+        names = recipe.vocabulary
+    columns = Columns(tuple(names), True) if names else None
     return replace(as_matrix(X), columns=columns)
 
 

@@ -72,7 +72,8 @@ def predict(
     labels = model.predict(rows)
     say(f"Network: {described(network)}.")
     matches = network.match_samples(rows, labels)
-    novel = np.flatnonzero(labels < 0)
+    # In a Hierarchy, the highest match may be another parent's child's, so there it stays 0.
+    novel = np.flatnonzero((labels < 0) & (network is model))
     step = max(BLOCK_CELLS // min(rows.width, 4096), 1)
     for block in (novel[at : at + step] for at in range(0, len(novel), step)):
         matches[block] = network.score_samples(as_matrix(data.X[block]))

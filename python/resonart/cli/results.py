@@ -27,7 +27,7 @@ def write_results(
 
         write_report(
             network,
-            named_rows(data.X, recipe),
+            named_rows(data.X, recipe, network),
             report,
             labels=labels,
             ids=data.ids,
@@ -42,7 +42,7 @@ def write_results(
 def summarise(labels: Integers, matches: Floats, unlabelled: str = "no cluster") -> None:
     has_cluster = labels >= 0
     sizes = np.unique(labels[has_cluster], return_counts=True)[1]
-    parts = [counted(len(sizes), "cluster")]
+    parts = [f"These rows fall into {counted(len(sizes), 'cluster')}"]
     if len(sizes):
         parts += [
             counted(int((sizes == 1).sum()), "singleton"),

@@ -56,7 +56,7 @@ def sweep(
     network = configured(
         NETWORKS[name](), reading.recipe, None, options["bounds"], options["threads"]
     )
-    trials = sweep_vigilance(network, named_rows(data.X, reading.recipe), vigilances)
+    trials = sweep_vigilance(network, named_rows(data.X, reading.recipe, network), vigilances)
     if report:
         from resonart.report import write_sweep_report
 

@@ -24,7 +24,9 @@ from resonart.cli.networks import (
     named_rows,
     network_options,
 )
+from resonart.cli.rules import worded
 from resonart.files.output import check_table_format, check_targets, write_table
+from resonart.files.tables import listed
 
 
 @click.command()
@@ -78,17 +80,22 @@ def train(
     network = ARTMAP()._network() if name == "FuzzyART" else NETWORKS[name]()
     network = configured(network, reading.recipe, options["vigilance"], options["bounds"], None)
     network.verbose = False
-    if not isinstance(network, FuzzyART) and (output or not save):
-        raise click.UsageError(
-            f"only FuzzyART has rules to write, so with {name} give --save, and not -o"
-        )
+    if output and not isinstance(network, FuzzyART):
+        raise click.UsageError(f"{name} has no rules for -o: give --network FuzzyART")
     say(f"Network: ARTMAP over {described(network)}.")
-    rows, y = named_rows(data.X, reading.recipe), np.array(list(data.targets), dtype=object)
+    rows, y = (
+        named_rows(data.X, reading.recipe, network),
+        np.array(list(data.targets), dtype=object),
+    )
     if len(y) >= 20 and len(set(y)) > len(y) / 2:
         raise click.UsageError(f"most rows have a {target!r} of their own, so it holds no classes")
-    model = ARTMAP(network, n_voters=voters, random_state=0, n_threads=options["threads"]).fit(
-        rows, y
+    # Binary rows often tie in their match. A negative epsilon then lets a category of the right
+    # class take a row that a wrong one would still win in `predict`.
+    epsilon = 0.001 if name == "ART1" else ARTMAP().epsilon
+    model = ARTMAP(
+        network, epsilon=epsilon, n_voters=voters, random_state=0, n_threads=options["threads"]
     )
+    model.fit(rows, y)
     accuracy = np.mean(model.predict(rows) == y)
     model.set_params(n_threads=None).recipe_ = reading.recipe.stored()
     if save:
@@ -101,11 +108,14 @@ def train(
             {
                 "class": [rule.label for rule in rules],
                 "rows": sizes,
-                "rule": [f"if {rule.condition}" for rule in rules],
+                "rule": [worded(rule, reading.recipe) for rule in rules],
             },
         )
+    else:
+        say("For if-then rules, give --network FuzzyART.")
+    say(f"Classes: {listed(model.classes_.tolist())}.")
     say(
-        f"{len(model.classes_):,} classes in {model.n_categories_:,} categories, right on "
-        f"{accuracy:.1%} of the {counted(len(y), 'training row')}. `resonart predict` on other "
-        "labelled rows tells how well it really does."
+        f"{model.n_categories_:,} categories, right on {accuracy:.1%} of the "
+        f"{counted(len(y), 'training row')}. `resonart predict` on other labelled rows tells how "
+        "well it really does."
     )

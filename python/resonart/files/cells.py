@@ -13,7 +13,7 @@ from resonart._types import Array, Floats
 from resonart.files.header import is_number
 from resonart.files.streams import InputError, check_width, quoted
 
-TRUTHS = {"true": 1.0, "false": 0.0}
+TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
 @dataclass
@@ -105,6 +105,6 @@ class Column:
         raise self.error(
             row,
             f"has the text {quoted(text)}. If the column names the rows, give --id; to leave it "
-            "out, --ignore or --columns; for a table of categories, --one-hot; if each line is a "
-            "set of items, --format items",
+            "out, --ignore or --columns; if it holds categories, --one-hot; if the file is sets "
+            "of items or SMILES, --format items or --format smiles",
         )

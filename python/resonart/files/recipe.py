@@ -32,6 +32,8 @@ class Recipe:
     one_hot: bool | None = None
     #: The items, or the "column=value" pairs, in the order of the model's features.
     vocabulary: list[str] | None = None
+    #: With one_hot: the columns that stay numbers. They lead the vocabulary.
+    number_columns: list[str] | None = None
     item_separator: str | None = None
     smiles_column: str | None = None
     radius: int | None = None
@@ -76,7 +78,10 @@ class Recipe:
 
     def settle_kind(self, kind: str) -> None:
         if self.kind not in (None, kind) and {self.kind, kind} & NAMED_KINDS:
-            raise InputError(f"it holds {KINDS[kind]}, but {KINDS[str(self.kind)]} came before")
+            raise InputError(
+                f"it is read as {KINDS[kind]}, but the model or the first file is of "
+                f"{KINDS[str(self.kind)]}. If it is misread, give --format"
+            )
         self.kind = self.kind or kind
 
 

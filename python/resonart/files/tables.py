@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from resonart._types import Floats
+from resonart.files.categories import OneHot
 from resonart.files.cells import Column
-from resonart.files.header import ID_NAME, SMILES_NAMES, is_number, key
-from resonart.files.items import Vocabulary
+from resonart.files.header import ID_NAME, SMILES_NAMES, key
 from resonart.files.recipe import Batch, Reading
 from resonart.files.sheets import Sheet
 from resonart.files.smiles import fingerprints
@@ -48,7 +48,11 @@ class _Table:
             found = (self.find(name, False) for name in SMILES_NAMES)
             self.smiles = next((at for at in found if at not in ignored | {None, self.id}), None)
         self.features = [] if self.smiles is not None else self.choose_features(first, ignored)
-        self.vocabulary = Vocabulary(recipe) if recipe.one_hot else None
+        self.one_hot = None
+        if recipe.one_hot and self.features and not first[self.features[0]].holds_vectors:
+            self.one_hot = OneHot(recipe, [first[at] for at in self.features])
+            if recipe.number_columns:
+                reading.note(f"kept as numbers: {listed(recipe.number_columns)}")
         self.total: Any = 0.0
         self.last_row: Floats | None = None
         for role, column in [("ids", self.id), ("SMILES", self.smiles)]:
@@ -130,9 +134,8 @@ class _Table:
     def values(self, features: list[Column]) -> Any:
         if features[0].holds_vectors:
             return features[0].vectors()
-        if self.vocabulary:
-            names = self.recipe.columns or [column.name for column in features]
-            return self.vocabulary.encode(zip(*map(_as_items, names, features), strict=True))
+        if self.one_hot:
+            return self.one_hot.encode(features)
         numbers = np.column_stack([column.numbers(self.recipe.decimal) for column in features])
         with np.errstate(all="ignore"):
             self.total, self.last_row = self.total + numbers.sum(axis=0), numbers[-1]
@@ -151,15 +154,6 @@ class _Table:
 def listed(names: list[str]) -> str:
     shown = ", ".join(map(quoted, names[:12]))
     return shown if len(names) <= 12 else f"{shown} and {len(names) - 12:,} more"
-
-
-def _as_items(name: str, column: Column) -> list[str]:
-    values = column.filled_texts("value")
-    for value in set(values):
-        if is_number(value) and re.search(r"[.,]\d*[1-9]", value):
-            fault = f"has {quoted(value)}, which is a measurement and no category: --ignore it"
-            raise column.error(values.index(value), fault)
-    return [f"{name}={value}" for value in values]
 
 
 def _refuse_an_index(column: Column, is_unnamed: bool) -> None:
