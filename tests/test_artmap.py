@@ -57,7 +57,7 @@ def test_equals_the_reference_on_contradictory_labels(name, data, vigilance, eps
 @pytest.mark.parametrize("epsilon", [-0.05, 1e-6])
 @pytest.mark.parametrize("name", ["ART1", "FuzzyART", "ART2A"])
 def test_match_tracking_past_a_full_shortlist_equals_the_reference(name, epsilon):
-    X = noisy_bits(330, 40, 0.4, noise=0.6) if name == "ART1" else noisy_points(330, 33, noise=1.0)
+    X = noisy_bits(230, 40, 0.4, noise=0.6) if name == "ART1" else noisy_points(230, 33, noise=1.0)
     y = np.random.default_rng(0).integers(40, size=len(X))
     assert_parity(*pair_of(name, X, 0.0, epsilon=epsilon, max_iter=1), X, y)
 

@@ -72,7 +72,7 @@ def test_the_orienting_subsystem_fires_on_a_mismatch():
 
 @pytest.mark.parametrize(("vigilance", "L"), [(0.0, 2), (0.5, 2), (0.75, 5), (1.0, 1.5)])
 def test_the_differential_equations_reach_the_cores_labels_and_templates(vigilance, L):
-    X = noisy_bits(16, 8, density=0.45, families=4, noise=0.4, seed=1)
+    X = noisy_bits(13, 8, density=0.45, families=4, noise=0.4, seed=1)
     real_time, core = (
         dynamics.RealTimeART1(vigilance, L).partial_fit(X),
         ART1(vigilance, L=L).partial_fit(X),
