@@ -106,9 +106,10 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         matrix = as_matrix(X)
         known, given = layout.columns, matrix.columns
         if known != given and matrix is not X:
-            if known and given and not (known.are_names and given.are_names):
+            if known and given:
                 _compare_labels(known.labels, given.labels)
-            validate_data(self, X, reset=False, skip_check_array=True)
+            else:  # Only one side has labels, of which scikit-learn warns.
+                validate_data(self, X, reset=False, skip_check_array=True)
         if matrix.width != layout.width:
             raise ValueError(
                 f"X has {matrix.width} features, but {type(self).__name__} is expecting "
@@ -140,10 +141,11 @@ def load(path: FilePath) -> Any:
 
 
 def _compare_labels(known: tuple[str, ...], given: tuple[str, ...]) -> None:
-    """scikit-learn compares only labels that are strings."""
+    """scikit-learn compares only strings, and version 1.6 cannot see those of newer polars."""
     for column, (expected, found) in enumerate(zip(known, given, strict=False)):
         if expected != found:
             raise ValueError(
                 f"column {column} of X is labelled {found}, but the model learned it as "
-                f"{expected}: pass the same columns in the same order"
+                f"{expected}. The feature names should match those that were passed during fit, "
+                "in the same order"
             )
