@@ -8,12 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import corpora
 import numpy as np
 import pytest
+from corpora import packed
 from measuring import in_a_fresh_process, median_seconds, own_megabytes, speedup
-from resonart import ART1, ART2A, ARTMAP, FuzzyART, PackedBits
-
-
-def packed(data):
-    return PackedBits(data, bitorder="little")
+from resonart import ART1, ART2A, ARTMAP, FuzzyART
 
 
 def test_one_row_against_faiss(timed, note):

@@ -3,13 +3,10 @@ import functools
 import corpora
 import numpy as np
 import pytest
+from corpora import packed
 from measuring import MEGABYTE, in_a_fresh_process, median_seconds, peak_megabytes
-from resonart import ART1, PackedBits
+from resonart import ART1
 from scipy import sparse
-
-
-def packed(data):
-    return PackedBits(data, bitorder="little")
 
 
 def run_bitbirch(data):

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from resonart import PackedBits
 
 CACHE = Path(os.environ.get("RESONART_BENCH_DATA", Path.home() / ".cache" / "resonart"))
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
@@ -25,6 +26,11 @@ BANKING77 = (
     "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/master/banking_data"
 )
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+
+
+def packed(data):
+    """The fingerprints here are all in little bit order."""
+    return PackedBits(data, bitorder="little")
 
 
 def cached(name, build):

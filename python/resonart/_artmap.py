@@ -226,8 +226,9 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         voters = self.networks_
         if self.n_voters != len(voters):
             raise ValueError("n_voters cannot change once an ARTMAP has learned: fit anew")
+        network = self._network()
         for voter in voters:
-            voter._follow(self._network())
+            voter._follow(network)
         return self._learned
 
     def _prepare(self, electorate: Electorate, matrix: Matrix, y: Any) -> tuple[Electorate, Lesson]:

@@ -238,7 +238,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     @property
     def bottom_up_(self) -> Any:
-        """The weights from F1 to F2, likewise. A cluster's choice is their product with F1."""
+        """The weights from F1 to F2, likewise."""
         return self.top_down_
 
     @property

@@ -14,10 +14,11 @@ from resonart._matrix import Matrix
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
-    counted,
+    output_option,
     read,
     reading_for,
     reading_options,
+    report_option,
     say,
 )
 from resonart.cli.networks import (
@@ -30,15 +31,14 @@ from resonart.cli.networks import (
 )
 from resonart.cli.results import summarise, write_results
 from resonart.files.output import check_table_format, check_targets
+from resonart.files.streams import counted
 
 SAMPLE_ROWS = 2000
 
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
-@click.option(
-    "-o", "--output", type=NEW_FILE, help="A .csv or .parquet file. By default, standard output."
-)
+@output_option
 @click.option(
     "--vigilance",
     type=click.FloatRange(0, 1),
@@ -50,7 +50,7 @@ SAMPLE_ROWS = 2000
     metavar="N",
     help="Search for the vigilance that gives about N clusters.",
 )
-@click.option("--report", type=NEW_FILE, help="Write a page to look at, as HTML.")
+@report_option
 @click.option("--save", type=NEW_FILE, help="Write the model.")
 @click.option(
     "--resume",

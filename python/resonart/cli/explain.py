@@ -8,7 +8,6 @@ import numpy as np
 
 from resonart import ART1, ARTMAP, FuzzyART, Hierarchy, load
 from resonart._atomic import replacing
-from resonart._bounded import BoundedClusterer
 from resonart._clusterer import Clusterer
 from resonart._matrix import Matrix, as_matrix
 from resonart._trace import Trace
@@ -94,7 +93,7 @@ def _comparison(network: Clusterer, trace: Trace, category: int, names: list[str
             for what, bits in parts.items()
         )
     # A complement code has two entries for each column.
-    is_box = len(given) > len(names) and isinstance(network, BoundedClusterer)
+    is_box = isinstance(network, FuzzyART)
     gaps = (expected - shared).reshape(2, -1).sum(axis=0) if is_box else np.abs(given - expected)
     furthest = [names[at] for at in np.argsort(-gaps, kind="stable")[:5] if gaps[at] > 0]
     return f"furthest from category {category} in: {listed(furthest) or 'nothing'}"

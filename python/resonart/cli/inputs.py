@@ -14,7 +14,7 @@ from resonart._widening import Widenable
 from resonart.files.dataset import Dataset, read_dataset
 from resonart.files.formats import READERS
 from resonart.files.recipe import Reading, Recipe
-from resonart.files.streams import MOST_COLUMNS
+from resonart.files.streams import MOST_COLUMNS, counted
 from resonart.files.tables import listed
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -22,13 +22,14 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
+output_option = click.option(
+    "-o", "--output", type=NEW_FILE, help="A .csv or .parquet file. By default, standard output."
+)
+report_option = click.option("--report", type=NEW_FILE, help="Write a page to look at, as HTML.")
+
 
 def say(message: str) -> None:
     click.echo(message, err=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _names(context: Any, option: Any, values: tuple[str, ...]) -> list[str] | None:

@@ -11,6 +11,7 @@ import resonart
 from resonart._bounded import BoundedClusterer
 from resonart._clusterer import Clusterer
 from resonart._matrix import Columns, Matrix, as_matrix
+from resonart._widening import Widenable
 from resonart.cli.inputs import Command
 from resonart.files.dataset import Dataset
 from resonart.files.recipe import Recipe
@@ -73,7 +74,7 @@ def configured(
         if not isinstance(network, BoundedClusterer):
             raise click.UsageError(f"{type(network).__name__} takes no --bounds")
         network.bounds = bounds
-    if recipe.kind == "items" and not hasattr(network, "widen"):
+    if recipe.kind == "items" and not isinstance(network, Widenable):
         raise click.UsageError(
             f"{type(network).__name__} cannot take on new items: use ART1 or ART2A"
         )

@@ -10,17 +10,18 @@ from resonart import ARTMAP, Hierarchy, load
 from resonart._matrix import as_matrix
 from resonart.cli.inputs import (
     EXISTING_FILE,
-    NEW_FILE,
-    counted,
+    output_option,
     read,
     reading_for,
     reading_options,
+    report_option,
     say,
 )
 from resonart.cli.networks import described
 from resonart.cli.results import summarise, write_results
 from resonart.files.dataset import Dataset
 from resonart.files.output import check_table_format, check_targets, write_table
+from resonart.files.streams import counted
 
 BLOCK_CELLS = 2**23
 
@@ -28,13 +29,11 @@ BLOCK_CELLS = 2**23
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
-@click.option(
-    "-o", "--output", type=NEW_FILE, help="A .csv or .parquet file. By default, standard output."
-)
+@output_option
 @click.option(
     "--vigilance", type=click.FloatRange(0, 1), help="Another vigilance, for this run alone."
 )
-@click.option("--report", type=NEW_FILE, help="Write a page to look at, as HTML.")
+@report_option
 @reading_options
 def predict(
     model_file: Path,

@@ -6,11 +6,12 @@ import numpy as np
 
 from resonart._clusterer import Clusterer
 from resonart._types import Floats, Integers
-from resonart.cli.inputs import counted, say
+from resonart.cli.inputs import say
 from resonart.cli.networks import named_rows
 from resonart.files.dataset import Dataset
 from resonart.files.output import write_table
 from resonart.files.recipe import Recipe
+from resonart.files.streams import counted
 
 
 def write_results(

@@ -10,16 +10,16 @@ from typing import Any
 
 import click
 import numpy as np
-from scipy import sparse
 
 from resonart._extras import import_extra
 from resonart._packed import PackedBits
-from resonart.cli.inputs import counted, reading_for, say
+from resonart.cli.inputs import reading_for, say
 from resonart.cli.networks import NETWORKS, configured, default_network, described
 from resonart.cli.results import summarise
-from resonart.files.dataset import read_dataset
+from resonart.files.dataset import as_wide_as, read_dataset
 from resonart.files.output import write_table
 from resonart.files.recipe import Reading
+from resonart.files.streams import counted
 
 
 @dataclass
@@ -76,7 +76,7 @@ def cluster_on_dask(
             options["threads"],
         )
         say(f"Network: {described(network)}.")
-        parts = [delayed(_as_wide_as)(file.X, max(widths)) for file in files]
+        parts = [delayed(as_wide_as)(file.X, max(widths)) for file in files]
         labels = fit(network, parts).labels_
         starts = np.cumsum([0, *counts])
         model, pieces = tasks.shipped(network), map(tasks.shipped, np.split(labels, starts[1:-1]))
@@ -114,10 +114,3 @@ def _read(path: Path, shared: Reading) -> File:
             reading,
             default_network(data, reading.recipe),
         )
-
-
-def _as_wide_as(X: Any, width: int) -> Any:
-    """A sparse file does not say how wide its rows are."""
-    if not sparse.issparse(X):
-        return X
-    return sparse.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width))

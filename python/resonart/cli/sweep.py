@@ -9,7 +9,15 @@ import numpy as np
 
 from resonart import sweep_vigilance
 from resonart._vigilance import Trial
-from resonart.cli.inputs import EXISTING_FILE, NEW_FILE, read, reading_for, reading_options, say
+from resonart.cli.inputs import (
+    EXISTING_FILE,
+    NEW_FILE,
+    output_option,
+    read,
+    reading_for,
+    reading_options,
+    say,
+)
 from resonart.cli.networks import NETWORKS, configured, default_network, named_rows, network_options
 from resonart.files.output import check_table_format, check_targets, write_table
 
@@ -28,9 +36,7 @@ def _numbers(context: Any, option: Any, value: str | None) -> list[float] | None
 @click.option(
     "--vigilances", callback=_numbers, metavar="A,B", help="By default, the network's usual range."
 )
-@click.option(
-    "-o", "--output", type=NEW_FILE, help="A .csv or .parquet file. By default, standard output."
-)
+@output_option
 @click.option("--report", type=NEW_FILE, help="Draw the curves on a page, as HTML.")
 @network_options
 @reading_options

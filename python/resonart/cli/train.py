@@ -10,7 +10,6 @@ from resonart import ARTMAP, FuzzyART
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
-    counted,
     read,
     reading_for,
     reading_options,
@@ -26,6 +25,7 @@ from resonart.cli.networks import (
 )
 from resonart.cli.rules import worded
 from resonart.files.output import check_table_format, check_targets, write_table
+from resonart.files.streams import counted
 from resonart.files.tables import listed
 
 

@@ -115,7 +115,7 @@ class _Spool:
             # A sparse row does not say how wide it is, so it is at least as wide as the model.
             shape = (self.count, max(self.width, self.least_width))
             if self.batches == 1:
-                return sparse.csr_array((first.data, first.indices, first.indptr), shape)
+                return as_wide_as(first, shape[1])
             matrix = sparse.csr_array(shape)
             # Assigned, since the constructor would copy the indices to a narrower type.
             matrix.data, matrix.indices = (
@@ -151,6 +151,13 @@ class _Spool:
     def _map(self, name: str, dtype: Any) -> Array:
         path = self.folder / name
         return np.memmap(path, dtype, "r") if path.stat().st_size else np.empty(0, dtype)
+
+
+def as_wide_as(X: Any, width: int) -> Any:
+    """Sparse rows at that width, without a copy. Other rows state their own."""
+    if not sparse.issparse(X):
+        return X
+    return sparse.csr_array((X.data, X.indices, X.indptr), (X.shape[0], width))
 
 
 def _form(values: Any) -> str:

@@ -33,6 +33,10 @@ def quoted(text: object) -> str:
     return repr(shown if len(shown) <= 50 else shown[:47] + "...")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 

@@ -13,7 +13,7 @@ from resonart.files.header import ID_NAME, SMILES_NAMES, key
 from resonart.files.recipe import Batch, Reading
 from resonart.files.sheets import Sheet
 from resonart.files.smiles import fingerprints
-from resonart.files.streams import InputError, quoted
+from resonart.files.streams import InputError, counted, quoted
 
 INDEX_NAME = re.compile(r"index|unnamed: \d+|__index_level_\d+__|.*[_ ]id")
 
@@ -104,10 +104,8 @@ class _Table:
             recipe.settle_kind(
                 "matrix" if is_embedding else "categories" if recipe.one_hot else "columns"
             )
-        self.reading.note(
-            f"{len(chosen):,} column{'s' * (len(chosen) > 1)}: "
-            f"{listed([self.names[at] for at in chosen])}"
-        )
+        names = [self.names[at] for at in chosen]
+        self.reading.note(f"{counted(len(names), 'column')}: {listed(names)}")
         return chosen
 
     def batch(self, columns: list[Column]) -> Batch:
