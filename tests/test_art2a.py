@@ -75,6 +75,22 @@ def test_a_million_sparse_columns_stay_sparse():
     assert model.prototypes_.nnz <= 300 * model.n_clusters_
 
 
+@pytest.mark.parametrize("learning_rate", [1e-4, 0.1, 0.9])
+def test_the_index_keeps_up_as_features_come_and_decay(learning_rate):
+    rng = np.random.default_rng(0)
+    rows = np.zeros((4000, 1100))
+    rows[np.arange(4000), rng.integers(3, size=4000)] = 2
+    for row, features in enumerate(rng.integers(3, 30, (4000, 4)) + np.arange(4000)[:, None] // 4):
+        rows[row, features] = rng.normal(size=4)
+    from_dense, from_sparse = (
+        ART2A(0.6, learning_rate=learning_rate).partial_fit(given)
+        for given in (rows, sparse.csr_array(rows))
+    )
+    assert_array_equal(from_sparse.labels_, from_dense.labels_)
+    assert_array_equal(dense(from_sparse.prototypes_), from_dense.prototypes_)
+    assert_array_equal(from_sparse.score_samples(rows), from_dense.score_samples(rows))
+
+
 LONG_CASES = {
     "embeddings": (noisy_points(1500, 100, families=300, noise=0.6), 0.7),
     "narrow": (noisy_points(1500, 5, noise=1.0), 0.97),

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -39,7 +40,7 @@ double SparseSpace::dot(const Point& left, const Point& right) {
     return sum.total();
 }
 
-bool SparseSpace::normalise(Point& vector) {
+bool SparseSpace::normalise(Point& vector) const {
     const double norm = safe_length(vector.values, [&] {
         OrderedSum sum;
         for (std::size_t entry = 0; entry < vector.size(); ++entry) {
@@ -47,14 +48,18 @@ bool SparseSpace::normalise(Point& vector) {
         }
         return sum.total();
     });
-    std::size_t kept = 0;
-    for (std::size_t entry = 0; norm > 0.0 && entry < vector.size(); ++entry) {
+    std::vector<double>& values = vector.values;
+    values.resize(Table<double>::padded(vector.size()));  // The kernel takes whole cache lines.
+    kernels().divide(values.data(), norm > 0.0 ? norm : 1.0, values.size());
+    auto kept =
+        static_cast<std::size_t>(std::find(values.begin(), values.end(), 0.0) - values.begin());
+    for (std::size_t entry = kept; entry < vector.size(); ++entry) {
         vector.features[kept] = vector.features[entry];
-        vector.values[kept] = vector.values[entry] / norm;
-        kept += std::abs(vector.values[kept]) < kNegligible ? 0 : 1;
+        values[kept] = values[entry];
+        kept += values[kept] == 0.0 ? 0 : 1;
     }
     vector.features.resize(kept);
-    vector.values.resize(kept);
+    values.resize(kept);
     return norm > 0.0;
 }
 
@@ -70,22 +75,32 @@ void SparseSpace::suppress(const Point& values, const Point& gate, double thresh
 
 void SparseSpace::blend(double left_share, const Point& left, double right_share,
                         const Point& right, Point& out) {
-    out.features.clear();
-    out.values.clear();
+    out.features.resize(left.size() + right.size());
+    out.values.resize(out.size());
     std::size_t j = 0;
+    std::size_t written = 0;
+    // In whole runs, since a prototype may have a thousand times the entries of a row.
     const auto take_right_before = [&](std::size_t end) {
-        for (; j < right.size() && right.features[j] < end; ++j) {
-            add_entry(out, right.features[j], right_share * right.values[j]);
-        }
+        const Feature* first = right.data() + j;
+        const auto run = static_cast<std::size_t>(
+            std::lower_bound(first, right.data() + right.size(), end) - first);
+        std::copy_n(first, run, out.features.data() + written);
+        std::transform(right.values.data() + j, right.values.data() + j + run,
+                       out.values.data() + written,
+                       [=](double value) { return right_share * value; });
+        j += run;
+        written += run;
     };
     for (std::size_t i = 0; i < left.size(); ++i) {
         take_right_before(left.features[i]);
         const bool is_shared = j < right.size() && right.features[j] == left.features[i];
-        add_entry(
-            out, left.features[i],
-            (left_share * left.values[i]) + (is_shared ? right_share * right.values[j++] : 0.0));
+        out.features[written] = left.features[i];
+        out.values[written++] =
+            (left_share * left.values[i]) + (is_shared ? right_share * right.values[j++] : 0.0);
     }
     take_right_before(kMostFeatures);
+    out.features.resize(written);
+    out.values.resize(written);
 }
 
 bool SparseSpace::overwrite(Point& row, const Point& vector) {
@@ -93,8 +108,8 @@ bool SparseSpace::overwrite(Point& row, const Point& vector) {
         return false;
     }
     // Room first, so that running out of memory cannot leave half a row.
-    row.features.reserve(vector.size());
-    row.values.reserve(vector.size());
+    make_room(row.features, vector.size() - std::min(vector.size(), row.size()));
+    make_room(row.values, vector.size() - std::min(vector.size(), row.size()));
     row = vector;
     return true;
 }

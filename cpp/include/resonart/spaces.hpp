@@ -131,7 +131,7 @@ class SparseSpace : public Space {
     }
 
     static double dot(const Point& left, const Point& right);
-    static bool normalise(Point& vector);
+    bool normalise(Point& vector) const;
     static void suppress(const Point& values, const Point& gate, double threshold, Point& out);
     static void blend(double left_share, const Point& left, double right_share, const Point& right,
                       Point& out);

@@ -1,15 +1,13 @@
-// The screen for sparse rows: an inverted index from each feature to the prototypes that hold it.
-// Its memory and time follow the non-zeros, whatever the width.
+// The screen for sparse rows. Its memory and time follow the non-zeros, whatever the width.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "resonart/node.hpp"
+#include "resonart/screens/inverted_index.hpp"
 #include "resonart/screens/plan.hpp"
 #include "resonart/table.hpp"
 
@@ -23,56 +21,22 @@ class IndexScreen {
     static constexpr bool kPrunes = true;
 
     explicit IndexScreen(const Rule& /*rule*/) {}
-    // Slots point into the index, so a copy would update the original.
-    IndexScreen(const IndexScreen&) = delete;
-    IndexScreen& operator=(const IndexScreen&) = delete;
-    IndexScreen(IndexScreen&&) noexcept = default;
-    IndexScreen& operator=(IndexScreen&&) noexcept = default;
-    ~IndexScreen() = default;
 
     static std::size_t lanes() { return 0; }
     static BlockPlan plan(Category /*categories*/, std::size_t threads) {
         return {256 * threads, false};
     }
 
-    void reserve(const Rule& /*rule*/, const SparseVector& input, Category category) {
-        const bool is_newborn = category == slots_.size();
-        make_room(slots_);
-        spare_slots_.reserve((is_newborn ? 0 : slots_[category].size()) + input.size());
-        if (is_newborn || !Rule::kPrototypesOnlyShrink) {
-            for (const Feature feature : input.features) {
-                make_room(index_[feature]);
-            }
+    void reserve(const Rule& rule, const SparseVector& input, Category category) {
+        if (category == index_.size() || !Rule::kPrototypesOnlyShrink) {
+            index_.expect(input, rule.prototypes(), category);
         }
     }
 
     void prefetch(Category /*category*/) const {}
 
     void update(const Rule& rule, Category category) {
-        if (category == slots_.size()) {
-            slots_.emplace_back();
-        }
-        const SparseVector& prototype = rule.prototypes()[category];
-        std::vector<Slot>& slots = slots_[category];
-        spare_slots_.clear();
-        auto old = slots.begin();
-        for (std::size_t entry = 0; entry < prototype.size(); ++entry) {
-            const Feature feature = prototype.features[entry];
-            for (; old != slots.end() && old->feature < feature; ++old) {
-                old->weight() = 0.0F;
-            }
-            const bool is_known = old != slots.end() && old->feature == feature;
-            spare_slots_.push_back(is_known ? *old++ : post(feature, category));
-            spare_slots_.back().weight() = static_cast<float>(prototype.value(entry));
-        }
-        for (; old != slots.end(); ++old) {
-            old->weight() = 0.0F;
-        }
-        if (spare_slots_.size() <= slots.capacity()) {
-            slots = spare_slots_;
-        } else {
-            slots = std::exchange(spare_slots_, {});
-        }
+        index_.update(rule.prototypes()[category], category);
     }
 
     static auto bounds_for(const Rule& rule, const typename Rule::Input& input) {
@@ -83,7 +47,7 @@ class IndexScreen {
     void scan(const Rule& rule, const typename Rule::Input& input, Sink& sink) const {
         // Kept between calls, so that one row does not pay for a sum per category.
         thread_local Scratch scratch;
-        scratch.prepare(slots_.size());
+        scratch.prepare(index_.size());
         gather_lists(input, sink.first(), scratch.lists);
         const double needed = rule.needed_dot(input, sink.vigilance(), sink.bar());
         const double unread = leave_out_long_lists(needed, scratch.lists);
@@ -93,7 +57,7 @@ class IndexScreen {
             }
         }
         const auto offer = [&](Category category) {
-            const double most = scratch.sums[category].dot + unread;
+            const double most = (scratch.sums[category].dot * index_.scale(category)) + unread;
             if (most >= needed) {
                 sink.offer(rule.bound(input, category, most));
             }
@@ -101,26 +65,14 @@ class IndexScreen {
         if (needed > 0.0) {
             std::for_each(scratch.touched.begin(), scratch.touched.end(), offer);
         } else {
-            for (Category category = sink.first(); category < slots_.size(); ++category) {
+            for (Category category = sink.first(); category < index_.size(); ++category) {
                 offer(category);
             }
         }
     }
 
    private:
-    struct Posting {
-        Category category;
-        float weight;
-    };
-
-    /// Where one feature of one prototype is posted.
-    struct Slot {
-        std::vector<Posting>* postings;
-        std::uint32_t place;
-        Feature feature;
-
-        [[nodiscard]] float& weight() const { return (*postings)[place].weight; }
-    };
+    using Posting = InvertedIndex::Posting;
 
     /// The postings of one of the row's features.
     struct List {
@@ -159,24 +111,12 @@ class IndexScreen {
         }
     };
 
-    Slot post(Feature feature, Category category) {
-        std::vector<Posting>& postings = index_[feature];
-        postings.push_back({category, 0.0F});
-        return {&postings, static_cast<std::uint32_t>(postings.size() - 1), feature};
-    }
-
     void gather_lists(const SparseVector& input, Category first, std::vector<List>& lists) const {
-        for (std::size_t entry = 0; entry < input.size() && first < slots_.size(); ++entry) {
-            const auto found = index_.find(input.features[entry]);
-            if (found == index_.end()) {
-                continue;
+        for (std::size_t entry = 0; entry < input.size() && first < index_.size(); ++entry) {
+            const auto [begin, end] = index_.postings(input.features[entry], first);
+            if (begin != end) {
+                lists.push_back({begin, end, input.value(entry)});
             }
-            const Posting* begin = found->second.data();
-            const Posting* end = begin + found->second.size();
-            // `first` is above 0 only where prototypes shrink, and then postings ascend.
-            begin = std::partition_point(begin, end,
-                                         [=](const Posting& at) { return at.category < first; });
-            lists.push_back({begin, end, input.value(entry)});
         }
     }
 
@@ -207,9 +147,7 @@ class IndexScreen {
         return Rule::most_dot(mass);
     }
 
-    std::unordered_map<Feature, std::vector<Posting>> index_;
-    std::vector<std::vector<Slot>> slots_;
-    std::vector<Slot> spare_slots_;
+    InvertedIndex index_;
 };
 
 }  // namespace resonart
