@@ -129,6 +129,18 @@ Bounds bounds_of(const Sample& sample) {
     return {std::vector<double>(sample.width, -1.0), std::vector<double>(sample.width, 0.9)};
 }
 
+void check_copying(const Sample& sample) {
+    Workers alone(1);
+    std::vector<Label> labels(sample.count);
+    std::vector<Label> again(sample.count);
+    Network taught{FuzzyArt(bounds_of(sample))};
+    partial_fit(taught, sample.rows(0, 100), {0.8}, alone, labels.data());
+    Network copy(taught.rule(), taught.ledger());
+    partial_fit(taught, sample.rows(0, sample.count), {0.8}, alone, labels.data());
+    partial_fit(copy, sample.rows(0, sample.count), {0.8}, alone, again.data());
+    require(labels == again, "a copy of a rule goes on as the original does");
+}
+
 }  // namespace
 
 int main() {
@@ -143,6 +155,7 @@ int main() {
     const Sample tiny(20, 11, 4, 15);
     const Art2Parameters noisy{10, 10, 0.1, 0.9, 0.2};
 
+    check_copying(narrow);
     check("art1", [] { return Art1(300); }, fingerprints, 0.5);
     check("art1, ranking", [] { return Art1(300); }, fingerprints, 0.1);
     check("art1, dense", [] { return Art1(700); }, images, 0.75);

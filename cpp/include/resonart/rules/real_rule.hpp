@@ -25,23 +25,15 @@ class RealRule {
     [[nodiscard]] const Storage& prototypes() const { return prototypes_; }
 
     [[nodiscard]] Rule with_prototypes(Storage prototypes) const {
-        Rule rule(static_cast<const Rule&>(*this));
+        Rule rule = static_cast<const Rule&>(*this);
         static_cast<RealRule&>(rule).prototypes_ = std::move(prototypes);
         return rule;
     }
-
-    RealRule(RealRule&&) noexcept = default;
-    RealRule& operator=(RealRule&&) noexcept = default;
-    RealRule& operator=(const RealRule&) = delete;
-    /// A copy has the same parameters and no prototypes.
-    RealRule(const RealRule& other)
-        : space_(other.space_), prototypes_(select(other.prototypes_, {})) {}
 
    protected:
     explicit RealRule(std::size_t width) : space_(width), prototypes_(space_.empty_storage()) {}
     RealRule(std::size_t width, std::size_t extra_columns)
         : space_(width), prototypes_(width, extra_columns) {}
-    ~RealRule() = default;
 
     RuleSpace space_;
     Storage prototypes_;
