@@ -132,18 +132,21 @@ def banking77():
     return arrays["X"].astype(np.float32), arrays["y"]
 
 
+def wordnet_texts():
+    """The definitions of Princeton's WordNet 3.0, shuffled."""
+    lines = [
+        line for data in sorted(WORDNET.glob("data.*")) for line in data.read_text().splitlines()
+    ]
+    glosses = [line.split(" | ")[1].split(";")[0].strip() for line in lines if " | " in line]
+    return np.random.default_rng(0).permutation(glosses).tolist()
+
+
 @functools.cache
 def wordnet_glosses():
-    """Embeddings of 50,000 definitions from Princeton's WordNet 3.0, shuffled."""
+    """Embeddings of the first 50,000 of those."""
 
     def build(path):
-        lines = [
-            line
-            for data in sorted(WORDNET.glob("data.*"))
-            for line in data.read_text().splitlines()
-        ]
-        glosses = [line.split(" | ")[1].split(";")[0].strip() for line in lines if " | " in line]
-        np.save(path, embed(np.random.default_rng(0).permutation(glosses)[:50_000].tolist()))
+        np.save(path, embed(wordnet_texts()[:50_000]))
 
     return np.load(cached("wordnet-minilm.npy", build)).astype(np.float32)
 

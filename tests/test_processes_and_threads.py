@@ -161,3 +161,37 @@ def test_thread_limits_are_honoured(monkeypatch):
         assert build_info()["threads"] == 1
         monkeypatch.setenv("OMP_NUM_THREADS", "3")
         assert build_info()["threads"] == (3 if build_info()["openmp"] else 1)
+
+
+on_linux_with_openmp = pytest.mark.skipif(
+    sys.platform != "linux" or not build_info()["openmp"], reason="reads /proc"
+)
+
+
+@on_linux_with_openmp
+def test_later_calls_start_no_thread():
+    assert run_program(
+        """
+        import os, numpy as np, resonart
+        X = np.random.default_rng(0).normal(size=(300, 20))
+        before = os.listdir("/proc/self/task")
+        model = resonart.ART2A(n_threads=3).fit(X)
+        threads = set(os.listdir("/proc/self/task"))
+        for _ in range(20):
+            model.predict(X)
+        print(len(threads) - len(before), threads == set(os.listdir("/proc/self/task")))
+    """,
+    ) == ["3", "True"]
+
+
+@on_linux_with_openmp
+@pytest.mark.parametrize("first", ["resonart", "sklearn.cluster"])
+def test_binding_threads_to_places_does_not_leave_one(first):
+    program = f"""
+        import {first}, os, numpy as np, resonart
+        before = set(os.listdir("/proc/self/task"))
+        resonart.ART2A().fit(np.eye(300))
+        ours = set(os.listdir("/proc/self/task")) - before
+        print(resonart.build_info()["threads"], *(len(os.sched_getaffinity(int(t))) for t in ours))
+    """
+    assert run_program(program, OMP_PROC_BIND="true") == run_program(program)

@@ -1,5 +1,6 @@
 // The extension module resonart._core. python/resonart/_core.pyi describes it.
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include "any_network.hpp"
 #include "input.hpp"
@@ -26,6 +27,7 @@ void bind_machine(py::module_& module) {
     module.attr("COMPILER") = __VERSION__;
     module.attr("MOST_CATEGORIES") = kMostCategories;
     module.def("openmp_thread_limit", openmp_thread_limit);
+    module.def("spread_threads_over", spread_threads_over, py::arg("processors"));
     module.def("instruction_set", [] { return choose_kernels().name; });
     module.def("supported_instruction_sets", [] {
         py::list names;

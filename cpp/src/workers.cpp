@@ -2,14 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <future>
 #include <mutex>
-#include <new>
-#include <system_error>
-#include <thread>
-#include <tuple>
 #include <utility>
-#include <vector>
+
+#include "team.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -32,29 +28,6 @@ class Watch {
    private:
     const std::atomic<bool>* outer_;
 };
-
-/// A thread's exception state is allocated at its first use. If that were the throwing of
-/// std::bad_alloc, there might be no memory for it, and the process would abort.
-void claim_exception_state() { std::ignore = std::current_exception(); }
-
-/// OpenMP ends the process when it cannot start a thread, so this tries first. The C library keeps
-/// the stacks for the threads that follow.
-bool can_start(int count) {
-    std::vector<std::thread> threads;
-    threads.reserve(static_cast<std::size_t>(count));
-    bool started_all = true;
-    try {
-        for (int thread = 0; thread < count; ++thread) {
-            threads.emplace_back([] {});
-        }
-    } catch (const std::system_error&) {
-        started_all = false;
-    }
-    for (std::thread& thread : threads) {
-        thread.join();
-    }
-    return started_all;
-}
 
 }  // namespace
 
@@ -82,6 +55,19 @@ int openmp_thread_limit() {
 
 Workers::Workers(int threads) : threads_(built_with_openmp() ? std::max(threads, 1) : 1) {}
 
+Workers::~Workers() {
+    if (team_) {
+        Team::give_back(std::move(team_));
+    }
+}
+
+Team& Workers::team() const {
+    if (!team_) {
+        team_ = Team::borrow(threads_);
+    }
+    return *team_;
+}
+
 void Workers::for_ranges(std::size_t count, std::size_t grain,
                          const std::function<void(std::size_t, std::size_t)>& task) const {
     if (threads_ == 1 || count <= grain) {
@@ -95,23 +81,23 @@ void Workers::for_ranges(std::size_t count, std::size_t grain,
     std::mutex failure_mutex;
     std::size_t failed_at = count;
     std::exception_ptr failure;
-#ifdef _OPENMP
-#pragma omp parallel num_threads(threads_)
-#endif
-    for (std::size_t begin = next.fetch_add(grain); begin < count; begin = next.fetch_add(grain)) {
-        try {
-            const Watch watch(cancelled_);
-            claim_exception_state();
-            task(begin, std::min(count, begin + grain));
-        } catch (...) {
-            next = count;
-            const std::scoped_lock lock(failure_mutex);
-            if (begin < failed_at) {
-                failed_at = begin;
-                failure = std::current_exception();
+    const auto take_ranges = [&] {
+        const Watch watch(cancelled_);
+        for (std::size_t begin = next.fetch_add(grain); begin < count;
+             begin = next.fetch_add(grain)) {
+            try {
+                task(begin, std::min(count, begin + grain));
+            } catch (...) {
+                next = count;
+                const std::scoped_lock lock(failure_mutex);
+                if (begin < failed_at) {
+                    failed_at = begin;
+                    failure = std::current_exception();
+                }
             }
         }
-    }
+    };
+    team().share(std::ref(take_ranges));
     if (failure) {
         std::rethrow_exception(failure);
     }
@@ -119,29 +105,29 @@ void Workers::for_ranges(std::size_t count, std::size_t grain,
 
 void Workers::supervise(const std::function<void()>& job, const std::function<void()>& poll) {
     constexpr std::chrono::milliseconds kPollInterval{20};
-    std::future<void> result;
-    try {
-        result = std::async(std::launch::async, [&] {
+    std::exception_ptr failure;
+    const std::function<void()> watched_job = [&] {
+        try {
             const Watch watch(cancelled_);
-            claim_exception_state();
-            if (!can_start(threads_ - 1)) {
-                threads_ = 1;
-            }
             job();
-        });
-    } catch (const std::system_error&) {
-        throw std::bad_alloc();  // No room for the thread's stack.
-    }
+        } catch (...) {
+            failure = std::current_exception();
+        }
+    };
+    team().start(watched_job);
     try {
-        while (result.wait_for(kPollInterval) != std::future_status::ready) {
+        while (!team_->wait_for_job(kPollInterval)) {
             poll();
         }
     } catch (...) {
         cancelled_ = true;
-        result.wait();
+        while (!team_->wait_for_job(kPollInterval)) {
+        }
         throw;
     }
-    result.get();
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
 }
 
 }  // namespace resonart

@@ -1,10 +1,12 @@
 """How a call runs: on which instruction set, on how many threads, with what progress bar."""
 
+import ctypes
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import joblib
@@ -17,15 +19,54 @@ Result = TypeVar("Result")
 
 #: OpenMP ends the process if it cannot start the threads that it is asked for.
 MOST_THREADS = 1024
+BINDING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY")
+
+
+@cache
+def _binding() -> tuple[list[Any], list[int]]:
+    """The OpenMP runtimes and their processors, if the environment has them bind threads.
+
+    The first runtime to load pins the main thread to one processor. Other runtimes, joblib and
+    every new thread then take that one for the whole machine, so the places are asked of them all.
+    """
+    if not hasattr(os, "sched_setaffinity") or not any(map(os.environ.get, BINDING_VARIABLES)):
+        return [], []
+    from threadpoolctl import ThreadpoolController
+
+    runtimes = ThreadpoolController().select(user_api="openmp").lib_controllers
+    processors: set[int] = set()
+    for library in (runtime.dynlib for runtime in runtimes):
+        for place in range(library.omp_get_num_places()):
+            ids = (ctypes.c_int * library.omp_get_place_num_procs(place))()
+            library.omp_get_place_proc_ids(place, ids)
+            processors.update(ids)
+    _core.spread_threads_over(sorted(processors))
+    return runtimes, sorted(processors)
+
+
+@contextmanager
+def unbound() -> Iterator[None]:
+    """Undoes OpenMP's pinning of this thread, for counting cores or starting processes."""
+    if not (processors := _binding()[1]):
+        yield
+        return
+    pinned = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, processors)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, pinned)
 
 
 def default_threads() -> int:
     """Read at each call, so that threadpoolctl and a container's quota are honoured."""
-    limit = _core.openmp_thread_limit()
+    others = (runtime.num_threads for runtime in _binding()[0] if _core.HAS_OPENMP)
+    limit: int = max([_core.openmp_thread_limit(), *others])
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if asked.isdecimal() and int(asked) > 0:
         return min(limit, int(asked))
-    return min(limit, int(joblib.cpu_count(only_physical_cores=True)))
+    with unbound():
+        return min(limit, int(joblib.cpu_count(only_physical_cores=True)))
 
 
 def check_threads(n_threads: Any) -> int | None:
@@ -37,6 +78,7 @@ def check_threads(n_threads: Any) -> int | None:
 
 def threads_for(n_threads: int | None, rows: int) -> int:
     asked = check_threads(n_threads)
+    _binding()  # Before the core starts its first thread.
     # Counting the cores would take longer than a few rows do.
     return 1 if rows <= _core.FEW_ROWS else asked or default_threads()
 

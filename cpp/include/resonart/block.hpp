@@ -25,7 +25,9 @@ class Block {
     using Screen = typename Rule::Screen;
 
     Block(const Network<Rule>& network, const Workers& workers)
-        : network_(network), workers_(workers) {}
+        : network_(network), workers_(&workers) {}
+
+    void use(const Workers& workers) { workers_ = &workers; }
 
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] const Input& input(std::size_t row) const { return inputs_[row]; }
@@ -45,7 +47,7 @@ class Block {
             sinks_.resize(count);
             keys_.resize(count);
         }
-        workers_.for_each(count, grain(), [&](std::size_t row) {
+        workers_->for_each(count, grain(), [&](std::size_t row) {
             const bool has_pattern = network_.rule().encode(rows, begin + row, inputs_[row]);
             open(row);
             keys_[row] = has_pattern ? sort_key(row) : kBlank;
@@ -59,12 +61,13 @@ class Block {
         if constexpr (Screen::kHasLanes) {
             if (fills_lanes()) {
                 form_groups();
-                workers_.for_each(group_count_, 1,
-                                  [&](std::size_t index) { screen_group(groups_[index], finish); });
+                workers_->for_each(group_count_, 1, [&](std::size_t index) {
+                    screen_group(groups_[index], finish);
+                });
                 return;
             }
         }
-        workers_.for_each(size_, grain(), [&](std::size_t row) {
+        workers_->for_each(size_, grain(), [&](std::size_t row) {
             if (!is_blank(row)) {
                 network_.screen().scan(network_.rule(), inputs_[row], sinks_[row]);
                 finish(row);
@@ -109,7 +112,7 @@ class Block {
     };
 
     [[nodiscard]] std::size_t grain() const {
-        return std::clamp<std::size_t>(size_ / (4 * workers_.threads()), 1, 64);
+        return std::clamp<std::size_t>(size_ / (4 * workers_->threads()), 1, 64);
     }
 
     /// Rows that must meet every category, with no bar, come first; then like joins like.
@@ -199,7 +202,7 @@ class Block {
     }
 
     const Network<Rule>& network_;
-    const Workers& workers_;
+    const Workers* workers_;
     std::size_t size_ = 0;
     std::vector<Input> inputs_;
     std::vector<Sink> sinks_;

@@ -116,6 +116,7 @@ class Pass {
         const std::size_t planned =
             std::min(round_up(plan.rows, memory_ ? CandidateMemory::kPageRows : 1), kLargestBlock);
         const std::size_t count = std::min(planned, rows.count() - begin_);
+        block_.use(plan.is_shared ? workers_ : alone_);
         states_.resize(count);
         // Where prototypes only shrink, a complete list needs no news of moves, and can be
         // remembered. So lists grow, until so many categories pass that they have to rank.
@@ -335,6 +336,7 @@ class Pass {
     PassOptions options_;
     double vigilance_;
     Workers& workers_;
+    Workers alone_;
     Label* labels_;
     CandidateMemory* memory_;
     PassReport report_;

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <memory>
+#include <vector>
 
 namespace resonart {
 
@@ -15,9 +17,15 @@ struct Cancelled : std::exception {
 /// Throws Cancelled if this thread works for a supervised job that has been cancelled.
 void stop_if_cancelled();
 
+class Team;
+
+/// One thread at a time may use it.
 class Workers {
    public:
     explicit Workers(int threads = 1);
+    Workers(const Workers&) = delete;
+    Workers& operator=(const Workers&) = delete;
+    ~Workers();
 
     [[nodiscard]] std::size_t threads() const { return static_cast<std::size_t>(threads_); }
 
@@ -36,11 +44,8 @@ class Workers {
         });
     }
 
-    /// Runs `job` on a thread of its own, and calls `poll` on this one every few milliseconds.
+    /// Runs `job` on another thread, and calls `poll` on this one every few milliseconds.
     /// If `poll` throws, the job is cancelled and that exception passes on.
-    ///
-    /// The fresh thread also keeps OpenMP usable after fork(): libgomp ties its pool to the thread
-    /// that starts a parallel region, and in a forked child the caller's pool no longer exists.
     void supervise(const std::function<void()>& job, const std::function<void()>& poll);
 
     void count_rows(std::size_t rows) { rows_done_.fetch_add(rows, std::memory_order_relaxed); }
@@ -49,7 +54,10 @@ class Workers {
     [[nodiscard]] std::size_t rows_done() const { return rows_done_.load(); }
 
    private:
+    Team& team() const;
+
     int threads_;
+    mutable std::shared_ptr<Team> team_;
     std::atomic<bool> cancelled_{false};
     std::atomic<std::size_t> rows_done_{0};
 };
@@ -58,5 +66,9 @@ bool built_with_openmp();
 
 /// OpenMP's thread limit for the calling thread; 1 without OpenMP.
 int openmp_thread_limit();
+
+/// Lets the threads that start from now on run on any of these processors, wherever OpenMP or
+/// their creator would have bound them. It has an effect on Linux alone.
+void spread_threads_over(std::vector<int> processors);
 
 }  // namespace resonart

@@ -7,6 +7,7 @@ from typing import Any
 import joblib
 import numpy as np
 
+from resonart._execution import unbound
 from resonart._extras import import_extra
 from resonart._packed import PackedBits
 from resonart.files.recipe import Batch, Reading
@@ -54,7 +55,8 @@ def fingerprints(
         for at in range(0, len(smiles), 1000)
     )
     processes = reading.threads if len(smiles) >= FEWEST_FOR_PROCESSES else 1
-    data = np.concatenate(joblib.Parallel(processes)(jobs))
+    with unbound():
+        data = np.concatenate(joblib.Parallel(processes)(jobs))
     for row in np.flatnonzero(~data.any(axis=1)).tolist():
         fault = f"RDKit cannot read the SMILES {quoted(smiles[row])}"
         if not reading.keeps_bad_smiles:

@@ -35,8 +35,10 @@ class ByteScreen {
         const std::size_t groups =
             std::clamp<std::size_t>(categories / (32 * kByteLanes * threads), 1, 8);
         const std::size_t affordable = divide_up(kBlockBytes, bytes_.columns() * sizeof(double));
-        return {std::min(groups * kByteLanes * threads, affordable),
-                categories >= kFewestToScreenAhead};
+        const bool is_shared = Rule::kPrototypesOnlyShrink || categories >= kFewestToShare ||
+                               bytes_.columns() >= kWideEnoughToShare;
+        return {std::min(groups * kByteLanes * (is_shared ? threads : 1), affordable),
+                categories >= kFewestToScreenAhead, is_shared};
     }
 
     static std::uint32_t kind_of(const typename Rule::Input& /*input*/) { return 0; }
@@ -84,6 +86,8 @@ class ByteScreen {
    private:
     static constexpr std::size_t kBlockBytes = std::size_t{1} << 25U;
     static constexpr Category kFewestToScreenAhead = 32;
+    static constexpr Category kFewestToShare = 256;
+    static constexpr std::size_t kWideEnoughToShare = 512;
     static constexpr Category kScanRun = 64;
     /// Up to this width, the exact values cost no more than a bound does.
     static constexpr std::size_t kNarrow = 32;

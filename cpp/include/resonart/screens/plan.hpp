@@ -12,6 +12,8 @@ struct BlockPlan {
     std::size_t rows;
     /// False where a learning pass does better to scan each row when its turn comes.
     bool screens_ahead;
+    /// False where a learning pass has too little to screen for other threads to be of help.
+    bool is_shared = true;
 };
 
 /// For a screen that has no bound on one category that is cheaper than its activation.
