@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_array_equal
-from resonart import PackedBits, build_info
+from resonart import ART1, PackedBits, build_info
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -97,10 +97,21 @@ def assert_settled(model, X):
     assert_array_equal(np.bincount(labels[clustered]), model.cluster_sizes_)
     matches = model.match_samples(X, labels)
     assert (matches[clustered] >= model.vigilance).all()
+    merits = centralities(X, labels) if isinstance(model, ART1) else matches
     highest = np.full(model.n_clusters_, -np.inf)
-    np.maximum.at(highest, labels[clustered], matches[clustered])
+    np.maximum.at(highest, labels[clustered], merits[clustered])
     assert_array_equal(labels[model.representatives_], np.arange(model.n_clusters_))
-    assert_array_equal(matches[model.representatives_], highest)
+    assert_array_equal(merits[model.representatives_], highest)
+
+
+def centralities(X, labels):
+    """Each row's overlaps with its mates over its unions with them."""
+    bits = sparse.csr_array(X if sparse.issparse(X) else dense(X).astype(float)).astype(float)
+    clusters = sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels + 1)))
+    ones, mates = bits.sum(axis=1), np.bincount(labels + 1)[labels + 1] - 1
+    shared = (bits * (clusters @ (clusters.T @ bits))).sum(axis=1) - ones
+    unions = mates * ones + (clusters @ (clusters.T @ ones) - ones) - shared
+    return shared / np.maximum(unions, 1)
 
 
 def search_unscreened(model, row):

@@ -28,6 +28,17 @@ def test_members_keep_the_tanimoto_floor(X, vigilance):
         assert tanimoto.min() >= vigilance / (2 - vigilance) - 1e-12
 
 
+def test_a_representative_is_the_central_member_and_not_the_smallest():
+    rows = [[1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 1, 0], [1, 1, 1, 1, 0, 0], [1, 1, 1, 1, 1, 0]]
+    assert ART1(0.3).fit([*rows, [1, 1, 0, 1, 1, 1]]).representatives_.tolist() == [3]
+
+
+def test_a_cluster_too_large_to_read_at_once_has_its_central_member():
+    rows = noisy_bits(1500, 300, density=0.5, families=1)
+    rows[:, 0] = 1
+    assert_settled(ART1(0.0).fit(rows), rows)
+
+
 def test_a_match_exactly_at_vigilance_resonates(simd):
     template, row = np.arange(100) < 55, np.ones(100, bool)
     model = ART1(0.55).fit([template])

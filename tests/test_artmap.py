@@ -1,4 +1,6 @@
 import datetime
+import tracemalloc
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -45,7 +47,10 @@ def assert_parity(estimator, twin, X, y):
 
 @pytest.mark.parametrize("name", NAMES)
 @given(
-    st.data(), samples.vigilances, st.sampled_from([-0.3, -0.001, 0.0, 1e-6, 0.1]), samples.seeds
+    st.data(),
+    samples.vigilances,
+    st.sampled_from([None, None, -0.3, -0.001, 0.0, 1e-6, 0.1]),
+    samples.seeds,
 )
 def test_equals_the_reference_on_contradictory_labels(name, data, vigilance, epsilon, seed):
     X = data.draw(samples.binary_rows if name == "ART1" else samples.real_rows)[:24, :20].copy()
@@ -54,7 +59,7 @@ def test_equals_the_reference_on_contradictory_labels(name, data, vigilance, eps
     assert_parity(*pair_of(name, X, vigilance, epsilon=epsilon, max_iter=2), X, y)
 
 
-@pytest.mark.parametrize("epsilon", [-0.05, 1e-6])
+@pytest.mark.parametrize("epsilon", [None, -0.05, 1e-6])
 @pytest.mark.parametrize("name", ["ART1", "FuzzyART", "ART2A"])
 def test_match_tracking_past_a_full_shortlist_equals_the_reference(name, epsilon):
     X = noisy_bits(230, 40, 0.4, noise=0.6) if name == "ART1" else noisy_points(230, 33, noise=1.0)
@@ -133,6 +138,69 @@ def test_predict_always_answers_with_a_known_class(network):
     assert model.predict([[0, 0, 1], [0, 0, 0]]).tolist() == ["b", "b"]
 
 
+def test_an_answer_from_no_evidence_is_not_certain():
+    model = ARTMAP(ART1(), n_voters=3).fit([[1, 0, 0], [0, 1, 0]], ["b", "a"])
+    assert model.predict_proba([[0, 0, 1], [1, 0, 0]]).tolist() == [[0.5, 0.5], [0, 1]]
+    for network in model.networks_[1:]:
+        network.prune(min_size=2)
+    assert (model.predict([[1, 0, 0]])[0], model.predict_proba([[1, 0, 0]])[0, 1]) == ("b", 1)
+    model.prune(min_size=2)
+    assert model.predict_proba([[1, 0, 0]]).tolist() == [[0.5, 0.5]]
+    assert model.predict([[1, 0, 0]]).tolist() == ["a"]
+
+
+def test_the_default_learns_rows_whose_matches_lie_close_together():
+    X = np.random.default_rng(0).lognormal(0, 2.5, (8000, 2))
+    y = X[:, 0] > X[:, 1]
+    model = ARTMAP().fit(X[:4000], y[:4000])
+    assert model.score(X[4000:], y[4000:]) > 0.97
+    X, y = load_digits(return_X_y=True)
+    assert ARTMAP(ART1()).fit(X > 7, y).score(X > 7, y) > 0.999
+
+
+@pytest.mark.parametrize("name", [*NAMES, "ART3"])
+def test_identical_rows_get_one_category_for_each_label(name):
+    X = np.tile([[1.0, 0, 1, 1], [0, 1, 0, 0]], (60, 1))
+    y = np.random.default_rng(0).integers(3, size=120)
+    assert ARTMAP(getattr(resonart, name)()).fit(X, y).n_categories_ == 6
+
+
+def test_predicting_takes_no_memory_for_each_class():
+    X = np.random.default_rng(0).random((20_000, 2))
+    model = ARTMAP(n_voters=3, max_iter=1).fit(X[:2000], np.arange(2000))
+    tracemalloc.start()
+    answers = model.predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert answers[:2000].tolist() == list(range(2000))
+    assert peak < 8e6
+
+
+BIG = 2**63
+
+
+@pytest.mark.parametrize(
+    "batches",
+    [
+        [[BIG + 1, BIG + 2, 5]],
+        [[BIG + 1, BIG + 2, -5]],
+        [[2**53 + 1, 2**53, 5.0]],
+        [np.array([2**53 + 1, 2**53]), np.array([BIG + 1, BIG + 2], np.uint64)],
+        [np.array([-1, 2**53 + 1]), np.array([BIG + 1], np.uint64), [2**70]],
+        [np.array([2**53 + 1, 2**53]), np.array([7.0])],
+        [np.array(["a"]), np.array(["ab", "abc"]), np.array(["b"])],
+    ],
+)
+def test_no_two_labels_are_merged(batches, tmp_path):
+    labels = [label for batch in batches for label in np.asarray(batch, object).tolist()]
+    model, X = ARTMAP(ART1()), np.eye(len(labels))
+    for batch, end in zip(batches, np.cumsum(list(map(len, batches))), strict=True):
+        model.partial_fit(X[end - len(batch) : end], batch)
+    model.partial_fit(X, labels).save(tmp_path / "model.art")
+    assert resonart.load(tmp_path / "model.art").predict(X).tolist() == labels
+    assert model.classes_.tolist() == sorted(labels)
+
+
 def test_rules_name_the_columns_and_cover_the_rows():
     rules = ARTMAP(FuzzyART(0.5)).fit(IRIS.data, SPECIES).rules()
     assert sum(rule.size for rule in rules) == 150
@@ -151,6 +219,8 @@ def test_rules_name_the_columns_and_cover_the_rows():
         ([[0], [1]], [3, np.nan], "missing label .* at row 1"),
         ([[0], [1]], pd.array(["new", pd.NA]), "missing label .* at row 1"),
         ([[0], [1]], [0.5, 1], "continuous"),
+        ([[0], [1]], np.array([1, 0.5], object), "continuous"),
+        ([[0], [1]], ["new", Decimal("0.5")], "continuous"),
         ([[0], [1]], ["new"], "2 rows, but y has 1"),
         ([[0], [np.nan]], ["new", "new"], "missing value .* row 1"),
     ],
@@ -160,6 +230,7 @@ def test_a_bad_batch_is_named_and_leaves_the_model(X, y, message):
     with pytest.raises(ValueError, match=message):
         model.partial_fit(X, y)
     assert (model.classes_.tolist(), model.n_categories_) == (["a", "b"], 4)
+    assert model.partial_fit([[5], [9]], ["c", "new"]).predict([[9]]).tolist() == ["new"]
 
 
 def test_the_networks_vigilance_can_change_between_batches():

@@ -70,6 +70,12 @@ def test_packed_bits_sparse_chunks_and_frames(client):
         ART1().fit(packed)
 
 
+def test_wild_values_are_found_across_partitions(client):
+    X = POINTS.copy()
+    X[[3, 900, 1400], 0] = 9999, 99_999, -9999
+    assert_same_state(fit(FuzzyART(), da.from_array(X, (400, -1))), FuzzyART().fit(X))
+
+
 def test_measured_deviations_end_settled(client):
     assert_settled(fit(ART2AE(), da.from_array(POINTS, (500, -1))), POINTS)
 

@@ -52,10 +52,14 @@ def test_a_row_that_the_top_level_refuses_has_no_cluster_below():
     assert model.level_labels_.tolist() == [[0, 0], [-1, -1]]
 
 
-def test_pruning_leaves_no_orphan():
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_pruning_leaves_no_orphan(shuffle):
     network, vigilances, X = CASES[1]
-    model = Hierarchy(network, vigilances).fit(X)
-    assert all(len(dropped) for dropped in model.prune(min_size=8, max_idle=20))
+    model = Hierarchy(clone(network).set_params(shuffle=shuffle), vigilances).fit(X)
+    before = model.n_clusters_
+    dropped = list(map(len, model.prune(min_size=2, max_idle=20)))
+    assert min(dropped) > 0
+    assert np.add(dropped, model.n_clusters_).tolist() == before
     assert np.isin(model.parents_[1], model.networks_[0].cluster_ids_).all()
 
 

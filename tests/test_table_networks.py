@@ -17,7 +17,7 @@ from parity import (
 from resonart import ART2AE, FuzzyART, HypersphereART, reference
 from samples import noisy_points
 from sklearn.base import clone
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_blobs
 
 NETWORKS = [FuzzyART, ART2AE, HypersphereART]
 OWN_PARAMETERS = {
@@ -134,6 +134,28 @@ def test_measured_bounds_are_the_same_for_every_container(network):
 def test_art2ae_measures_two_deviations_around_the_mean():
     expected = IRIS.mean().to_numpy() + np.outer([-2, 2], IRIS.std(ddof=0))
     assert_allclose(ART2AE().fit(IRIS).bounds_, expected)
+
+
+@each_network
+@pytest.mark.parametrize("wild", [[9999], [-9999, 9999, 9999], [300, 1e5, 1e15, -1.7e308]])
+def test_a_few_wild_rows_do_not_change_how_the_others_cluster(network, wild):
+    X = make_blobs(600, 5, centers=6, random_state=0)[0]
+    model, alone = network().fit(np.vstack([X, np.outer(wild, np.ones(5))])), network().fit(X)
+    assert_allclose(model.bounds_, alone.bounds_)
+    assert_array_equal(model.labels_[:600], alone.labels_)
+    assert model.labels_[600:].min() == alone.n_clusters_
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine, load_digits, load_breast_cancer])
+def test_a_table_without_wild_values_has_its_whole_range(load):
+    X = load().data
+    assert_array_equal(FuzzyART(0.0).fit(X).bounds_, [X.min(axis=0), X.max(axis=0)])
+
+
+def test_rare_values_are_not_wild_but_a_far_one_among_them_is():
+    X = np.zeros((700_000, 3))
+    X[::100_000] = np.transpose([[1] * 7, [0.01, 5, 10, 500, 20, 0, 0], [1, 2, 8, 1, 3, 9999, 2]])
+    assert FuzzyART(0.0).fit(X).bounds_.tolist() == [[0, 0, 0], [1, 500, 8]]
 
 
 @each_network

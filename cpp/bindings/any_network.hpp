@@ -37,7 +37,7 @@ class AnyNetwork {
     virtual void restore(const Rows& prototypes, Ledger, const Workers&) = 0;
 
     virtual void predict(const Rows&, double vigilance, Workers&, Label*) const = 0;
-    virtual void classify(const Rows&, Workers&, std::int64_t* classes) const = 0;
+    virtual void classify(const Rows&, Workers&, std::int64_t* classes, bool* is_guess) const = 0;
     virtual void score_samples(const Rows&, Workers&, double* scores) const = 0;
     virtual void match_samples(const Rows&, const Label*, Workers&, double* matches) const = 0;
     [[nodiscard]] virtual std::vector<SearchStep> trace(const Rows&, double vigilance) const = 0;
@@ -92,8 +92,9 @@ class NetworkOf final : public AnyNetwork {
         resonart::predict(network_, rows, vigilance, workers, labels);
     }
 
-    void classify(const Rows& rows, Workers& workers, std::int64_t* classes) const override {
-        resonart::classify(network_, rows, workers, classes);
+    void classify(const Rows& rows, Workers& workers, std::int64_t* classes,
+                  bool* is_guess) const override {
+        resonart::classify(network_, rows, workers, classes, is_guess);
     }
 
     void score_samples(const Rows& rows, Workers& workers, double* scores) const override {

@@ -8,6 +8,7 @@
 
 #include "any_network.hpp"
 #include "input.hpp"
+#include "resonart/dispatch.hpp"
 
 namespace resonart::bindings {
 namespace {
@@ -128,10 +129,28 @@ py::array predict(AnyNetwork& network, const HeldRows& held, double vigilance, c
     });
 }
 
-py::array classify(AnyNetwork& network, const HeldRows& held, const Call& call) {
-    return answers<std::int64_t>(network, held, call, [&](Workers& workers, std::int64_t* out) {
-        network.classify(held.rows, workers, out);
-    });
+py::tuple classify(AnyNetwork& network, const HeldRows& held, const Call& call) {
+    auto guesses = one_for_each_row<bool>(held);
+    bool* is_guess = guesses.mutable_data();
+    const py::array classes =
+        answers<std::int64_t>(network, held, call, [&](Workers& workers, std::int64_t* out) {
+            network.classify(held.rows, workers, out, is_guess);
+        });
+    return py::make_tuple(classes, guesses);
+}
+
+/// Needs no network, since it goes by the members alone.
+py::array central_members(const HeldRows& held, const Integers& labels, std::size_t clusters,
+                          int threads) {
+    const Label* named = held.per_row(labels);
+    std::vector<std::int64_t> members;
+    {
+        const py::gil_scoped_release unlocked;
+        const Workers workers(threads);
+        held.rows.check(Domain::kBinary, held.rows.width(), choose_kernels(), workers);
+        members = resonart::central_members(held.rows, named, clusters, workers);
+    }
+    return Integers(static_cast<py::ssize_t>(members.size()), members.data());
 }
 
 py::array score_samples(AnyNetwork& network, const HeldRows& held, const Call& call) {
@@ -159,24 +178,18 @@ py::list trace(AnyNetwork& network, const HeldRows& held, double vigilance, cons
     return listed;
 }
 
-py::array prune(AnyNetwork& network, std::int64_t min_size, std::int64_t max_idle,
-                const Call& call) {
+void drop(AnyNetwork& network, const Integers& ids, const Call& call) {
     const Turn turn(network.turns, Access::kWrite);
-    const Ledger& ledger = network.ledger();
+    const auto& records = network.ledger().records;
     std::vector<Category> kept;
-    std::vector<Label> dropped;
-    for (Category category = 0; category < ledger.records.size(); ++category) {
-        const Record& record = ledger.records[category];
-        if (record.size >= min_size && ledger.clock - record.last_resonance <= max_idle) {
+    for (Category category = 0; category < records.size(); ++category) {
+        if (!std::binary_search(ids.data(), ids.data() + ids.size(), records[category].id)) {
             kept.push_back(category);
-        } else {
-            dropped.push_back(record.id);
         }
     }
-    if (!dropped.empty()) {
+    if (kept.size() < records.size()) {
         run(network, kept.size(), call, [&](Workers& /*workers*/) { network.keep(kept); });
     }
-    return Integers(static_cast<py::ssize_t>(dropped.size()), dropped.data());
 }
 
 py::array export_records(const Ledger& ledger) {
@@ -210,6 +223,8 @@ auto copying(const Copy& copy) {
 void bind_network(py::module_& module) {
     using py::arg;
     module.attr("FEW_ROWS") = kFewRows;
+    module.def("central_members", central_members, arg("rows"), arg("labels"), arg("clusters"),
+               arg("threads"));
     py::class_<Call>(module, "Call")
         .def(py::init<int, py::object>(), arg("threads"), arg("progress"));
     py::class_<PassOptions>(module, "PassOptions")
@@ -228,7 +243,7 @@ void bind_network(py::module_& module) {
         .def("score_samples", score_samples, arg("rows"), arg("call"))
         .def("match_samples", match_samples, arg("rows"), arg("labels"), arg("call"))
         .def("trace", trace, arg("rows"), arg("vigilance"), arg("call"))
-        .def("prune", prune, arg("min_size"), arg("max_idle"), arg("call"))
+        .def("drop", drop, arg("ids"), arg("call"))
         .def("restore", restore, arg("prototypes"), arg("records"), arg("clock"), arg("next_id"),
              arg("call"))
         .def("size",

@@ -219,6 +219,12 @@ void Rows::check(Domain domain, std::size_t width, const Kernels& kernels,
     });
 }
 
+void Rows::prefetch(std::size_t row) const {
+    if (layout_ != Layout::kSparse) {
+        resonart::prefetch(address(row, 0), divide_up(width_, 8));
+    }
+}
+
 void Rows::copy_packed(std::size_t row, Word* out) const {
     const std::size_t words = divide_up(width_, kWordBits);
     const std::size_t bytes = divide_up(width_, 8);

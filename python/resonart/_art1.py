@@ -7,11 +7,11 @@ from scipy import sparse
 
 from resonart import _core
 from resonart._learned import Layout
-from resonart._matrix import Matrix, dense_floats, sparse_rows
+from resonart._matrix import Matrix, side_by_side_in_play, sparse_rows
 from resonart._packed import PackedBits
 from resonart._parameters import check_number
 from resonart._trace import Comparison
-from resonart._types import Floats, Seed
+from resonart._types import Seed
 from resonart._widening import Widenable
 
 #: Sparse rows up to this width are faster packed, and take at most 512 bytes so.
@@ -101,10 +101,11 @@ class ART1(Widenable):
         is_listed = sparse.issparse(prototypes) and layout.is_sparse
         return bool(is_listed and (prototypes.data == 1).all() and np.diff(prototypes.indptr).all())
 
-    def _compare(self, row: Floats, place: int) -> Comparison:
-        I = (row > (self.binarize or 0)).astype(float)
-        template = dense_floats(self.prototypes_[[place]])[0]
-        return Comparison(I, template, I * template)
+    def _compare(self, row: Any, place: int) -> Comparison:
+        threshold = self.binarize or 0
+        ones = row > threshold if threshold >= 0 else row.toarray() > threshold
+        I, template, features = side_by_side_in_play(ones, self.prototypes_[[place]])
+        return Comparison(I, template, I * template, features, self.n_features_in_)
 
     def _rule_parameters(self) -> tuple[float]:
         return (check_number("L", self.L, 1, 1e15, ends="(]"),)

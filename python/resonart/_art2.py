@@ -104,9 +104,10 @@ class ART2(Clusterer):
         sweeps = check_count("sweeps", sweeps, 1, 10_000)
         return self._run(lambda rows: _core.art2_sublayers(rows, parameters, sweeps), matrix)
 
-    def _compare(self, row: Floats, place: int) -> Comparison:
+    def _compare(self, row: Any, place: int) -> Comparison:
+        row = row.toarray()[0]
         u, expectation = self.sublayers(row)["u"], (1 - self.d) * self.prototypes_[place]
-        return Comparison(u, expectation, shared_part(u, expectation))
+        return Comparison(u, expectation, shared_part(u, expectation), np.arange(len(u)), len(u))
 
     def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
         if self.learning_steps is None:

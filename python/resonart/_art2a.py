@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 
 from resonart import _core
 from resonart._learned import Layout, is_table
-from resonart._matrix import dense_floats
+from resonart._matrix import side_by_side_in_play
 from resonart._parameters import check_number
 from resonart._trace import Comparison
 from resonart._types import Floats, Seed
@@ -69,11 +69,10 @@ class ART2A(Widenable):
         self.n_threads = n_threads
         self.verbose = verbose
 
-    def _compare(self, row: Floats, place: int) -> Comparison:
-        I = unit(row)
-        I = unit(np.where(np.abs(I) > self.noise_threshold, I, 0))
-        prototype = dense_floats(self.prototypes_[[place]])[0]
-        return Comparison(I, prototype, shared_part(I, prototype))
+    def _compare(self, row: Any, place: int) -> Comparison:
+        I, prototype, features = side_by_side_in_play(row, self.prototypes_[[place]])
+        I = unit(np.where(np.abs(unit(I)) > self.noise_threshold, unit(I), 0))
+        return Comparison(I, prototype, shared_part(I, prototype), features, self.n_features_in_)
 
     def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
         is_listed = sparse.issparse(prototypes) and self._lists_features(layout)

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from resonart import _core
-from resonart._bounded import EuclideanClusterer, units_of
+from resonart._bounded import EuclideanClusterer
+from resonart._column_bounds import two_deviations
 from resonart._learned import Layout
 from resonart._matrix import Measurable
 from resonart._parameters import check_number
@@ -65,17 +64,7 @@ class ART2AE(EuclideanClusterer):
         self.verbose = verbose
 
     def _measure_bounds(self, matrix: Measurable) -> Floats:
-        # Taken as shares of each column's range, so that squares can neither overflow nor vanish.
-        ranges = super()._measure_bounds(matrix)
-        low, unit = ranges[0], units_of(ranges)
-        mean = (
-            sum(matrix.map_blocks(lambda block: ((block - low) / unit).sum(axis=0))) / matrix.count
-        )
-        squares = sum(
-            matrix.map_blocks(lambda block: (((block - low) / unit - mean) ** 2).sum(axis=0))
-        )
-        bounds = low + unit * (mean + np.outer([-2, 2], np.sqrt(squares / matrix.count)))
-        return np.where(np.isfinite(bounds).all(axis=0), bounds, ranges)
+        return two_deviations(matrix)
 
     def _rule_parameters(self) -> tuple[float, bytes | None]:
         return check_number("learning_rate", self.learning_rate, 0, 1), self._bounds_key()

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from resonart import _core
 from resonart._classes import Classes, as_labels
 from resonart._clusterer import NOT_REACHED, Clusterer, say_rows_taken
-from resonart._composite import Composite, check_network, has_classes_among
+from resonart._composite import Composite, check_network, has_classes_within
 from resonart._execution import check_threads, quiet_call, side_by_side, threads_for
 from resonart._fuzzy_art import FuzzyART
 from resonart._learned import Field
@@ -22,6 +22,7 @@ from resonart._state import State, count_entry, entry, require
 from resonart._teaching import exclusive
 from resonart._types import Array, Data, Floats, Integers, Seed
 from resonart._voter import Lesson
+from resonart._votes import Votes
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,9 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     ----------
     network : clusterer, optional
         Its vigilance is the baseline. By default ``FuzzyART(vigilance=0.85, choice=1.0)``.
-    epsilon : float in [-1, 1]
-        Match tracking sets vigilance to the wrong category's match plus this. A negative one lets
-        identical rows carry different labels without founding a category each time.
+    epsilon : float in [-1, 1], optional
+        By default, match tracking asks for any match above the wrong category's, or for a match
+        of 1. With `epsilon`, it asks for the wrong category's match plus this.
     n_voters : int
         Networks that learn the rows in different orders, in parallel, and vote.
     max_iter : int
@@ -80,7 +81,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         self,
         network: Clusterer | None = None,
         *,
-        epsilon: float = -0.001,
+        epsilon: float | None = None,
         n_voters: int = 1,
         max_iter: int = 20,
         random_state: Seed = None,
@@ -153,13 +154,15 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
 
     def predict(self, X: Data) -> Array:
         """The class with the most votes. A voter names the class of its highest choice."""
-        votes, classes = self._poll(X)
-        return np.asarray(classes[votes.argmax(axis=1)])
+        votes = self._poll(X)
+        return np.asarray(votes.classes.by_code[votes.winners()[0]])
 
     def predict_proba(self, X: Data) -> Floats:
-        """Each class's share of the vote, in the order of ``classes_``."""
-        shares: Floats = self._poll(X)[0] / len(self._learned.voters)
-        return shares
+        """Each class's share of the vote, in the order of ``classes_``.
+
+        A voter abstains if the row excites none of its categories. If all do, the shares are even.
+        """
+        return self._poll(X).shares()
 
     def rules(self, voter: int = 0) -> Rules:
         """The categories of one FuzzyART voter as if-then rules, those of most rows first.
@@ -170,13 +173,13 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         network = self.networks_[voter]
         if not isinstance(network, FuzzyART):
             raise TypeError(f"only FuzzyART's categories are rules, not {type(network).__name__}'s")
-        names, (lows, highs) = self._layout.feature_names, network.bounds_
+        name_of, (lows, highs) = self._layout.name_of, network.bounds_
         labels = self._learned.classes.by_code[network._learned.field(Field.CLASS)].tolist()
         rules = []
         sizes, ids = network.cluster_sizes_.tolist(), network.cluster_ids_.tolist()
         for box, *facts in zip(network.boxes_, labels, sizes, ids, strict=True):
-            narrow = np.flatnonzero((box[:, 0] > lows) | (box[:, 1] < highs))
-            rules.append(Rule({names[at]: tuple(box[at].tolist()) for at in narrow}, *facts))
+            narrow = np.flatnonzero((box[:, 0] > lows) | (box[:, 1] < highs)).tolist()
+            rules.append(Rule({name_of(at): tuple(box[at].tolist()) for at in narrow}, *facts))
         return Rules(sorted(rules, key=lambda rule: -rule.size))
 
     @property
@@ -201,7 +204,8 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         return _default_network() if self.network is None else check_network(self.network)
 
     def _check_parameters(self) -> None:
-        check_number("epsilon", self.epsilon, -1, 1)
+        if self.epsilon is not None:
+            check_number("epsilon", self.epsilon, -1, 1)
         check_count("n_voters", self.n_voters, 1, 10_000)
         check_count("max_iter", self.max_iter)
         check_threads(self.n_threads)
@@ -233,7 +237,8 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
 
     def _prepare(self, electorate: Electorate, matrix: Matrix, y: Any) -> tuple[Electorate, Lesson]:
         classes, codes = electorate.classes.encode(as_labels(y, matrix.count))
-        return replace(electorate, classes=classes), Lesson(matrix, codes, self.epsilon)
+        epsilon = np.inf if self.epsilon is None else self.epsilon
+        return replace(electorate, classes=classes), Lesson(matrix, codes, epsilon)
 
     @exclusive
     def _export(self) -> State:
@@ -246,17 +251,18 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         self._check_parameters()
         voters = self._restored_networks(entry(state, "voters", list))
         classes = Classes.restored(entry(state, "classes", np.ndarray, np.memmap, list))
-        codes = np.arange(len(classes.by_code))
         require(self.n_voters == len(voters), "n_voters is not their number")
-        require(all(has_classes_among(voter, codes) for voter in voters), "a category has no class")
+        require(
+            all(has_classes_within(voter, 0, len(classes.by_code)) for voter in voters),
+            "a category has no class",
+        )
         self._publish(
             n_iter_=count_entry(state, "n_iter"),
             converged_=entry(state, "converged", bool),
             _learned=Electorate(voters, classes, count_entry(state, "seed", 0, 2**31)),
         )
 
-    def _poll(self, X: Data) -> tuple[Array, Array]:
-        """The votes of each row for each class, and the classes."""
+    def _poll(self, X: Data) -> Votes:
         matrix = self._as_known_matrix(X)
         call = quiet_call(self.n_threads, matrix.count)
         asked = self._current()
@@ -267,11 +273,8 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         # Another thread may have added classes meanwhile, or fitted other voters altogether.
         latest = self._learned
         classes = (latest if latest.voters is asked.voters else asked).classes
-        column_of = np.argsort(classes.order)
-        votes = np.zeros((matrix.count, len(column_of)), np.min_scalar_type(len(ballots)))
-        for codes in ballots:  # A network with no category yet answers -1: the first class.
-            votes[np.arange(matrix.count), column_of[np.maximum(codes, 0)]] += 1
-        return votes, classes.by_code[classes.order]
+        codes, is_guess = map(np.array, zip(*ballots, strict=True))
+        return Votes(codes, ~is_guess, classes)
 
 
 def _default_network() -> FuzzyART:

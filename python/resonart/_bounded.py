@@ -6,6 +6,7 @@ import numpy as np
 
 from resonart import _core
 from resonart._clusterer import Clusterer
+from resonart._column_bounds import tame_ranges, units_of
 from resonart._learned import Layout, is_table
 from resonart._matrix import Measurable
 from resonart._trace import Comparison
@@ -21,13 +22,7 @@ class BoundedClusterer(Clusterer):
         return np.array(self._layout.bounds)
 
     def _measure_bounds(self, matrix: Measurable) -> Floats:
-        """Each column's range."""
-        bounds = np.repeat([[np.inf], [-np.inf]], matrix.width, axis=1)
-        for low, high in matrix.map_blocks(lambda block: (block.min(axis=0), block.max(axis=0))):
-            np.minimum(bounds[0], low, out=bounds[0])
-            np.maximum(bounds[1], high, out=bounds[1])
-        # The core refuses a value that is not finite, and can say where it is.
-        return np.where(np.isfinite(bounds).all(axis=0), bounds, 0.0)
+        return tame_ranges(matrix)
 
     def _measure(self, matrix: Measurable, is_whole: bool) -> Floats:
         if self.bounds is not None:
@@ -66,7 +61,7 @@ class BoundedClusterer(Clusterer):
         ).size:
             column = unusable[0]
             raise ValueError(
-                f"the bounds of column {column} ({layout.feature_names[column]!r}) are "
+                f"the bounds of column {column} ({layout.name_of(column)!r}) are "
                 f"{low[column]} "
                 f"to {high[column]}: high less low must be 0, or between 1e-300 and 1e300"
             )
@@ -92,14 +87,11 @@ class EuclideanClusterer(BoundedClusterer):
         )
         return has_form and bool((np.abs(prototypes) < 2e12).all())
 
-    def _compare(self, row: Floats, place: int) -> Comparison:
+    def _compare(self, row: Any, place: int) -> Comparison:
+        row = row.toarray()[0]
         bounds = self.bounds_
         I, centre = (np.array([row, self.prototypes_[place]]) - bounds[0]) / units_of(bounds)
-        return Comparison(I, centre, np.minimum(I, centre))
-
-
-def units_of(bounds: Floats) -> Floats:
-    return np.where(bounds[1] > bounds[0], bounds[1] - bounds[0], 1.0)
+        return Comparison(I, centre, np.minimum(I, centre), np.arange(len(I)), len(I))
 
 
 def _sides(bounds: Any) -> list[Floats]:

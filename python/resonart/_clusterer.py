@@ -15,7 +15,7 @@ from resonart import _core
 from resonart._base import Estimator
 from resonart._execution import call_with_progress, check_threads, quiet_call
 from resonart._learned import Field, Layout, Learned, Snapshot
-from resonart._matrix import Matrix, Measurable, as_matrix, as_one_row, dense_floats
+from resonart._matrix import Matrix, Measurable, as_matrix, as_one_row, sparse_rows
 from resonart._parameters import check_count, check_flag, check_number
 from resonart._state import State, array_entry, count_entry, entry, require
 from resonart._teaching import exclusive
@@ -59,8 +59,8 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         """Whether prototypes from a file have the form and the values that this rule gives them."""
 
     @abstractmethod
-    def _compare(self, row: Floats, place: int) -> Comparison:
-        """For a trace's picture: what F1 holds for this row and the cluster at this place."""
+    def _compare(self, row: Any, place: int) -> Comparison:
+        """What F1 holds for this sparse row and the cluster at this place."""
 
     def _measure(self, matrix: Measurable, is_whole: bool) -> Floats | None:
         """The layout's bounds. `is_whole` is False for the first batch of a stream."""
@@ -150,11 +150,15 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         """
         if min_size is None and max_idle is None:
             raise ValueError("prune needs min_size, max_idle or both")
-        return self._current().network.prune(
-            0 if min_size is None else check_count("min_size", min_size, 0),
-            2**62 if max_idle is None else check_count("max_idle", max_idle, 0),
-            quiet_call(),
-        )
+        least = 0 if min_size is None else check_count("min_size", min_size, 0)
+        longest = 2**62 if max_idle is None else check_count("max_idle", max_idle, 0)
+        idle = self.n_samples_seen_ - self._current().field(Field.LAST_RESONANCE)
+        return self._drop((self.cluster_sizes_ < least) | (idle > longest))
+
+    def _drop(self, is_dropped: Any) -> Integers:
+        ids: Integers = self.cluster_ids_[is_dropped]
+        self._current().network.drop(ids, quiet_call())
+        return ids
 
     # Asking, which never learns.
 
@@ -197,10 +201,10 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     def _trace(self, matrix: Matrix, vigilance: float) -> Trace:
         network = self._current().network
         steps = self._run(lambda rows: network.trace(rows, vigilance, quiet_call()), matrix)
-        row = matrix.values if matrix.is_sparse else dense_floats(matrix.values).copy()
+        row = sparse_rows(matrix.values).astype(float)
 
         def compare(label: int) -> Comparison:
-            return self._compare(dense_floats(row)[0], self._place_of(label))
+            return self._compare(row, self._place_of(label))
 
         return Trace(tuple(map(Step._make, steps)), vigilance, compare)
 
@@ -223,7 +227,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     @property
     def representatives_(self) -> Integers:
-        """Each cluster's best-matching row in ``fit``; -1 for one born in ``partial_fit``."""
+        """Each cluster's most central row in ``fit``; -1 for one born in ``partial_fit``."""
         return self._fitted.field(Field.REPRESENTATIVE)
 
     @property

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import clone
 
 from resonart._base import Estimator
@@ -63,5 +62,6 @@ def check_network(network: Any) -> Clusterer:
     return network
 
 
-def has_classes_among(network: Clusterer, known: Integers) -> bool:
-    return bool(np.isin(network._learned.field(Field.CLASS), known).all())
+def has_classes_within(network: Clusterer, low: int, high: int) -> bool:
+    classes = network._learned.field(Field.CLASS)
+    return bool(((classes >= low) & (classes < high)).all())

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from resonart import _core
-from resonart._bounded import BoundedClusterer, units_of
+from resonart._bounded import BoundedClusterer
+from resonart._column_bounds import units_of
 from resonart._learned import Layout, is_table
 from resonart._parameters import check_number
 from resonart._trace import Comparison
@@ -77,7 +78,7 @@ class FuzzyART(BoundedClusterer):
     def box(self, label: int) -> dict[str, tuple[float, float]]:
         """One cluster's low and high for each column, by the column's name."""
         sides = self.boxes_[self._place_of(label)].tolist()
-        return dict(zip(self._layout.feature_names, map(tuple, sides), strict=True))
+        return {self._layout.name_of(at): (low, high) for at, (low, high) in enumerate(sides)}
 
     @property
     def prototypes_(self) -> Floats:
@@ -92,10 +93,11 @@ class FuzzyART(BoundedClusterer):
         weights = self.prototypes_
         return np.asarray(weights / (self.choice + weights.sum(axis=1, keepdims=True)))
 
-    def _compare(self, row: Floats, place: int) -> Comparison:
+    def _compare(self, row: Any, place: int) -> Comparison:
+        row = row.toarray()[0]
         scaled = (row - self.bounds_[0]) / units_of(self.bounds_)
         I, weights = np.concatenate([scaled, 1 - scaled]), self.prototypes_[place]
-        return Comparison(I, weights, np.minimum(I, weights))
+        return Comparison(I, weights, np.minimum(I, weights), np.arange(len(I)), len(I))
 
     def _could_have_learned(self, prototypes: Any, layout: Layout) -> bool:
         if layout.bounds is None or not is_table(prototypes, 2 * layout.width):

@@ -1,5 +1,6 @@
 """Nested clusters, from coarse to fine."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from resonart._clusterer import Clusterer, say_rows_taken
-from resonart._composite import Composite, check_network, has_classes_among
+from resonart._composite import Composite, check_network, has_classes_within
 from resonart._learned import Field
 from resonart._matrix import as_matrix
 from resonart._parameters import check_number
@@ -87,6 +88,15 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
                 error.add_note(f"that is at every level; from coarse to fine, they took {taken}")
             raise
         return self
+
+    @exclusive
+    def prune(self, *, min_size: int | None = None, max_idle: int | None = None) -> list[Integers]:
+        """Prunes each level, and returns its dropped ids. A cluster's children go with it."""
+        dropped = super().prune(min_size=min_size, max_idle=max_idle)
+        for depth, (above, level) in enumerate(itertools.pairwise(self.networks_), 1):
+            orphans = level._drop(~np.isin(level._learned.field(Field.CLASS), above.cluster_ids_))
+            dropped[depth] = np.union1d(dropped[depth], orphans)
+        return dropped
 
     def predict(self, X: Data) -> Integers:
         """Each row's cluster at the finest level, or -1."""
@@ -168,10 +178,11 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
     def _restore(self, state: Any) -> None:
         levels = self._in_step(self._restored_networks(entry(state, "levels", list)))
         labels = array_entry(state, "labels", np.int64, None, len(levels))
-        parents = np.array([-1])
+        low, high = -1, 0
         for level, column in zip(levels, labels.T, strict=True):
-            require(has_classes_among(level, parents), "a cluster's parent does not exist")
-            parents, level.labels_ = level.cluster_ids_, column
+            # A parent may have been pruned, and then no row reaches its children.
+            require(has_classes_within(level, low, high), "a cluster's parent never existed")
+            low, high, level.labels_ = 0, level._learned.snapshot().next_id, column
         self._publish(
             _learned=levels,
             level_labels_=labels,

@@ -36,12 +36,10 @@ class Layout:
     #: A row of lows and a row of highs, for a model that takes a table in its own units.
     bounds: Floats | None = None
 
-    @property
-    def feature_names(self) -> list[str]:
-        """The frame's labels, or x0, x1 and so on."""
-        if self.columns and self.columns.are_names:
-            return list(self.columns.labels)
-        return [f"x{feature}" for feature in range(self.width)]
+    def name_of(self, feature: int) -> str:
+        """The frame's label, or x0, x1 and so on."""
+        is_named = self.columns and self.columns.are_names
+        return self.columns.labels[feature] if self.columns and is_named else f"x{feature}"
 
     def export(self) -> State:
         return {

@@ -1,18 +1,20 @@
 """Turns what users pass as X into rows that the core reads in place."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from functools import reduce
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
 
 from resonart import _core
 from resonart._packed import PackedBits, is_lazy
-from resonart._types import Array, Data, Floats
+from resonart._types import Array, Data, Floats, Integers
 
-Result = TypeVar("Result")
+Summarise = Callable[[Floats], Floats]
+Combine = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Measurable(Protocol):
     def is_sparse(self) -> bool: ...
     @property
     def columns(self) -> Columns | None: ...
-    def map_blocks(self, summarise: Callable[[Floats], Result]) -> Iterator[Result]: ...
+    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats: ...
 
 
 @dataclass(slots=True)
@@ -56,11 +58,12 @@ class Matrix:
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.values))
 
-    def map_blocks(self, summarise: Callable[[Floats], Result]) -> Iterator[Result]:
-        """Applies it to a few megabytes of float64 rows at a time, cut alike for any container."""
+    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats:
+        """Summarises a few megabytes of float64 rows at a time, cut alike for any container."""
         step = max(2**19 // self.width, 1)
-        for begin in range(0, self.count, step):
-            yield summarise(dense_floats(self.values[begin : begin + step]))
+        blocks = (dense_floats(self.values[at : at + step]) for at in range(0, self.count, step))
+        with np.errstate(all="ignore"):
+            return reduce(combine, map(summarise, blocks))
 
     def explain(self, error: _core.BadValue) -> ValueError:
         """Words the core's refusal of a value."""
@@ -120,6 +123,14 @@ def sparse_rows(values: Any) -> Any:
     # In blocks, so that the bits are never all unpacked at once.
     starts = range(0, max(len(values), 1), 1024)
     return sparse.vstack([sparse.csr_array(values[at : at + 1024].unpack()) for at in starts])
+
+
+def side_by_side_in_play(row: Any, prototype: Any) -> tuple[Floats, Floats, Integers]:
+    """Two rows over just the features that either has, so that their width costs nothing."""
+    pair = sparse.vstack([sparse_rows(row), sparse_rows(prototype)], "csr", float)
+    features, columns = np.unique(pair.indices, return_inverse=True)
+    left, right = sparse.csr_array((pair.data, columns, pair.indptr), (2, len(features))).toarray()
+    return left, right, features.astype(np.int64)
 
 
 def view_rows(values: Any) -> _core.Rows:

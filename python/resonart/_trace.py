@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from resonart._types import Floats
+from resonart._types import Floats, Integers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +27,9 @@ class Comparison(NamedTuple):
     input: Floats
     expectation: Floats
     overlap: Floats
+    #: Which features those are: all of them, or of wide rows only those in play.
+    features: Integers
+    width: int
 
 
 @dataclass(frozen=True)

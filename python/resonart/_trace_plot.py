@@ -19,15 +19,20 @@ def plot_trace(trace: Trace, shape: tuple[int, int] | None, max_steps: int) -> "
     places = trace.shown(check_count("max_steps", max_steps))
     if not places:
         raise ValueError("this search has no steps to draw")
-    comparisons = np.array([trace.compare(trace[place].category) for place in places])
-    if shape is None:  # Of a wide, sparse row, only the features that are in play.
-        comparisons = comparisons[..., comparisons.any(axis=(0, 1))]
-    elif comparisons.shape[-1] in (size := shape[0] * shape[1], 2 * size):
-        # A complement code's second half is drawn beside its first.
+    compared = [trace.compare(trace[place].category) for place in places]
+    width = compared[0].width
+    if shape is None:
+        drawn = np.unique(np.concatenate([comparison.features for comparison in compared]))
+    elif width in (size := shape[0] * shape[1], 2 * size):
+        drawn = np.arange(width)
+    else:
+        raise ValueError(f"shape {shape} does not fit {width} features")
+    comparisons = np.zeros((len(places), 3, len(drawn)))
+    for patterns, comparison in zip(comparisons, compared, strict=True):
+        patterns[:, np.searchsorted(drawn, comparison.features)] = comparison[:3]
+    if shape is not None:  # A complement code's second half is drawn beside its first.
         halves = comparisons.reshape(len(places), 3, -1, *shape)
         comparisons = np.concatenate(list(np.moveaxis(halves, 2, 0)), axis=-1)
-    else:
-        raise ValueError(f"shape {shape} does not fit {comparisons.shape[-1]} features")
     figure, axes = pyplot.subplots(
         3,
         len(places),

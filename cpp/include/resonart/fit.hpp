@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "resonart/candidate_memory.hpp"
+#include "resonart/members.hpp"
 #include "resonart/network.hpp"
 #include "resonart/pass.hpp"
 #include "resonart/predict.hpp"
@@ -108,9 +109,9 @@ void close(Network<Rule>& network, const Rows& rows, PassOptions options, Worker
 }
 
 template <class Rule>
-void choose_representatives(Network<Rule>& network, const Rows& rows, const Label* labels,
-                            const Workers& workers) {
-    Ledger ledger = network.ledger();
+std::vector<std::int64_t> best_matching_members(const Network<Rule>& network, const Rows& rows,
+                                                const Label* labels, const Workers& workers) {
+    std::vector<std::int64_t> members(network.size(), kNoRow);
     std::vector<double> highest(network.size(), -kInfinity);
     std::vector<double> matches(std::min(rows.count(), kLargestBlock));
     for (std::size_t begin = 0; begin < rows.count(); begin += matches.size()) {
@@ -120,9 +121,23 @@ void choose_representatives(Network<Rule>& network, const Rows& rows, const Labe
             const auto category = static_cast<std::size_t>(labels[row]);
             if (labels[row] != kNoCluster && matches[row - begin] > highest[category]) {
                 highest[category] = matches[row - begin];
-                ledger.records[category].representative = static_cast<std::int64_t>(row);
+                members[category] = static_cast<std::int64_t>(row);
             }
         }
+    }
+    return members;
+}
+
+/// A binary template is what all members share, so the best match would only be the smallest row.
+template <class Rule>
+void choose_representatives(Network<Rule>& network, const Rows& rows, const Label* labels,
+                            const Workers& workers) {
+    const std::vector<std::int64_t> members =
+        Rule::kDomain == Domain::kBinary ? central_members(rows, labels, network.size(), workers)
+                                         : best_matching_members(network, rows, labels, workers);
+    Ledger ledger = network.ledger();
+    for (Category category = 0; category < network.size(); ++category) {
+        ledger.records[category].representative = members[category];
     }
     network.rewrite_ledger(std::move(ledger));
 }

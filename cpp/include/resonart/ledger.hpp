@@ -16,7 +16,7 @@ struct Record {
     std::int64_t size;
     /// The clock when a row last resonated with the category, or founded it.
     std::int64_t last_resonance;
-    /// The member that matched best in `fit`.
+    /// The most central member in `fit`.
     std::int64_t representative;
     /// The class that ARTMAP maps the category to.
     std::int64_t class_index;

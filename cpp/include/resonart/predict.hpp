@@ -23,8 +23,9 @@ void screen_rows(const Network<Rule>& network, const Rows& rows, Workers& worker
                  const Finish& finish) {
     Block<Rule, Sink> block(network, workers);
     // With nothing to resolve, larger blocks cost nothing and balance the threads better.
+    const BlockPlan plan = network.screen().plan(network.size(), workers.threads());
     const std::size_t planned =
-        std::min(4 * network.screen().plan(network.size(), workers.threads()).rows, kLargestBlock);
+        std::min(plan.rows * (plan.is_shared ? 4 : 4 * workers.threads()), kLargestBlock);
     for (std::size_t begin = 0; begin < rows.count(); begin += block.size()) {
         block.encode(rows, begin, std::min(planned, rows.count() - begin), [&](std::size_t row) {
             open(block.sink(row), block.input(row), begin + row);
@@ -153,15 +154,20 @@ void predict(const Network<Rule>& network, const Rows& rows, double vigilance, W
 }
 
 /// ARTMAP's answer: the class of the category with the highest choice, however poor its match.
+/// `is_guess`, if given, marks the rows that excite no category. Then every choice is 0, and the
+/// tie goes to the oldest; with no category at all, the class is kNoClass.
 template <class Rule>
 void classify(const Network<Rule>& network, const Rows& rows, Workers& workers,
-              std::int64_t* classes) {
+              std::int64_t* classes, bool* is_guess = nullptr) {
     predict(network, rows, -kInfinity, workers, classes);
     const auto& records = network.ledger().records;
-    std::transform(classes, classes + rows.count(), classes, [&](Label label) {
-        // With no overlap at all, every choice is 0, and a tie goes to the oldest.
-        return records.empty() ? kNoClass : records[network.find(label).value_or(0)].class_index;
-    });
+    for (std::size_t row = 0; row < rows.count(); ++row) {
+        const auto winner = network.find(classes[row]);
+        classes[row] = records.empty() ? kNoClass : records[winner.value_or(0)].class_index;
+        if (is_guess != nullptr) {
+            is_guess[row] = !winner;
+        }
+    }
 }
 
 /// Writes the highest match that any category gives each row; 0 for a blank row.

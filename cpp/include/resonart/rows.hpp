@@ -68,6 +68,9 @@ class Rows {
     void check(Domain domain, std::size_t width, const Kernels& kernels,
                const Workers& workers) const;
 
+    /// Asks for the start of a row that will be read out of order.
+    void prefetch(std::size_t row) const;
+
     /// Writes ceil(width / 64) words; feature i is bit i % 64 of word i / 64.
     void read_bits(std::size_t row, const Kernels& kernels, Word* out) const;
     void read_values(std::size_t row, const Kernels& kernels, double* out) const;

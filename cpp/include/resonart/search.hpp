@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -13,6 +14,9 @@ namespace resonart {
 
 /// As epsilon, this leaves vigilance at its baseline.
 inline constexpr double kNoMatchTracking = -kInfinity;
+/// As epsilon, this asks for any higher match. A match of 1 may be equalled, so that identical rows
+/// of different classes found one category for each class, and no more.
+inline constexpr double kStrictMatchTracking = kInfinity;
 
 /// ARTMAP's map field for one row: it objects to a category of another class.
 /// The default one, for unsupervised learning, objects to nothing.
@@ -29,6 +33,11 @@ struct Teacher {
         return ledger == nullptr || ledger->records[category].class_index == row_class;
     }
 
+    /// The vigilance that follows a wrong category's match.
+    [[nodiscard]] double track(double match) const {
+        return epsilon == kStrictMatchTracking ? std::nextafter(match, 1.0) : match + epsilon;
+    }
+
     [[nodiscard]] bool knows_the_row() const { return ledger == nullptr || row_class != kNoClass; }
 };
 
@@ -43,7 +52,7 @@ auto search(Field& f2, double baseline_vigilance, const Teacher& teacher = {})
                 return winner;  // Resonance.
             }
             // Match tracking.
-            vigilance = std::max(baseline_vigilance, winner->match + teacher.epsilon);
+            vigilance = std::max(baseline_vigilance, teacher.track(winner->match));
         }
         f2.reset();
     }

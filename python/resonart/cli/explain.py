@@ -1,5 +1,6 @@
 """`resonart explain`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from resonart import ART1, ARTMAP, FuzzyART, Hierarchy, load
 from resonart._atomic import replacing
 from resonart._clusterer import Clusterer
 from resonart._matrix import Matrix, as_matrix
+from resonart._text import printable
 from resonart._trace import Trace
 from resonart.cli.inputs import EXISTING_FILE, NEW_FILE, read, reading_for, reading_options, say
 from resonart.cli.rules import worded
@@ -37,7 +39,7 @@ def explain(
       resonart explain model.art baskets.csv --row 17
       resonart explain model.art table.csv --row Alice --plot search.png
     """
-    check_targets([plot], [model_file, input_file])
+    check_targets([model_file, input_file], picture=plot)
     model = load(model_file)
     reading = reading_for(options, model)
     data = read([input_file], reading, model)
@@ -53,8 +55,9 @@ def explain(
     click.echo(trace)
     if trace.steps:
         nearest = trace[-1] if trace.label >= 0 else max(trace, key=lambda step: step.match)
-        names = reading.recipe.vocabulary or network._layout.feature_names
-        click.echo(_comparison(network, trace, nearest.category, names))
+        vocabulary = reading.recipe.vocabulary
+        name_of = vocabulary.__getitem__ if vocabulary else network._layout.name_of
+        click.echo(_comparison(network, trace, nearest.category, name_of))
     if plot:
         shape = reading.recipe.image_shape
         figure = trace.plot((shape[0], shape[1]) if shape and len(shape) == 2 else None)
@@ -75,12 +78,16 @@ def _search(model: Any, row: Matrix, recipe: Recipe) -> tuple[Clusterer, Trace]:
     )
     if trace.label >= 0 and isinstance(voter, FuzzyART):
         rule = next(rule for rule in model.rules() if rule.category == trace.label)
-        click.echo(f"The first voter's is this rule: {worded(rule, recipe)} then {rule.label}")
+        click.echo(
+            printable(f"The first voter's is this rule: {worded(rule, recipe)} then {rule.label}")
+        )
     return voter, trace
 
 
-def _comparison(network: Clusterer, trace: Trace, category: int, names: list[str]) -> str:
-    given, expected, shared = trace.compare(category)
+def _comparison(
+    network: Clusterer, trace: Trace, category: int, name_of: Callable[[int], str]
+) -> str:
+    given, expected, shared, features, _ = trace.compare(category)
     if isinstance(network, ART1):
         parts = {
             "shared with": shared,
@@ -89,11 +96,13 @@ def _comparison(network: Clusterer, trace: Trace, category: int, names: list[str
         }
         return "\n".join(
             f"{what} category {category}: "
-            f"{listed([names[at] for at in np.flatnonzero(bits)]) or 'nothing'}"
+            f"{listed([name_of(features[at]) for at in np.flatnonzero(bits)]) or 'nothing'}"
             for what, bits in parts.items()
         )
     # A complement code has two entries for each column.
     is_box = isinstance(network, FuzzyART)
     gaps = (expected - shared).reshape(2, -1).sum(axis=0) if is_box else np.abs(given - expected)
-    furthest = [names[at] for at in np.argsort(-gaps, kind="stable")[:5] if gaps[at] > 0]
+    furthest = [
+        name_of(features[at]) for at in np.argsort(-gaps, kind="stable")[:5] if gaps[at] > 0
+    ]
     return f"furthest from category {category} in: {listed(furthest) or 'nothing'}"

@@ -1,6 +1,7 @@
 """`fit` over partitions. It takes the steps of cpp/include/resonart/fit.hpp, and so its result."""
 
 import copy
+import itertools
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,11 +9,12 @@ from dask.delayed import delayed
 from distributed import get_client
 from sklearn.base import clone
 
+from resonart._art1 import ART1
 from resonart._clusterer import Clusterer
 from resonart._learned import Field, Snapshot
 from resonart._types import Data, Integers
 from resonart.distributed import tasks
-from resonart.distributed.partitions import Partitions
+from resonart.distributed.partitions import Partitions, shuffle
 
 Model = TypeVar("Model", bound=Clusterer)
 
@@ -115,8 +117,17 @@ class _Run:
 
     def choose_representatives(self) -> None:
         data, model = self.data, tasks.shipped(self.model())
-        labels = map(tasks.shipped, np.split(self.labels, data.first_rows[1:]))
-        pieces = zip(data.parts, data.first_rows, labels, strict=True)
+        labels = list(map(tasks.shipped, np.split(self.labels, data.first_rows[1:])))
+        pieces = list(zip(data.parts, data.first_rows, labels, strict=True))
+        if isinstance(self.blank, ART1):
+            blank, count = tasks.shipped(self.blank), len(pieces)
+            parcels = [delayed(tasks.members_by_cluster)(blank, *piece, count) for piece in pieces]
+            central = shuffle(parcels, count).map(tasks.central_members).to_delayed()
+            for clusters, rows in itertools.chain(
+                *data.compute([delayed(list)(c) for c in central])
+            ):
+                self.state.records[clusters, Field.REPRESENTATIVE] = rows
+            return
         highest = np.full(len(self.state.records), -np.inf)
         for clusters, matches, rows in data.compute(
             [delayed(tasks.best_members)(model, *piece) for piece in pieces]

@@ -1,13 +1,15 @@
 """A Dask collection as partitions of whole rows, held on the workers."""
 
-from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import itemgetter
 from typing import Any
 
+import dask.bag
 import numpy as np
 from dask.delayed import delayed
 from scipy import sparse
 
-from resonart._matrix import Columns, Result, as_matrix
+from resonart._matrix import Columns, Combine, Summarise, as_matrix
 from resonart._packed import PackedBits, is_lazy
 from resonart._types import Data, Floats
 
@@ -50,9 +52,10 @@ class Partitions:
     def compute(self, tasks: list[Any]) -> list[Any]:
         return list(self.client.gather(self.client.compute(tasks)))
 
-    def map_blocks(self, summarise: Callable[[Floats], Result]) -> Iterator[Result]:
-        tasks = [delayed(_map_blocks)(part, summarise) for part in self.parts]
-        return (summary for summaries in self.compute(tasks) for summary in summaries)
+    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats:
+        tasks = [delayed(_reduce_blocks)(part, summarise, combine) for part in self.parts]
+        summary: Floats = self.compute([reduce(delayed(combine), tasks)])[0]
+        return summary
 
 
 def _describe(part: Data) -> Any:
@@ -62,6 +65,14 @@ def _describe(part: Data) -> Any:
     return matrix.count, (matrix.width, sparse.issparse(part), matrix.columns)
 
 
-def _map_blocks(part: Data, summarise: Callable[[Floats], Result]) -> list[Result]:
-    with np.errstate(all="ignore"):
-        return list(as_matrix(part).map_blocks(summarise))
+def _reduce_blocks(part: Data, summarise: Summarise, combine: Combine) -> Floats:
+    return as_matrix(part).reduce_blocks(summarise, combine)
+
+
+def shuffle(parcels: list[Any], count: int) -> Any:
+    """Each task gives pairs of a destination, below `count`, and a parcel. The result is a bag
+    with one list of parcels for each destination, in no particular order.
+    """
+    pairs = dask.bag.from_delayed(parcels)
+    groups = pairs.groupby(itemgetter(0), shuffle="tasks", npartitions=count)
+    return groups.map(lambda group: [parcel for _, parcel in group[1]])

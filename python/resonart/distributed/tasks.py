@@ -12,11 +12,14 @@ from typing import Any
 
 import numpy as np
 from dask.delayed import delayed
+from scipy import sparse
 
+from resonart import _core
 from resonart._clusterer import Clusterer
 from resonart._execution import quiet_call
 from resonart._learned import Snapshot
-from resonart._matrix import as_matrix
+from resonart._matrix import as_matrix, view_rows
+from resonart._packed import PackedBits
 from resonart._types import Array, Data, Floats, Integers
 
 
@@ -76,6 +79,35 @@ def best_members(model: Clusterer, part: Data, first_row: int, labels: Integers)
     clusters, places = np.unique(labels[best_first], return_index=True)
     rows = best_first[places][clusters >= 0]
     return labels[rows], matches[rows], first_row + rows
+
+
+def members_by_cluster(
+    model: Any, part: Data, first_row: int, labels: Integers, destinations: int
+) -> list[tuple[int, Any]]:
+    matrix, threshold = as_matrix(part), model.binarize or 0
+    is_dense = isinstance(matrix.values, np.ndarray)
+    parcels = []
+    for destination in range(destinations):
+        if (rows := np.flatnonzero((labels >= 0) & (labels % destinations == destination))).size:
+            values = matrix.values[rows]
+            if not isinstance(values, PackedBits):
+                values = values > threshold
+            bits = PackedBits.pack(values, bitorder="little") if is_dense else values
+            parcels.append((destination, (first_row + rows, labels[rows], bits)))
+    return parcels
+
+
+def central_members(parcels: list[Any]) -> tuple[Integers, Integers]:
+    """The clusters whose members these are, and the most central row of each."""
+    rows, labels, bits = zip(*sorted(parcels, key=lambda parcel: parcel[0][0]), strict=True)
+    clusters, places = np.unique(np.concatenate(labels), return_inverse=True)
+    if isinstance(first := bits[0], PackedBits):
+        data = np.concatenate([part.data for part in bits])
+        members = PackedBits(data, first.n_bits, bitorder=first.bitorder)
+    else:
+        members = sparse.vstack(bits, "csr")
+    central = _core.central_members(view_rows(members), places, len(clusters), 1)
+    return clusters, np.concatenate(rows)[central]
 
 
 def shipped(value: Any) -> Any:

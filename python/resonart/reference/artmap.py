@@ -9,7 +9,7 @@ from resonart.reference.network import NO_CLUSTER, Network, Row
 
 class ARTMAP:
     def __init__(
-        self, network: Network[Any, Any], *, epsilon: float = -0.001, max_iter: int = 20
+        self, network: Network[Any, Any], *, epsilon: float | None = None, max_iter: int = 20
     ) -> None:
         self.network = network
         self.epsilon = epsilon

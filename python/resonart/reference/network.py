@@ -1,5 +1,6 @@
 """The search that every ART model shares, and the passes that are made of it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -55,7 +56,7 @@ class Network(ABC, Generic[Input, Prototype]):
         I: Input,
         baseline: float,
         is_right: Callable[[int], bool] = lambda winner: True,
-        epsilon: float = 0.0,
+        epsilon: float | None = None,
     ) -> int:
         """The category that resonates with I. ARTMAP objects to some, through `is_right`."""
         vigilance = baseline
@@ -64,7 +65,9 @@ class Network(ABC, Generic[Input, Prototype]):
             if self.resonates(match, vigilance):
                 if is_right(winner):
                     return winner  # Resonance.
-                vigilance = max(baseline, match + epsilon)  # Match tracking.
+                # Match tracking: by default any higher match will do, and so will a match of 1.
+                raised = math.nextafter(match, 1) if epsilon is None else match + epsilon
+                vigilance = max(baseline, raised)
             # Reset, and try again.
         return NO_CLUSTER
 

@@ -10,8 +10,9 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from resonart._art1 import ART1
-from resonart._bounded import BoundedClusterer, units_of
+from resonart._bounded import BoundedClusterer
 from resonart._clusterer import Clusterer
+from resonart._column_bounds import units_of
 from resonart._fuzzy_art import FuzzyART
 from resonart._matrix import Matrix, dense_floats, sparse_rows
 from resonart._packed import PackedBits
