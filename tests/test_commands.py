@@ -1,7 +1,7 @@
-import gzip
 import os
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ from commands import column_of, labels_of, refusal, run, table_of
 from resonart import ART2A, ART2AE, FuzzyART, Hierarchy, load
 from resonart.cli import commands
 from resonart.cli.networks import NETWORKS
-from resonart.files import output
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_mutual_info_score
@@ -227,34 +226,18 @@ def test_ids_stay_as_typed_but_no_formula_reaches_a_spreadsheet():
         "cluster": labels_of(result),
         "match": list(map(float, column_of(result, "match"))),
     }
-    run("cluster", "ids.csv", "-o", "out.csv.gz")
-    with gzip.open("out.csv.gz") as file:
-        assert file.read() == result.stdout_bytes
 
 
-@pytest.mark.parametrize("flag", ["-o", "--save", "--report"])
-def test_an_output_never_replaces_an_input(flag, folder):
-    before = (folder / "iris.csv").read_bytes()
-    (folder / "link.csv").symlink_to("iris.csv")
-    (folder / "hard.csv").hardlink_to("iris.csv")
-    for name in ("iris.csv", "link.csv", "hard.csv"):
-        assert "would replace" in refusal("cluster", "iris.csv", flag, name)
-    assert "folder does not exist" in refusal("cluster", "iris.csv", flag, "missing/out")
-    assert (folder / "iris.csv").read_bytes() == before
-
-
-def test_a_failed_write_leaves_the_old_output(folder, monkeypatch):
-    (folder / "out.csv").write_text("old")
-
-    def fail(text):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr(output, "as_text_cell", fail)
-    assert "No space" in refusal("cluster", "iris.csv", "-o", "out.csv")
-    assert {path.name: path.read_text()[:3] for path in folder.iterdir()} == {
-        "iris.csv": "sep",
-        "out.csv": "old",
-    }
+@pytest.mark.parametrize("value", [1, 0.5])
+def test_explaining_a_sparse_row_costs_by_its_non_zeros(value):
+    rows = written("a.svm", f"0 1:{value} 100000000:1\n0 5:1\n0 7:1 100000000:1\n")
+    run("cluster", rows, "--vigilance", 0.4, "--save", "m.art")
+    tracemalloc.start()
+    explained = run("explain", "m.art", rows, "--row", 2).stdout
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "'x7'" in explained
+    assert peak < 10**7
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from resonart._text import printable
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -24,7 +26,7 @@ class Rule:
 
     def __str__(self) -> str:
         rows = "1 row" if self.size == 1 else f"{self.size:,} rows"
-        return f"if {self.condition} then {self.label}  ({rows})"
+        return printable(f"if {self.condition} then {self.label}  ({rows})")
 
 
 class Rules(list[Rule]):

@@ -8,10 +8,12 @@ from typing import Any
 
 import click
 
+from resonart._text import printable
 from resonart._version import __version__
 from resonart.cli.cluster import cluster
 from resonart.cli.explain import explain
 from resonart.cli.info import info
+from resonart.cli.inputs import say
 from resonart.cli.predict import predict
 from resonart.cli.sweep import sweep
 from resonart.cli.train import train
@@ -22,9 +24,7 @@ class Commands(click.Group):
         """Shows what went wrong as a message, with no traceback."""
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: click.echo(
-                    f"Warning: {message}", err=True
-                )
+                warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
                 return super().invoke(ctx)
         except MemoryError:
             raise click.ClickException(
@@ -33,7 +33,9 @@ class Commands(click.Group):
         except (ValueError, ImportError, OSError) as error:
             if isinstance(error, OSError) and error.errno == errno.EPIPE:
                 raise  # click ends quietly, as `resonart ... | head` should.
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(error)) from None
+        except click.UsageError as error:
+            raise click.UsageError(printable(error.format_message()), error.ctx) from None
 
 
 @click.group(
@@ -57,5 +59,7 @@ def commands() -> None:
 
 def main() -> None:
     # Leaving by an exception removes the scratch folder and any unfinished output.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As nohup leaves it.
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     commands(prog_name="resonart")

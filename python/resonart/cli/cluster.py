@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import click
+import filelock
 import numpy as np
 from sklearn.base import clone
 
 from resonart import find_vigilance, load
+from resonart._atomic import is_stream
 from resonart._clusterer import Clusterer
 from resonart._matrix import Matrix
 from resonart.cli.inputs import (
@@ -29,8 +31,8 @@ from resonart.cli.networks import (
     named_rows,
     network_options,
 )
-from resonart.cli.results import summarise, write_results
-from resonart.files.output import check_table_format, check_targets
+from resonart.cli.results import save_last, summarise, write_results
+from resonart.files.output import check_targets
 from resonart.files.streams import counted
 
 SAMPLE_ROWS = 2000
@@ -89,14 +91,15 @@ def cluster(
       resonart cluster more.csv --resume model.art --save model.art
     """
     _refuse_conflicts(options | {"resume": resume, "report": report})
-    check_targets([output, report, save], inputs)
-    check_targets([output, report], [resume] if resume else [])
-    check_table_format(output)
+    check_targets(inputs, table=output, page=report, model=save)
+    check_targets([resume] if resume else [], table=output, page=report)
     if options["scheduler"]:
         from resonart.cli.scheduler import cluster_on_dask
 
         cluster_on_dask(inputs, output, save, options)
         return
+    if resume and save:
+        _wait_for_turn(save)
     model = load(resume) if resume else None
     if resume and not isinstance(model, Clusterer):
         raise click.UsageError(
@@ -123,12 +126,9 @@ def cluster(
         network._begin(network._start(rows, is_whole=True).layout).partial_fit(rows)
     elif not options["clusters"]:
         network.fit(rows)
-    network.set_params(n_threads=None, verbose=False).recipe_ = reading.recipe.stored()
-    if save:
-        network.save(save)
-    network.n_threads = options["threads"]
     matches = network.match_samples(rows, network.labels_)
     write_results(network, data, reading.recipe, network.labels_, matches, output, report)
+    save_last(network, reading.recipe, save)
     summarise(network.labels_, matches)
     if resume:
         say(f"The model now has {counted(network.n_clusters_, 'cluster')}.")
@@ -146,6 +146,20 @@ def _refuse_conflicts(options: dict[str, Any]) -> None:
         for other in others:
             if options[name] and options[other] is not None and options[other] is not False:
                 raise click.UsageError(f"--{name} cannot be used with --{other.replace('_', '-')}")
+
+
+def _wait_for_turn(model_file: Path) -> None:
+    """Two runs that went on from the same model would hand out the same ids, and one be lost."""
+    if is_stream(model_file):
+        return
+    target = model_file.resolve()
+    lock = filelock.FileLock(target.with_name(f".{target.name[:200]}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        say(f"Waiting for another run that is teaching {model_file}.")
+        lock.acquire()
+    click.get_current_context().call_on_close(lock.release)
 
 
 def _suggest_a_vigilance(network: Clusterer, rows: Matrix) -> None:

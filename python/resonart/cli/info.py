@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from resonart import ARTMAP, build_info, load
+from resonart._text import printable
 from resonart.cli.inputs import EXISTING_FILE
 from resonart.files.recipe import KINDS, Recipe
 from resonart.files.tables import listed
@@ -23,7 +24,7 @@ def info(model_file: Path | None) -> None:
     """
     for name, value in (_facts(load(model_file)) if model_file else build_info()).items():
         shown = listed(list(map(str, value))) if isinstance(value, list) else value
-        click.echo(f"{name.replace('_', ' ')}: {shown}")
+        click.echo(printable(f"{name.replace('_', ' ')}: {shown}"))
 
 
 def _facts(model: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import click
 
 from resonart._composite import Composite
 from resonart._execution import MOST_THREADS, default_threads
+from resonart._text import printable
 from resonart._widening import Widenable
 from resonart.files.dataset import Dataset, read_dataset
 from resonart.files.formats import READERS
@@ -29,7 +30,7 @@ report_option = click.option("--report", type=NEW_FILE, help="Write a page to lo
 
 
 def say(message: str) -> None:
-    click.echo(message, err=True)
+    click.echo(printable(message), err=True)
 
 
 def _names(context: Any, option: Any, values: tuple[str, ...]) -> list[str] | None:

@@ -20,7 +20,7 @@ from resonart.cli.inputs import (
 from resonart.cli.networks import described
 from resonart.cli.results import summarise, write_results
 from resonart.files.dataset import Dataset
-from resonart.files.output import check_table_format, check_targets, write_table
+from resonart.files.output import check_targets, write_table
 from resonart.files.streams import counted
 
 BLOCK_CELLS = 2**23
@@ -53,8 +53,7 @@ def predict(
       resonart predict model.art later.csv -o labels.csv
       resonart predict model.art later.smi --vigilance 0.3
     """
-    check_targets([output, report], [model_file, *inputs])
-    check_table_format(output)
+    check_targets([model_file, *inputs], table=output, page=report)
     model = load(model_file)
     if isinstance(model, ARTMAP | Hierarchy) and (vigilance is not None or report):
         raise click.UsageError(f"--vigilance and --report do not apply to {type(model).__name__}")
@@ -84,10 +83,11 @@ def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
     names = [str(label) for label in model.classes_]
     count = len(data.ids)
     winners, votes = np.empty(count, np.int64), np.empty(count)
-    step = max(BLOCK_CELLS // max(len(names), 64), 1)
+    step = max(BLOCK_CELLS // (8 * model.n_voters), 1)
     for at in range(0, count, step):
-        shares = model.predict_proba(as_matrix(data.X[at : at + step]))
-        winners[at : at + step], votes[at : at + step] = shares.argmax(axis=1), shares.max(axis=1)
+        poll = model._poll(as_matrix(data.X[at : at + step]))
+        codes, votes[at : at + step] = poll.winners()
+        winners[at : at + step] = poll.classes.ranks[codes]
     write_table(output, {"id": data.ids, "class": map(names.__getitem__, winners), "votes": votes})
     if len(data.targets) == count:
         verdicts = [

@@ -1,6 +1,7 @@
 """What `cluster` and `predict` write and say."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,16 @@ def write_results(
             image_shape=recipe.image_shape,
         )
     write_table(output, {"id": data.ids, "cluster": labels, "match": matches})
+
+
+def save_last(model: Any, recipe: Recipe, path: Path | None) -> None:
+    """After the results, so that a run whose output fails can be repeated and teach only once."""
+    if path:
+        # These suit this run, not the next.
+        passing = {"n_threads": None, "verbose": False}
+        model.set_params(**{name: passing[name] for name in passing.keys() & vars(model)})
+        model.recipe_ = recipe.stored()
+        model.save(path)
 
 
 def summarise(labels: Integers, matches: Floats, unlabelled: str = "no cluster") -> None:

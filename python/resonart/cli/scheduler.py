@@ -15,7 +15,7 @@ from resonart._extras import import_extra
 from resonart._packed import PackedBits
 from resonart.cli.inputs import reading_for, say
 from resonart.cli.networks import NETWORKS, configured, default_network, described
-from resonart.cli.results import summarise
+from resonart.cli.results import save_last, summarise
 from resonart.files.dataset import as_wide_as, read_dataset
 from resonart.files.output import write_table
 from resonart.files.recipe import Reading
@@ -90,10 +90,8 @@ def cluster_on_dask(
             for file, start, end in zip(files, starts, starts[1:], strict=False):
                 yield from compute([file.ids])[0] or map(str, range(start, end))
 
-        if save:
-            network.set_params(n_threads=None, verbose=False).recipe_ = reading.recipe.stored()
-            network.save(save)
         write_table(output, {"id": ids(), "cluster": labels, "match": matches})
+    save_last(network, reading.recipe, save)
     summarise(labels, matches)
 
 

@@ -19,7 +19,7 @@ from resonart.cli.inputs import (
     say,
 )
 from resonart.cli.networks import NETWORKS, configured, default_network, named_rows, network_options
-from resonart.files.output import check_table_format, check_targets, write_table
+from resonart.files.output import check_targets, write_table
 
 
 def _numbers(context: Any, option: Any, value: str | None) -> list[float] | None:
@@ -54,8 +54,7 @@ def sweep(
       resonart sweep molecules.fps
       resonart sweep table.csv --vigilances 0.6,0.7,0.8 --report sweep.html
     """
-    check_targets([output, report], inputs)
-    check_table_format(output)
+    check_targets(inputs, table=output, page=report)
     reading = reading_for(options)
     data = read(inputs, reading)
     name = options["network"] or default_network(data, reading.recipe)

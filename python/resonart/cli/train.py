@@ -23,8 +23,9 @@ from resonart.cli.networks import (
     named_rows,
     network_options,
 )
+from resonart.cli.results import save_last
 from resonart.cli.rules import worded
-from resonart.files.output import check_table_format, check_targets, write_table
+from resonart.files.output import check_targets, write_table
 from resonart.files.streams import counted
 from resonart.files.tables import listed
 
@@ -70,8 +71,7 @@ def train(
       resonart train mushroom.data --one-hot --target 1 --save model.art
       resonart predict model.art unseen.csv
     """
-    check_targets([output, save], inputs)
-    check_table_format(output)
+    check_targets(inputs, table=output, model=save)
     reading = reading_for(options, target=target)
     data = read(inputs, reading)
     if len(data.targets) != len(data.ids):
@@ -89,17 +89,9 @@ def train(
     )
     if len(y) >= 20 and len(set(y)) > len(y) / 2:
         raise click.UsageError(f"most rows have a {target!r} of their own, so it holds no classes")
-    # Binary rows often tie in their match. A negative epsilon then lets a category of the right
-    # class take a row that a wrong one would still win in `predict`.
-    epsilon = 0.001 if name == "ART1" else ARTMAP().epsilon
-    model = ARTMAP(
-        network, epsilon=epsilon, n_voters=voters, random_state=0, n_threads=options["threads"]
-    )
+    model = ARTMAP(network, n_voters=voters, random_state=0, n_threads=options["threads"])
     model.fit(rows, y)
     accuracy = np.mean(model.predict(rows) == y)
-    model.set_params(n_threads=None).recipe_ = reading.recipe.stored()
-    if save:
-        model.save(save)
     if isinstance(network, FuzzyART):
         rules = model.rules()
         sizes = np.array([rule.size for rule in rules])
@@ -113,6 +105,7 @@ def train(
         )
     else:
         say("For if-then rules, give --network FuzzyART.")
+    save_last(model, reading.recipe, save)
     say(f"Classes: {listed(model.classes_.tolist())}.")
     say(
         f"{model.n_categories_:,} categories, right on {accuracy:.1%} of the "
