@@ -57,19 +57,33 @@ def test_a_revived_model_goes_on_as_if_never_saved(name, revive, path):
     assert_same_state(revived, original.partial_fit(*second_half(name)))
 
 
+def unpickled(file):
+    return pickle.loads(file.with_name("models.pickle").read_bytes()).get(file.stem) or load(file)
+
+
+@pytest.mark.parametrize("revive", [load, unpickled])
 @pytest.mark.parametrize(
     "file", sorted(SAVED.glob("v*/*.art")), ids=lambda file: f"{file.parent.name}-{file.stem}"
 )
-def test_files_of_every_release_open_and_go_on_learning(file):
+def test_files_of_every_release_open_and_go_on_learning(file, revive):
     """These files are never made again. A new format version gets a new folder."""
     expected = json.loads((file.parent / "expected.json").read_text())[file.stem]
-    model = load(file)
+    model = revive(file)
     X = np.zeros((len(expected["rows"]), model.n_features_in_))
     X[:, -len(expected["rows"][0]) :] = expected["rows"]
     if hasattr(model, "feature_names_in_"):
         X = pytest.importorskip("pandas").DataFrame(X, columns=expected["columns"])
     assert model.predict(X).tolist() == expected["predicted"]
     assert model.partial_fit(X, expected["y"]).predict(X).tolist() == expected["after_learning"]
+
+
+def test_other_pickles_of_the_first_release_open():
+    results = pickle.loads((SAVED / "v1" / "results.pickle").read_bytes())
+    assert results["bits"].unpack().tolist() == [[1, 0, 1]]
+    assert str(results["rules"][0]).endswith("then c  (3 rows)")
+    assert (results["found"].model.n_clusters_, results["found"].trials[-1].n_clusters) == (5, 5)
+    assert results["steps"][0].outcome == "resonance"
+    assert results["unfitted"].get_params()["epsilon"] == -0.001
 
 
 def test_every_estimator_has_a_saved_file():
@@ -261,6 +275,13 @@ def test_a_kill_in_mid_save_leaves_the_old_file(path):
     )
     assert subprocess.run([sys.executable, "-c", program, path]).returncode == -signal.SIGKILL
     assert_array_equal(load(path).labels_, model.labels_)
+
+
+def test_saving_syncs_the_file_and_then_its_folder(path, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    halfway("art1").save(path)
+    assert synced == [path.stat().st_ino, path.parent.stat().st_ino]
 
 
 def test_saving_keeps_a_files_permissions_and_links(path):
