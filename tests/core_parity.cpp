@@ -16,6 +16,7 @@
 #include "resonart/rules/art1.hpp"
 #include "resonart/rules/art2.hpp"
 #include "resonart/rules/art2a.hpp"
+#include "resonart/rules/art2ae.hpp"
 #include "resonart/rules/art3.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
 #include "resonart/rules/hypersphere_art.hpp"
@@ -84,11 +85,12 @@ std::uint64_t digest_of(const std::string& name, const MakeRule& make_rule, cons
     Network oracle(make_rule());
     for (std::size_t row = 0; row < sample.count; ++row) {
         const auto steps = trace(oracle, sample.rows(row, 1), vigilance);
-        const Label winner =
-            !steps.empty() && steps.back().resonates ? steps.back().id : oracle.ledger().next_id;
+        typename decltype(oracle)::Input input;
+        const bool is_blank = !oracle.rule().encode(rows, row, input);
+        const bool resonates = !steps.empty() && steps.back().resonates;
+        const Label winner = resonates ? steps.back().id : oracle.ledger().next_id;
         partial_fit(oracle, sample.rows(row, 1), {vigilance}, alone, &expected[row]);
-        require(expected[row] == winner || expected[row] == kNoCluster,
-                name + ", one row at a time");
+        require(expected[row] == (is_blank ? kNoCluster : winner), name + ", one row at a time");
     }
 
     std::vector<Label> labels(sample.count);
@@ -122,6 +124,10 @@ void check(const std::string& name, const MakeRule& make_rule, const Sample& sam
         digests.push_back(digest_of(name, make_rule, sample, vigilance));
         require(digests.back() == digests.front(), name + ", against the baseline kernels");
     }
+    tuning() = {8, 1};
+    require(digest_of(name, make_rule, sample, vigilance) == digests.front(),
+            name + ", in the smallest blocks and lists");
+    tuning() = {};
     std::cout << name << ' ' << digests.front() << '\n';
 }
 
@@ -168,5 +174,7 @@ int main() {
     check("art3", [] { return Art3(11, 0.1, 0.0, 9); }, tiny, 0.95);
     check("fuzzy art", [&] { return FuzzyArt(bounds_of(wide)); }, wide, 0.8);
     check("fuzzy art, narrow", [&] { return FuzzyArt(bounds_of(narrow), 1.0, 0.5); }, narrow, 0.8);
+    check("art2ae", [&] { return Art2AE(bounds_of(wide)); }, wide, 0.8);
+    check("art2ae, narrow", [&] { return Art2AE(bounds_of(narrow)); }, narrow, 0.88);
     check("hypersphere art", [&] { return HypersphereArt(bounds_of(wide), 12.0); }, wide, 0.75);
 }

@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_array_equal
-from resonart import ART1, PackedBits, build_info
+from resonart import ART1, PackedBits, _core, build_info
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -19,6 +19,17 @@ def each_instruction_set():
     for name in INSTRUCTION_SETS:
         with mock.patch.dict(os.environ, RESONART_SIMD=name):
             yield name
+
+
+def each_configuration():
+    """Then blocks and lists so small that a few rows cross and overflow them."""
+    yield from each_instruction_set()
+    try:
+        for sizes in [(8, 1), (32, 2)]:
+            _core.tune(*sizes)
+            yield sizes
+    finally:
+        _core.tune()
 
 
 def dense(rows):
@@ -67,7 +78,7 @@ def assert_pass_parity(estimator, twin, X, cuts=(), container=np.asarray):
     probes = np.concatenate([X[:40], np.roll(X[:40], 1, axis=1)])
     predictions = {at: twin.predict(probes.tolist(), at) for at in (None, 0.0)}
     scores = twin.score_samples(probes.tolist())
-    for _ in each_instruction_set():
+    for _ in each_configuration():
         model = clone(estimator)
         assert_array_equal(learn_in_batches(model, X, cuts, container), twin.labels_)
         assert_same_prototypes(model, twin)
@@ -79,7 +90,7 @@ def assert_pass_parity(estimator, twin, X, cuts=(), container=np.asarray):
 
 def assert_fit_parity(estimator, twin, X, container=np.asarray):
     twin.fit(X.tolist())
-    for _ in each_instruction_set():
+    for _ in each_configuration():
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = clone(estimator).fit(container(X))
         assert_array_equal(model.labels_, twin.labels_)

@@ -10,6 +10,7 @@ from parity import (
     assert_pass_parity,
     assert_settled,
     dense,
+    each_configuration,
     each_instruction_set,
     learn_in_batches,
 )
@@ -129,8 +130,9 @@ def test_long_inputs_equal_brute_force(X, vigilance):
 @given(samples.binary_rows, parameters)
 def test_the_inverted_index_equals_the_reference(X, parameters):
     twin = reference.ART1(**parameters).fit(X.tolist())
-    model = ART1(**parameters).fit(spread_out(X))
-    assert model.labels_.tolist() == twin.labels_
+    for _ in each_configuration():
+        model = ART1(**parameters).fit(spread_out(X))
+        assert model.labels_.tolist() == twin.labels_
     assert model.score_samples(spread_out(X)).tolist() == twin.score_samples(X.tolist())
     assert_settled(model, spread_out(X))
 

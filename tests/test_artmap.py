@@ -10,7 +10,7 @@ import samples
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
-from parity import assert_same_prototypes, each_instruction_set
+from parity import assert_same_prototypes, each_configuration
 from resonart import ART1, ART2A, ARTMAP, FuzzyART, reference
 from samples import noisy_bits, noisy_points
 from sklearn.base import clone
@@ -34,7 +34,7 @@ def assert_parity(estimator, twin, X, y):
     twin.fit(X.tolist(), y.tolist())
     probes = np.vstack([X[:30], np.roll(X[:30], 1, axis=1)])
     answers = twin.predict(probes.tolist())
-    for _ in each_instruction_set():
+    for _ in each_configuration():
         model = clone(estimator).fit(X, y)
         assert_same_prototypes(model.networks_[0], twin.network)
         assert (model.n_iter_, model.converged_) == (twin.n_iter_, twin.converged_)

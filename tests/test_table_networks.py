@@ -1,5 +1,7 @@
 """The networks that take a table in its own units."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -106,6 +108,45 @@ def test_fuzzy_art_is_the_papers_complement_coded_network():
     model = FuzzyART(0.7, bounds=(0, 1)).partial_fit(X)
     assert model.labels_.tolist() == labels
     assert_allclose(model.prototypes_, weights)
+
+
+def test_art2ae_is_a_leader_algorithm_with_moving_centres():
+    """In the table's own units, with none of the core's or the twin's arithmetic."""
+    X, centres, labels = noisy_points(600, 5, noise=1.0), [], []
+    for row in X:
+        distances = [math.dist(row, centre) for centre in centres]
+        if min(distances, default=math.inf) <= (1 - 0.88) * 8 * math.sqrt(5):
+            labels.append(nearest := int(np.argmin(distances)))
+            centres[nearest] = 0.75 * centres[nearest] + 0.25 * row
+        else:
+            labels.append(len(centres))
+            centres.append(row)
+    model = ART2AE(0.88, learning_rate=0.25, bounds=(-4, 4)).partial_fit(X)
+    assert (model.labels_.tolist(), len(centres) > 40) == (labels, True)
+    assert_allclose(model.prototypes_, centres, atol=1e-12)
+
+
+def test_a_hypersphere_grows_to_the_smallest_ball_that_holds_itself_and_the_row():
+    """From that geometry, and not from the paper's update."""
+    X, balls, labels, widest = noisy_points(600, 5, noise=1.0), [], [], 24
+    for row in X:
+        reaches = [max(radius, math.dist(row, centre)) for centre, radius in balls]
+        choices = {
+            j: (widest - reach) / (widest - balls[j][1] + 8 * 0.001)
+            for j, reach in enumerate(reaches)
+            if reach <= (1 - 0.92) * widest
+        }
+        labels.append(j := max(choices, key=choices.get, default=len(balls)))
+        if not choices:
+            balls.append((row, 0.0))
+        elif reaches[j] > balls[j][1]:
+            centre, radius = balls[j]
+            far_side = centre + radius * (centre - row) / reaches[j]
+            balls[j] = (far_side + row) / 2, math.dist(far_side, row) / 2
+    model = HypersphereART(0.92, max_radius=widest / 8, bounds=(-4, 4)).partial_fit(X)
+    assert (model.labels_.tolist(), len(balls) > 40) == (labels, True)
+    assert_allclose(model.prototypes_, [centre for centre, _ in balls], atol=1e-12)
+    assert_allclose(8 * model.radii_, [radius for _, radius in balls], atol=1e-12)
 
 
 def test_a_box_reads_in_the_frames_own_names_and_units():

@@ -28,6 +28,10 @@ void bind_machine(py::module_& module) {
     module.attr("MOST_CATEGORIES") = kMostCategories;
     module.def("openmp_thread_limit", openmp_thread_limit);
     module.def("spread_threads_over", spread_threads_over, py::arg("processors"));
+    module.def(
+        "tune", [](std::size_t rows, std::size_t capacity) { tuning() = {rows, capacity}; },
+        py::arg("block_rows") = Tuning().block_rows,
+        py::arg("list_capacity") = Tuning().list_capacity);
     module.def("instruction_set", [] { return choose_kernels().name; });
     module.def("supported_instruction_sets", [] {
         py::list names;

@@ -21,6 +21,7 @@
 #include "resonart/screens/plan.hpp"
 #include "resonart/search.hpp"
 #include "resonart/shortlist.hpp"
+#include "resonart/tuning.hpp"
 
 namespace resonart {
 
@@ -87,8 +88,6 @@ class Pass {
     using List = Shortlist<typename Rule::Choice>;
     using Candidate = typename List::Candidate;
 
-    static constexpr std::size_t kCapacity = 16;
-    static constexpr std::size_t kSpareNodesPerRow = 64;
     static constexpr Category kNone = UINT32_MAX;
 
     /// How much of a row's last search still stands.
@@ -112,7 +111,9 @@ class Pass {
         categories_before_ = network_.size();
         clock_before_ = network_.ledger().clock;
         moved_.clear();
-        const BlockPlan plan = network_.screen().plan(network_.size(), workers_.threads());
+        const BlockPlan plan = tuning().block_rows > 0
+                                   ? BlockPlan{tuning().block_rows, true}
+                                   : network_.screen().plan(network_.size(), workers_.threads());
         const std::size_t planned =
             std::min(round_up(plan.rows, memory_ ? CandidateMemory::kPageRows : 1), kLargestBlock);
         const std::size_t count = std::min(planned, rows.count() - begin_);
@@ -120,7 +121,7 @@ class Pass {
         states_.resize(count);
         // Where prototypes only shrink, a complete list needs no news of moves, and can be
         // remembered. So lists grow, until so many categories pass that they have to rank.
-        spare_room_.refill(Rule::kPrototypesOnlyShrink ? kSpareNodesPerRow * count : 0);
+        spare_room_.refill(Rule::kPrototypesOnlyShrink ? 4 * tuning().list_capacity * count : 0);
         block_.encode(rows, begin_, count, [&](std::size_t row) { open(rows, row); });
         is_screened_ = plan.screens_ahead && block_.fills_lanes();
     }
@@ -129,7 +130,7 @@ class Pass {
         states_[row] = {memory_ ? memory_->recall(begin_ + row) : Recollection{}};
         const Recollection& past = states_[row].past;
         List& list = block_.sink(row);
-        list.open(vigilance_, kCapacity, past.first_unseen, &spare_room_);
+        list.open(vigilance_, tuning().list_capacity, past.first_unseen, &spare_room_);
         if (options_.epsilon == kNoMatchTracking) {
             list.heed(teacher_of(rows, row));
         }
