@@ -73,41 +73,6 @@ def test_finding_400_clusters(note):
     )
 
 
-def test_dask_on_a_million_molecules(note):
-    """Two workers of one thread each, and what their tasks spend their time on."""
-    import dask.array as da
-    from distributed import Client, LocalCluster, get_task_stream
-    from resonart.distributed import fit
-
-    data = np.array(corpora.zinc_large()[:1_000_000])
-    alone, expected = median_seconds(
-        lambda: ART1(n_threads=1).fit(PackedBits(data, bitorder="little")), 1
-    )
-    with (
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster,
-        Client(cluster),
-    ):
-        rows = da.from_array(data, (125_000, -1)).persist()
-        rows.sum().compute()
-        with get_task_stream() as stream:
-            seconds, model = median_seconds(
-                lambda: fit(ART1(), PackedBits(rows, bitorder="little")), 1
-            )
-    assert np.array_equal(model.labels_, expected.labels_)
-    note("seconds on one thread", alone)
-    note("seconds on two workers", seconds)
-    for kind in ("survey", "present"):
-        spans = (
-            span
-            for task in stream.data
-            if str(task["key"]).startswith(kind)
-            for span in task["startstops"]
-        )
-        note(f"seconds in all {kind} tasks", sum(span["stop"] - span["start"] for span in spans))
-
-
 def starting_values():
     table = corpora.letter()[0]
     return {

@@ -12,16 +12,9 @@
 #include <string>
 #include <vector>
 
+#include "../cpp/models/registry.hpp"
 #include "resonart/fit.hpp"
-#include "resonart/rules/art1.hpp"
-#include "resonart/rules/art2.hpp"
-#include "resonart/rules/art2a.hpp"
-#include "resonart/rules/art2ae.hpp"
-#include "resonart/rules/art3.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
-#include "resonart/rules/hypersphere_art.hpp"
-#include "resonart/rules/sparse_art1.hpp"
-#include "resonart/survey.hpp"
 #include "resonart/trace.hpp"
 
 namespace {
@@ -53,6 +46,11 @@ struct Sample {
             .binarized(threshold);
     }
 
+    [[nodiscard]] bool is_blank(std::size_t row) const {
+        const double* first = &values[row * width];
+        return *std::max_element(first, first + width) <= threshold;
+    }
+
     std::size_t count;
     std::size_t width;
     std::vector<double> values;
@@ -75,39 +73,38 @@ void require(bool condition, const std::string& what) {
     }
 }
 
-template <class MakeRule>
-std::uint64_t digest_of(const std::string& name, const MakeRule& make_rule, const Sample& sample,
+using MakeNetwork = std::function<std::unique_ptr<AnyNetwork>()>;
+
+std::uint64_t digest_of(const std::string& name, const MakeNetwork& make, const Sample& sample,
                         double vigilance) {
     const Rows rows = sample.rows(0, sample.count);
     Workers alone(1);
     Workers three(3);
     std::vector<Label> expected(sample.count);
-    Network oracle(make_rule());
+    const auto oracle = make();
     for (std::size_t row = 0; row < sample.count; ++row) {
-        const auto steps = trace(oracle, sample.rows(row, 1), vigilance);
-        typename decltype(oracle)::Input input;
-        const bool is_blank = !oracle.rule().encode(rows, row, input);
+        const auto steps = trace(*oracle, sample.rows(row, 1), vigilance);
+        const bool is_blank = oracle->facts().domain == Domain::kBinary && sample.is_blank(row);
         const bool resonates = !steps.empty() && steps.back().resonates;
-        const Label winner = resonates ? steps.back().id : oracle.ledger().next_id;
-        partial_fit(oracle, sample.rows(row, 1), {vigilance}, alone, &expected[row]);
+        const Label winner = resonates ? steps.back().id : oracle->categories().next_id;
+        partial_fit(*oracle, sample.rows(row, 1), {vigilance}, alone, &expected[row]);
         require(expected[row] == (is_blank ? kNoCluster : winner), name + ", one row at a time");
     }
 
     std::vector<Label> labels(sample.count);
-    Network streamed(make_rule());
-    partial_fit(streamed, rows, {vigilance}, three, labels.data());
+    const auto streamed = make();
+    partial_fit(*streamed, rows, {vigilance}, three, labels.data());
     require(labels == expected, name + ", in blocks");
-    partial_fit(oracle, rows, {vigilance}, alone, expected.data());
-    partial_fit(streamed, rows, {vigilance}, three, labels.data(),
-                survey(streamed, rows, vigilance, three));
-    require(labels == expected, name + ", after a survey");
+    partial_fit(*oracle, rows, {vigilance}, alone, expected.data());
+    partial_fit(*streamed, rows, {vigilance}, three, labels.data());
+    require(labels == expected, name + ", in a second pass");
 
-    Network fitted(make_rule());
-    fit(fitted, rows, {{vigilance}, 4}, three, labels.data());
-    predict(fitted, rows, vigilance, three, expected.data());
+    const auto fitted = make();
+    fit(*fitted, rows, {{vigilance}, 4}, three, labels.data());
+    predict(*fitted, rows, vigilance, three, expected.data());
     require(labels == expected, name + ", fit against predict");
     std::vector<double> scores(sample.count);
-    score_samples(streamed, rows, three, scores.data());
+    score_samples(*streamed, rows, three, scores.data());
 
     std::uint64_t digest = 0;
     absorb(digest, labels);
@@ -115,9 +112,15 @@ std::uint64_t digest_of(const std::string& name, const MakeRule& make_rule, cons
     return digest;
 }
 
-template <class MakeRule>
-void check(const std::string& name, const MakeRule& make_rule, const Sample& sample,
-           double vigilance) {
+Bounds bounds_of(const Sample& sample) {
+    return {std::vector<double>(sample.width, -1.0), std::vector<double>(sample.width, 0.9)};
+}
+
+void check(const std::string& name, const Sample& sample, double vigilance,
+           const std::map<std::string, double>& numbers) {
+    const std::vector<double> lows(sample.width, -1.0);
+    const models::Parameters given{sample.width, numbers, {lows, std::vector(sample.width, 0.9)}};
+    const auto make_rule = [&] { return models::Registration::make(name, given); };
     std::vector<std::uint64_t> digests;
     for (const Kernels* kernels : supported_kernels()) {
         setenv("RESONART_SIMD", kernels->name, 1);
@@ -131,8 +134,37 @@ void check(const std::string& name, const MakeRule& make_rule, const Sample& sam
     std::cout << name << ' ' << digests.front() << '\n';
 }
 
-Bounds bounds_of(const Sample& sample) {
-    return {std::vector<double>(sample.width, -1.0), std::vector<double>(sample.width, 0.9)};
+/// Lets two categories resonate with a row and join their clusters, as Fuzzy ART does not.
+struct TwoWinners : FuzzyArt {
+    using FuzzyArt::FuzzyArt;
+    using Screen = BoxScreen<TwoWinners>;
+    static constexpr bool kPrototypesOnlyShrink = false;
+
+    template <class Presentation>
+    static std::optional<Category> respond(Presentation& row) {
+        const auto best = row.next_winner();
+        if (!best) {
+            return row.commit();
+        }
+        if (const auto second = row.next_winner()) {
+            row.learn(*second);
+            row.join(best->category, second->category);
+        }
+        row.learn(*best);
+        return best->category;
+    }
+};
+
+void check_two_winners(const Sample& sample) {
+    Workers three(3);
+    const Rows rows = sample.rows(0, sample.count);
+    std::vector<Label> labels(sample.count);
+    std::vector<Label> expected(sample.count);
+    LongTermMemory plain{TwoWinners(bounds_of(sample))};
+    plain_pass(plain, rows, {0.8}, three, expected.data());
+    Network blocked{TwoWinners(bounds_of(sample))};
+    partial_fit(blocked, rows, {0.8}, three, labels.data());
+    require(plain.has_joined() && labels == expected, "two winners, in blocks");
 }
 
 void check_copying(const Sample& sample) {
@@ -141,7 +173,7 @@ void check_copying(const Sample& sample) {
     std::vector<Label> again(sample.count);
     Network taught{FuzzyArt(bounds_of(sample))};
     partial_fit(taught, sample.rows(0, 100), {0.8}, alone, labels.data());
-    Network copy(taught.rule(), taught.ledger());
+    Network copy(taught.rule(), taught.categories());
     partial_fit(taught, sample.rows(0, sample.count), {0.8}, alone, labels.data());
     partial_fit(copy, sample.rows(0, sample.count), {0.8}, alone, again.data());
     require(labels == again, "a copy of a rule goes on as the original does");
@@ -159,22 +191,32 @@ int main() {
     const Sample wide(400, 150, 60, 15);
     const Sample narrow(400, 5, 400, 100);
     const Sample tiny(20, 11, 4, 15);
-    const Art2Parameters noisy{10, 10, 0.1, 0.9, 0.2};
+    const auto art2 = [](double noise) -> std::map<std::string, double> {
+        return {{"a", 10},
+                {"b", 10},
+                {"c", 0.1},
+                {"d", 0.9},
+                {"noise_threshold", noise},
+                {"learning_steps", 9},
+                {"initial_bottom_up", 1}};
+    };
 
     check_copying(narrow);
-    check("art1", [] { return Art1(300); }, fingerprints, 0.5);
-    check("art1, ranking", [] { return Art1(300); }, fingerprints, 0.1);
-    check("art1, dense", [] { return Art1(700); }, images, 0.75);
-    check("sparse art1", [] { return SparseArt1(150); }, wide, 0.5);
-    check("art2a", [] { return Art2A(150, 0.1, 0.03); }, wide, 0.7);
-    check("sparse art2a", [] { return SparseArt2A(5); }, narrow, 0.9);
-    check("art2", [] { return Art2(150); }, wide, 0.93);
-    check("art2, noise", [&] { return Art2(11, noisy); }, tiny, 0.93);
-    check("slow art2", [&] { return SlowArt2(11, noisy, 9, 1.0); }, tiny, 0.98);
-    check("art3", [] { return Art3(11, 0.1, 0.0, 9); }, tiny, 0.95);
-    check("fuzzy art", [&] { return FuzzyArt(bounds_of(wide)); }, wide, 0.8);
-    check("fuzzy art, narrow", [&] { return FuzzyArt(bounds_of(narrow), 1.0, 0.5); }, narrow, 0.8);
-    check("art2ae", [&] { return Art2AE(bounds_of(wide)); }, wide, 0.8);
-    check("art2ae, narrow", [&] { return Art2AE(bounds_of(narrow)); }, narrow, 0.88);
-    check("hypersphere art", [&] { return HypersphereArt(bounds_of(wide), 12.0); }, wide, 0.75);
+    check_two_winners(narrow);
+    check("art1", fingerprints, 0.5, {{"L", 2}});
+    check("art1", fingerprints, 0.1, {{"L", 2}});
+    check("art1", images, 0.75, {{"L", 2}});
+    check("sparse_art1", wide, 0.5, {{"L", 2}});
+    check("art2a", wide, 0.7, {{"learning_rate", 0.1}, {"noise_threshold", 0.03}});
+    check("sparse_art2a", narrow, 0.9, {{"learning_rate", 0.1}, {"noise_threshold", 0}});
+    check("art2", wide, 0.93, art2(0));
+    check("art2", tiny, 0.93, art2(0.2));
+    check("slow_art2", tiny, 0.98, art2(0.2));
+    check("art3", tiny, 0.95, {{"learning_rate", 0.1}, {"noise_threshold", 0}, {"max_steps", 9}});
+    check("fuzzy_art", wide, 0.8, {{"choice", 0.001}, {"learning_rate", 1}});
+    check("fuzzy_art", narrow, 0.8, {{"choice", 1}, {"learning_rate", 0.5}});
+    check("art2ae", wide, 0.8, {{"learning_rate", 0.1}});
+    check("art2ae", narrow, 0.88, {{"learning_rate", 0.1}});
+    check("hypersphere_art", wide, 0.75,
+          {{"max_radius", 12}, {"choice", 0.001}, {"learning_rate", 1}});
 }

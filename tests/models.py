@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_equal
 from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy, HypersphereART
+from resonart._persistence.parameters import ESTIMATORS
 from samples import noisy_bits, noisy_points
 from scipy import sparse
 from sklearn.base import clone
@@ -31,7 +32,8 @@ MODELS = {
     "artmap": (ARTMAP(n_voters=3, random_state=0), FRAME),
     "hierarchy": (Hierarchy(ART1(), [0.3, 0.7]), BITS),
 }
-CLUSTERERS = [name for name, (model, _) in MODELS.items() if hasattr(model, "trace")]
+assert {type(model) for model, _ in MODELS.values()} == set(ESTIMATORS.values())
+CLUSTERERS = [name for name, (model, _) in MODELS.items() if hasattr(model, "nearest")]
 #: The second half brings a new class.
 LABELS = np.array(["b", "c"] * 15 + ["a", "b", "c"] * 10, dtype=object)
 
@@ -48,4 +50,4 @@ def second_half(name):
 
 def assert_same_state(left, right):
     assert type(left) is type(right)
-    assert_equal(left._export(), right._export())
+    assert_equal(left.export_state(), right.export_state())

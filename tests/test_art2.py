@@ -135,5 +135,5 @@ def test_a_bad_parameter_is_named(parameters, message):
 
 
 def test_a_fitted_model_keeps_its_kind_of_learning():
-    with pytest.raises(ValueError, match="fast and slow"):
+    with pytest.raises(ValueError, match="cannot change its kind"):
         ART2().fit(np.eye(2)).set_params(learning_steps=3).partial_fit(np.eye(2))

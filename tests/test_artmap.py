@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from parity import assert_same_prototypes, each_configuration
 from resonart import ART1, ART2A, ARTMAP, FuzzyART, reference
+from resonart.cli.networks import NETWORKS
 from samples import noisy_bits, noisy_points
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris
 
 IRIS = load_iris(as_frame=True)
 SPECIES = IRIS.target_names[IRIS.target]
-NAMES = ["ART1", "FuzzyART", "ART2A", "ART2", "ART2AE", "HypersphereART"]
+NAMES = [name for name in NETWORKS if name != "ART3"]  # Its twin is too slow.
 
 
 def pair_of(name, X, vigilance, **parameters):
@@ -236,3 +237,11 @@ def test_a_bad_batch_is_named_and_leaves_the_model(X, y, message):
 def test_the_networks_vigilance_can_change_between_batches():
     model = ARTMAP(FuzzyART(0.0, bounds=(0, 1))).partial_fit([[0.0], [0.1]], [0, 0])
     assert model.set_params(network__vigilance=0.95).partial_fit([[0.5]], [0]).n_categories_ == 2
+
+
+def test_shuffle_is_for_fit_alone():
+    X, y = noisy_bits(200, 30), np.arange(200) % 3
+    plain, shuffled = (ARTMAP(ART1(shuffle=flag), random_state=0) for flag in (False, True))
+    for method, are_equal in [("partial_fit", True), ("fit", False)]:
+        left, right = (getattr(model, method)(X, y).networks_[0] for model in (plain, shuffled))
+        assert np.array_equal(left.top_down_, right.top_down_) == are_equal

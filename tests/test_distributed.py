@@ -123,16 +123,16 @@ def test_the_command_gives_one_machines_output(client, tmp_path, form):
 def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
     def arm(marker):
         """Makes the first worker that is asked to present a second pass's rows die on the spot."""
-        from resonart._learned import Snapshot
+        from resonart._engine.network import Network
 
-        def die_once(state, network):
+        def die_once(network, state):
             if state.clock > 4000 and not Path(marker).exists():
                 Path(marker).touch()
                 os.kill(os.getpid(), signal.SIGKILL)
-            return original(state, network)
+            return original(network, state)
 
-        original = Snapshot.restore_into
-        Snapshot.restore_into = die_once
+        original = Network.restore
+        Network.restore = die_once
 
     client.run(arm, str(tmp_path / "killed"))
     model = fit(ART1(), da.from_array(BITS, (500, -1)))

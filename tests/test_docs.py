@@ -63,7 +63,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_docstrings_examples_hold():
-    names = [module.name for module in pkgutil.iter_modules(resonart.__path__, "resonart.")]
+    names = [module.name for module in pkgutil.walk_packages(resonart.__path__, "resonart.")]
     results = [
         doctest.testmod(importlib.import_module(name))
         for name in names

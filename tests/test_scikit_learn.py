@@ -4,7 +4,8 @@ import pytest
 import resonart
 from models import FRAME, LABELS, POINTS
 from numpy.testing import assert_array_equal
-from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy, HypersphereART
+from resonart import ART1, ART2A, ART2AE, ARTMAP, FuzzyART, Hierarchy
+from resonart.cli.networks import NETWORKS
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
@@ -12,11 +13,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+#: The checks pass real values, which ART1 refuses without a threshold.
+SPECIAL = {"ART1": {"binarize": 0}, "ART3": {"max_steps": 10}}
 NEEDS_BOUNDS = "partial_fit on a fresh model needs bounds: a first batch is no measure of a stream"
 
 
 def expected_failures(estimator):
-    network = estimator._network() if hasattr(estimator, "network") else estimator
+    network = estimator.template() if hasattr(estimator, "network") else estimator
     if getattr(network, "bounds", "has none") is not None:
         return {}
     checks = ["check_n_features_in_after_fitting", "check_estimators_partial_fit_n_features"]
@@ -26,14 +29,8 @@ def expected_failures(estimator):
 @pytest.mark.filterwarnings("default")
 @parametrize_with_checks(
     [
-        ART1(binarize=0),  # The checks pass real values, which ART1 refuses without a threshold.
-        ART2(),
-        ART2A(),
-        ART2AE(),
-        ART3(max_steps=10),
-        FuzzyART(),
+        *(kind(**SPECIAL.get(name, {})) for name, kind in NETWORKS.items()),
         FuzzyART(bounds=(-3, 3)),
-        HypersphereART(),
         ARTMAP(),
         ARTMAP(FuzzyART(bounds=(-3, 3)), n_voters=3),
         Hierarchy(ART2A(), [0.5, 0.7]),

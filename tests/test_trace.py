@@ -2,7 +2,7 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib import pyplot
-from models import CLUSTERERS, halfway, second_half
+from models import CLUSTERERS, MODELS, halfway, second_half
 from numpy.testing import assert_allclose
 from parity import dense
 from resonart import ART1, FuzzyART
@@ -55,3 +55,22 @@ def test_a_complement_code_is_drawn_as_two_pictures():
 def test_trace_takes_one_row():
     with pytest.raises(ValueError, match="one row, not 2"):
         ART1().fit(np.eye(2)).trace(np.eye(2))
+
+
+@pytest.mark.parametrize("name", CLUSTERERS)
+@pytest.mark.parametrize("k", [1, 3, 100])
+def test_nearest_ranks_every_cluster_by_its_match(name, k):
+    model, X = halfway(name), MODELS[name][1]
+    model.prune(max_idle=25)
+    matches = np.array([model.match_samples(X, np.full(60, at)) for at in model.cluster_ids_]).T
+    ranked = np.argsort(-matches, kind="stable")[:, :k]
+    best = np.take_along_axis(matches, ranked, axis=1)
+    # A blank row meets no cluster, and nor does a set that shares nothing.
+    expected = np.where(best == 0, -1, model.cluster_ids_[ranked])
+    padding = [(0, 0), (0, k - best.shape[1])]
+    ids, found = model.nearest(X, k)
+    assert found.tolist() == np.pad(best, padding).tolist()
+    assert (
+        np.where(found == 0, -1, ids).tolist()
+        == np.pad(expected, padding, constant_values=-1).tolist()
+    )

@@ -7,13 +7,20 @@
 #include <cstdint>
 #include <optional>
 
-#include "resonart/rows.hpp"
+#include "resonart/data/rows.hpp"
 
 namespace resonart::bindings {
 
 namespace py = pybind11;
 
 using Integers = py::array_t<std::int64_t, py::array::c_style>;
+using Floats = py::array_t<double, py::array::c_style>;
+
+template <class Values>
+py::array as_array(const Values& values) {
+    return py::array_t<typename Values::value_type>(static_cast<py::ssize_t>(values.size()),
+                                                    values.data());
+}
 
 /// A view of rows, and the arrays that it points into.
 struct HeldRows {

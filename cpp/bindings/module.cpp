@@ -2,9 +2,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "any_network.hpp"
+#include "call.hpp"
 #include "input.hpp"
-#include "resonart/dispatch.hpp"
+#include "resonart/runtime/dispatch.hpp"
+#include "resonart/runtime/tuning.hpp"
 
 namespace resonart::bindings {
 namespace {
@@ -51,8 +52,5 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_machine(module);
     bindings::bind_rows(module);
     bindings::bind_network(module);
-    bindings::bind_art1(module);
-    bindings::bind_art2(module);
-    bindings::bind_art3(module);
-    bindings::bind_table_rules(module);
+    bindings::bind_circuits(module);
 }

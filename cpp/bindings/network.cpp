@@ -1,67 +1,48 @@
-// A network's methods, as Python calls them: in turn, without the GIL, and open to Ctrl-C.
+// A network's methods, as Python calls them.
 #include <pybind11/stl.h>
 
-#include <cstring>
 #include <optional>
 #include <stdexcept>
 #include <tuple>
 
-#include "any_network.hpp"
+#include "../models/registry.hpp"
+#include "call.hpp"
 #include "input.hpp"
-#include "resonart/dispatch.hpp"
+#include "prototypes.hpp"
+#include "read_write_lock.hpp"
+#include "resonart/data/members.hpp"
+#include "resonart/fit.hpp"
+#include "resonart/trace.hpp"
 
 namespace resonart::bindings {
 namespace {
 
-constexpr std::size_t kRecordFields = sizeof(Record) / sizeof(std::int64_t);
-/// Up to this many rows are not worth starting a thread for.
-constexpr std::size_t kFewRows = 16;
+constexpr std::size_t kRecordFields = sizeof(CategoryRecord) / sizeof(std::int64_t);
 
-struct Call {
-    int threads;
-    /// Called now and then with the rows done so far. It may raise, to cancel the call.
-    py::object progress;
+/// A network that several of Python's threads may use.
+struct Shared {
+    std::unique_ptr<AnyNetwork> network;
+    ReadWriteLock::Queue queue;
+
+    void run(Access access, std::size_t rows, const Call& call, const Job& job) {
+        constexpr double kQuickBytes = 1 << 28;
+        const ReadWriteLock lock(queue, access);
+        const auto bytes = static_cast<double>(rows * (network->size() + rows)) *
+                           static_cast<double>(network->facts().row_bytes);
+        call.run(job, rows <= kFewRows && network->facts().screen_prunes && bytes < kQuickBytes);
+    }
 };
 
-/// Runs `job(workers)`, which must not touch Python.
-template <class Job>
-void run(const AnyNetwork& network, std::size_t rows, const Call& call, const Job& job) {
-    const bool runs_inline = rows <= kFewRows && network.is_quick(rows);
-    Workers workers(runs_inline ? 1 : call.threads);
-    const auto report_progress = [&] {
-        if (!call.progress.is_none()) {
-            call.progress(workers.rows_done());
-        }
-    };
-    {
-        const py::gil_scoped_release unlocked;
-        if (runs_inline) {
-            job(workers);
-        } else {
-            workers.supervise([&] { job(workers); },
-                              [&] {
-                                  const py::gil_scoped_acquire locked;
-                                  if (PyErr_CheckSignals() != 0) {
-                                      throw py::error_already_set();
-                                  }
-                                  report_progress();
-                              });
-        }
-    }
-    report_progress();
-}
-
-template <class Job>
-void run_in_turn(AnyNetwork& network, Access access, const HeldRows& held, const Call& call,
-                 const Job& job) {
-    const Turn turn(network.turns, access);
-    run(network, held.rows.count(), call, job);
-}
-
+/// An array for the core to fill.
 template <class T>
-py::array_t<T> one_for_each_row(const HeldRows& held) {
-    return py::array_t<T>(static_cast<py::ssize_t>(held.rows.count()));
-}
+struct Output {
+    explicit Output(const HeldRows& held) : Output(std::vector{held.rows.count()}) {}
+    explicit Output(const std::vector<std::size_t>& shape)
+        : array(shape), data(array.mutable_data()) {}
+
+    py::array_t<T> array;
+    T* data;
+};
 
 const std::int64_t* permutation(const HeldRows& held, const std::optional<Integers>& order) {
     const std::int64_t* places = held.per_row(order);
@@ -73,104 +54,87 @@ const std::int64_t* permutation(const HeldRows& held, const std::optional<Intege
     return places;
 }
 
-py::tuple fit(AnyNetwork& network, const HeldRows& held, const PassOptions& pass,
-              std::size_t max_passes, const std::optional<Integers>& order, const Call& call) {
-    auto labels = one_for_each_row<Label>(held);
-    Label* out = labels.mutable_data();
+/// With match tracking it trains a classifier, and gives no labels.
+py::tuple fit(Shared& shared, const HeldRows& held, const PassOptions& pass, std::size_t max_passes,
+              const std::optional<Integers>& order, const Call& call) {
+    const bool classifies = pass.epsilon != kNoMatchTracking && held.rows.has_classes();
+    const Output<Label> labels(std::vector{classifies ? 0 : held.rows.count()});
     const FitOptions options{pass, max_passes, permutation(held, order)};
     FitReport report;
-    run_in_turn(network, Access::kWrite, held, call,
-                [&](Workers& workers) { report = network.fit(held.rows, options, workers, out); });
-    return py::make_tuple(labels, report.passes, report.converged);
-}
-
-using SurveyArray = py::array_t<Survey::value_type, py::array::c_style>;
-
-Survey as_survey(const std::optional<SurveyArray>& array) {
-    return array ? Survey(array->data(), array->data() + array->size()) : Survey();
-}
-
-py::array survey(AnyNetwork& network, const HeldRows& held, double vigilance,
-                 const std::optional<SurveyArray>& earlier, const Call& call) {
-    Survey found = as_survey(earlier);
-    run_in_turn(network, Access::kRead, held, call, [&](Workers& workers) {
-        found = network.survey(held.rows, vigilance, workers, found);
+    shared.run(Access::kWrite, held.rows.count(), call, [&](Workers& workers) {
+        report = classifies ? fit_classifier(*shared.network, held.rows, options, workers)
+                            : fit(*shared.network, held.rows, options, workers, labels.data);
     });
-    return SurveyArray(static_cast<py::ssize_t>(found.size()), found.data());
+    return py::make_tuple(labels.array, report.passes, report.converged);
 }
 
-/// The caller owns `labels`, so that it can see how far an interrupted pass came.
-PassReport partial_fit(AnyNetwork& network, const HeldRows& held, const PassOptions& options,
-                       Integers labels, const std::optional<Integers>& order, const Call& call,
-                       const std::optional<SurveyArray>& surveyed) {
+/// The callbacks restore this network and write `labels`, so it runs under no lock.
+py::tuple fit_elsewhere(Shared& shared, Integers labels, std::size_t max_passes,
+                        const py::function& present, const py::function& relabel) {
+    const RowSource source{static_cast<std::size_t>(labels.size()),
+                           [&](const PassOptions& pass) {
+                               const auto [changed, refused] =
+                                   present(pass.moves_prototypes).cast<std::pair<bool, bool>>();
+                               return PassReport{changed, refused};
+                           },
+                           [&] { relabel(); }};
+    const FitReport report = fit(*shared.network, source, {{}, max_passes}, labels.mutable_data());
+    return py::make_tuple(report.passes, report.converged);
+}
+
+/// The caller owns `labels`, so that it keeps those of an interrupted pass.
+py::tuple partial_fit(Shared& shared, const HeldRows& held, const PassOptions& options,
+                      Integers labels, const std::optional<Integers>& order, const Call& call) {
     std::ignore = held.per_row(labels);
     Label* out = labels.mutable_data();
     const Rows rows = held.rows.reordered(permutation(held, order));
     PassReport report;
-    const Survey survey = as_survey(surveyed);
-    run_in_turn(network, Access::kWrite, held, call, [&](Workers& workers) {
-        report = network.partial_fit(rows, options, workers, out, survey);
+    shared.run(Access::kWrite, rows.count(), call, [&](Workers& workers) {
+        report = partial_fit(*shared.network, rows, options, workers, out);
     });
-    return report;
+    return py::make_tuple(report.changed, report.refused);
 }
 
-/// Returns what `ask(workers, out)` writes: one answer for each row.
-template <class Answer, class Ask>
-py::array answers(AnyNetwork& network, const HeldRows& held, const Call& call, const Ask& ask) {
-    auto array = one_for_each_row<Answer>(held);
-    Answer* out = array.mutable_data();
-    run_in_turn(network, Access::kRead, held, call, [&](Workers& workers) { ask(workers, out); });
-    return std::move(array);
-}
-
-py::array predict(AnyNetwork& network, const HeldRows& held, double vigilance, const Call& call) {
-    return answers<Label>(network, held, call, [&](Workers& workers, Label* out) {
-        network.predict(held.rows, vigilance, workers, out);
+py::array predict(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
+    const Output<Label> labels(held);
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        predict(*shared.network, held.rows, vigilance, workers, labels.data);
     });
+    return labels.array;
 }
 
-py::tuple classify(AnyNetwork& network, const HeldRows& held, const Call& call) {
-    auto guesses = one_for_each_row<bool>(held);
-    bool* is_guess = guesses.mutable_data();
-    const py::array classes =
-        answers<std::int64_t>(network, held, call, [&](Workers& workers, std::int64_t* out) {
-            network.classify(held.rows, workers, out, is_guess);
-        });
-    return py::make_tuple(classes, guesses);
-}
-
-/// Needs no network, since it goes by the members alone.
-py::array central_members(const HeldRows& held, const Integers& labels, std::size_t clusters,
-                          int threads) {
-    const Label* named = held.per_row(labels);
-    std::vector<std::int64_t> members;
-    {
-        const py::gil_scoped_release unlocked;
-        const Workers workers(threads);
-        held.rows.check(Domain::kBinary, held.rows.width(), choose_kernels(), workers);
-        members = resonart::central_members(held.rows, named, clusters, workers);
-    }
-    return Integers(static_cast<py::ssize_t>(members.size()), members.data());
-}
-
-py::array score_samples(AnyNetwork& network, const HeldRows& held, const Call& call) {
-    return answers<double>(network, held, call, [&](Workers& workers, double* out) {
-        network.score_samples(held.rows, workers, out);
+py::tuple classify(Shared& shared, const HeldRows& held, const Call& call) {
+    const Output<std::int64_t> classes(held);
+    const Output<bool> is_guess(held);
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        classify(*shared.network, held.rows, workers, classes.data, is_guess.data);
     });
+    return py::make_tuple(classes.array, is_guess.array);
 }
 
-py::array match_samples(AnyNetwork& network, const HeldRows& held, const Integers& labels,
+py::tuple nearest(Shared& shared, const HeldRows& held, std::size_t count, const Call& call) {
+    const Output<Label> clusters(std::vector{held.rows.count(), count});
+    const Output<double> matches(std::vector{held.rows.count(), count});
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        nearest(*shared.network, held.rows, count, workers, clusters.data, matches.data);
+    });
+    return py::make_tuple(clusters.array, matches.array);
+}
+
+py::array match_samples(Shared& shared, const HeldRows& held, const Integers& labels,
                         const Call& call) {
     const Label* named = held.per_row(labels);
-    return answers<double>(network, held, call, [&](Workers& workers, double* out) {
-        network.match_samples(held.rows, named, workers, out);
+    const Output<double> matches(held);
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        match_samples(*shared.network, held.rows, named, workers, matches.data);
     });
+    return matches.array;
 }
 
-py::list trace(AnyNetwork& network, const HeldRows& held, double vigilance, const Call& call) {
+py::list trace(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
     std::vector<SearchStep> steps;
-    run_in_turn(network, Access::kRead, held, call,
-                [&](Workers& /*workers*/) { steps = network.trace(held.rows, vigilance); });
+    shared.run(Access::kRead, 1, call,
+               [&](Workers& /*workers*/) { steps = trace(*shared.network, held.rows, vigilance); });
     py::list listed;
     for (const SearchStep& step : steps) {
         listed.append(py::make_tuple(step.id, step.choice, step.match, step.resonates));
@@ -178,44 +142,76 @@ py::list trace(AnyNetwork& network, const HeldRows& held, double vigilance, cons
     return listed;
 }
 
-void drop(AnyNetwork& network, const Integers& ids, const Call& call) {
-    const Turn turn(network.turns, Access::kWrite);
-    const auto& records = network.ledger().records;
-    std::vector<Category> kept;
-    for (Category category = 0; category < records.size(); ++category) {
-        if (!std::binary_search(ids.data(), ids.data() + ids.size(), records[category].id)) {
-            kept.push_back(category);
+/// `ids` are of categories, in ascending order.
+void drop(Shared& shared, const Integers& ids, const Call& call) {
+    const Label* begin = ids.data();
+    const Label* end = begin + ids.size();
+    shared.run(Access::kWrite, kFewRows + 1, call, [&](Workers& /*workers*/) {
+        const CategoryTable& table = shared.network->categories();
+        std::vector<Category> kept;
+        for (Category category = 0; category < table.size(); ++category) {
+            if (!std::binary_search(begin, end, table.records[category].id)) {
+                kept.push_back(category);
+            }
         }
-    }
-    if (kept.size() < records.size()) {
-        run(network, kept.size(), call, [&](Workers& /*workers*/) { network.keep(kept); });
-    }
-}
-
-py::array export_records(const Ledger& ledger) {
-    return Integers({ledger.records.size(), kRecordFields},
-                    reinterpret_cast<const std::int64_t*>(ledger.records.data()));
-}
-
-void restore(AnyNetwork& network, const HeldRows& prototypes, const Integers& records,
-             std::int64_t clock, Label next_id, const Call& call) {
-    if (records.ndim() != 2 || records.shape(1) != py::ssize_t{kRecordFields}) {
-        throw std::invalid_argument("each record needs five fields");
-    }
-    const auto* first = reinterpret_cast<const Record*>(records.data());
-    Ledger ledger{{first, first + records.shape(0)}, clock, next_id};
-    run_in_turn(network, Access::kWrite, prototypes, call, [&](Workers& workers) {
-        network.restore(prototypes.rows, std::move(ledger), workers);
+        if (kept.size() < table.size()) {
+            shared.network->keep(kept, false);
+        }
     });
 }
 
-/// Binds a method that copies something out of the network, between the writers' turns.
+void restore(Shared& shared, const HeldRows& prototypes, const py::dict& given,
+             const Integers& records, std::int64_t clock, Label next_id, const Call& call) {
+    if (records.ndim() != 2 || records.shape(1) != py::ssize_t{kRecordFields} ||
+        given.size() != shared.network->arrays().size()) {
+        throw std::invalid_argument("the records or the arrays are not those of this rule");
+    }
+    NamedArrays arrays;
+    for (const NamedArray& known : shared.network->arrays()) {
+        const auto values = given[known.name.c_str()].cast<Floats>();
+        arrays.push_back({known.name, {values.data(), values.data() + values.size()}});
+    }
+    const auto* first = reinterpret_cast<const CategoryRecord*>(records.data());
+    CategoryTable table{{first, first + records.shape(0)}, clock, next_id};
+    shared.run(Access::kWrite, prototypes.rows.count(), call, [&](Workers& workers) {
+        shared.network->restore(import_prototypes(*shared.network, prototypes.rows, workers),
+                                std::move(arrays), std::move(table));
+    });
+}
+
+py::array records(const AnyNetwork& network) {
+    const auto& table = network.categories().records;
+    return Integers({table.size(), kRecordFields},
+                    reinterpret_cast<const std::int64_t*>(table.data()));
+}
+
+py::tuple snapshot(const AnyNetwork& network) {
+    const py::dict arrays;
+    for (const auto& [name, values] : network.arrays()) {
+        arrays[name.c_str()] = as_array(values);
+    }
+    return py::make_tuple(export_prototypes(network), arrays, records(network),
+                          network.categories().clock, network.categories().next_id);
+}
+
+/// Binds a function that copies something out of the network.
 template <class Copy>
-auto copying(const Copy& copy) {
-    return [copy](AnyNetwork& network) {
-        const Turn turn(network.turns, Access::kRead);
-        return copy(network, network.ledger());
+auto reading(Copy copy) {
+    return [copy](Shared& shared) {
+        const ReadWriteLock lock(shared.queue, Access::kRead);
+        return copy(*shared.network);
     };
+}
+
+py::array central_members(const HeldRows& held, const Integers& labels, std::size_t clusters,
+                          const Call& call) {
+    const Label* named = held.per_row(labels);
+    std::vector<std::int64_t> members;
+    call.run([&](Workers& workers) {
+        held.rows.check(Domain::kBinary, held.rows.width(), choose_kernels(), workers);
+        members = central_members(held.rows, named, clusters, workers);
+    });
+    return as_array(members);
 }
 
 }  // namespace
@@ -223,38 +219,38 @@ auto copying(const Copy& copy) {
 void bind_network(py::module_& module) {
     using py::arg;
     module.attr("FEW_ROWS") = kFewRows;
-    module.def("central_members", central_members, arg("rows"), arg("labels"), arg("clusters"),
-               arg("threads"));
     py::class_<Call>(module, "Call")
         .def(py::init<int, py::object>(), arg("threads"), arg("progress"));
     py::class_<PassOptions>(module, "PassOptions")
         .def(py::init<double, std::size_t, bool, double>(), arg("vigilance"), arg("max_clusters"),
              arg("moves_prototypes"), arg("epsilon"));
-    py::class_<PassReport>(module, "PassReport")
-        .def_readonly("changed", &PassReport::changed)
-        .def_readonly("refused", &PassReport::refused);
-    py::class_<AnyNetwork>(module, "Network")
+    module.def("central_members", central_members, arg("rows"), arg("labels"), arg("clusters"),
+               arg("call"));
+    py::class_<Shared>(module, "Network")
+        .def(py::init([](const std::string& rule, std::size_t width,
+                         std::map<std::string, double> numbers,
+                         std::vector<std::vector<double>> bounds) {
+                 const models::Parameters given{width, std::move(numbers), std::move(bounds)};
+                 return Shared{models::Registration::make(rule, given), {}};
+             }),
+             arg("rule"), arg("width"), arg("parameters"), arg("bounds"))
         .def("fit", fit, arg("rows"), arg("options"), arg("max_passes"), arg("order"), arg("call"))
+        .def("fit_elsewhere", fit_elsewhere, arg("labels").noconvert(), arg("max_passes"),
+             arg("present"), arg("relabel"))
         .def("partial_fit", partial_fit, arg("rows"), arg("options"), arg("labels").noconvert(),
-             arg("order"), arg("call"), arg("survey") = py::none())
-        .def("survey", survey, arg("rows"), arg("vigilance"), arg("earlier"), arg("call"))
+             arg("order"), arg("call"))
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
-        .def("score_samples", score_samples, arg("rows"), arg("call"))
+        .def("nearest", nearest, arg("rows"), arg("count"), arg("call"))
         .def("match_samples", match_samples, arg("rows"), arg("labels"), arg("call"))
         .def("trace", trace, arg("rows"), arg("vigilance"), arg("call"))
         .def("drop", drop, arg("ids"), arg("call"))
-        .def("restore", restore, arg("prototypes"), arg("records"), arg("clock"), arg("next_id"),
-             arg("call"))
-        .def("size",
-             copying([](const auto&, const Ledger& ledger) { return ledger.records.size(); }))
-        .def("clock", copying([](const auto&, const Ledger& ledger) { return ledger.clock; }))
-        .def("records",
-             copying([](const auto&, const Ledger& ledger) { return export_records(ledger); }))
-        .def("snapshot", copying([](const AnyNetwork& network, const Ledger& ledger) {
-                 return py::tuple(py::make_tuple(network.prototypes(), export_records(ledger),
-                                                 ledger.clock, ledger.next_id));
-             }));
+        .def("restore", restore, arg("prototypes"), arg("arrays"), arg("records"), arg("clock"),
+             arg("next_id"), arg("call"))
+        .def("size", reading([](const AnyNetwork& network) { return network.size(); }))
+        .def("clock", reading([](const AnyNetwork& network) { return network.categories().clock; }))
+        .def("records", reading(records))
+        .def("snapshot", reading(snapshot));
 }
 
 }  // namespace resonart::bindings

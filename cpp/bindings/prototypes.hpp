@@ -8,8 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "resonart/rows.hpp"
-#include "resonart/table.hpp"
+#include "resonart/engine/any_network.hpp"
 
 namespace resonart::bindings {
 
@@ -58,31 +57,45 @@ inline py::object export_prototypes(const SparseTable& table, std::size_t /*widt
     return py::make_tuple(values, columns, row_starts);
 }
 
+inline py::object export_prototypes(const AnyNetwork& network) {
+    return std::visit(
+        [&](const auto* table) { return export_prototypes(*table, network.facts().width); },
+        network.prototypes());
+}
+
 /// Reads prototypes as rows are read, so any container will do, and its indices are checked.
-template <class Rule>
-auto import_prototypes(const Rule& rule, const Rows& rows, const Workers& workers) {
-    using Stored = std::decay_t<decltype(rule.prototypes())>;
-    std::size_t width = rule.width();
+template <class Stored>
+Stored read_prototypes(Stored table, const AnyNetwork::Facts& rule, const Rows& rows,
+                       const Workers& workers) {
+    std::size_t width = rule.width;
     if constexpr (std::is_same_v<Stored, Table<double>>) {
-        width = rule.prototypes().columns() + rule.prototypes().extra_columns();
+        width = table.columns() + table.extra_columns();
     }
-    rows.check(Rule::kDomain, width, rule.kernels(), workers);
-    Stored table = select(rule.prototypes(), {});
+    rows.check(rule.domain, width, rule.kernels, workers);
     table.reserve(rows.count());
     [[maybe_unused]] std::vector<double> parts;
     for (std::size_t row = 0; row < rows.count(); ++row) {
         stop_if_cancelled();
         if constexpr (std::is_same_v<Stored, Table<Word>>) {
-            rows.read_bits(row, rule.kernels(), table.append());
+            rows.read_bits(row, rule.kernels, table.append());
         } else if constexpr (std::is_same_v<Stored, Table<double>>) {
             parts.resize(width);
-            rows.read_values(row, rule.kernels(), parts.data());
+            rows.read_values(row, rule.kernels, parts.data());
             table.append(parts.data(), parts.data() + table.columns());
         } else {
-            rows.read_nonzeros(row, Rule::kDomain, rule.kernels(), table.emplace_back());
+            rows.read_nonzeros(row, rule.domain, rule.kernels, table.emplace_back());
         }
     }
     return table;
+}
+
+inline AnyPrototypes import_prototypes(const AnyNetwork& network, const Rows& rows,
+                                       const Workers& workers) {
+    return std::visit(
+        [&](const auto* like) -> AnyPrototypes {
+            return read_prototypes(select(*like, {}), network.facts(), rows, workers);
+        },
+        network.prototypes());
 }
 
 }  // namespace resonart::bindings

@@ -1,19 +1,22 @@
 """Adaptive Resonance Theory networks: exact, fast, and shaped like scikit-learn's estimators."""
 
-from resonart._art1 import ART1
-from resonart._art2 import ART2
-from resonart._art2a import ART2A
-from resonart._art2ae import ART2AE
-from resonart._art3 import ART3
-from resonart._artmap import ARTMAP
-from resonart._base import load
-from resonart._execution import build_info
-from resonart._fuzzy_art import FuzzyART
-from resonart._hierarchy import Hierarchy
-from resonart._hypersphere_art import HypersphereART
-from resonart._packed import PackedBits
+from resonart._engine.packed import PackedBits
+from resonart._engine.threads import build_info
+from resonart._meta.artmap import ARTMAP
+from resonart._meta.hierarchy import Hierarchy
+from resonart._meta.vigilance import find_vigilance, sweep_vigilance
+from resonart._models.art1 import ART1
+from resonart._models.art2 import ART2
+from resonart._models.art2a import ART2A
+from resonart._models.art2ae import ART2AE
+from resonart._models.art3 import ART3
+from resonart._models.estimator import load
+from resonart._models.fuzzy_art import FuzzyART
+from resonart._models.hypersphere_art import HypersphereART
+from resonart._persistence.migrations import let_pickle_find_moved_modules
 from resonart._version import __version__
-from resonart._vigilance import find_vigilance, sweep_vigilance
+
+let_pickle_find_moved_modules()
 
 __all__ = [
     "ART1",

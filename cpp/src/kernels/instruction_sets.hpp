@@ -1,7 +1,7 @@
 // One table of kernels for each instruction set. The build defines those that its target can have.
 #pragma once
 
-#include "resonart/kernels.hpp"
+#include "resonart/runtime/kernels.hpp"
 
 namespace resonart {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "resonart/kernels.hpp"
+#include "resonart/runtime/kernels.hpp"
 
 namespace resonart {
 namespace {

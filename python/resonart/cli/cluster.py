@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.base import clone
 
 from resonart import find_vigilance, load
-from resonart._atomic import is_stream
-from resonart._clusterer import Clusterer
-from resonart._matrix import Matrix
+from resonart._engine.matrix import Matrix
+from resonart._models.base import BaseART
+from resonart._persistence.atomic import is_stream
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
@@ -101,7 +101,7 @@ def cluster(
     if resume and save:
         _wait_for_turn(save)
     model = load(resume) if resume else None
-    if resume and not isinstance(model, Clusterer):
+    if resume and not isinstance(model, BaseART):
         raise click.UsageError(
             f"--resume takes a single network, and {resume} holds {type(model).__name__}"
         )
@@ -123,7 +123,7 @@ def cluster(
     if resume:
         network.partial_fit(rows)
     elif options["one_pass"]:
-        network._begin(network._start(rows, is_whole=True).layout).partial_fit(rows)
+        network.adopt(network.new_engine(rows, is_whole=True)).partial_fit(rows)
     elif not options["clusters"]:
         network.fit(rows)
     matches = network.match_samples(rows, network.labels_)
@@ -162,7 +162,7 @@ def _wait_for_turn(model_file: Path) -> None:
     click.get_current_context().call_on_close(lock.release)
 
 
-def _suggest_a_vigilance(network: Clusterer, rows: Matrix) -> None:
+def _suggest_a_vigilance(network: BaseART, rows: Matrix) -> None:
     sizes = network.cluster_sizes_
     is_one, is_scattered = len(sizes) == 1, (sizes == 1).sum() > 0.8 * sizes.sum()
     if rows.count < 10 or not (is_one or is_scattered):

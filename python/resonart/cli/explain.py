@@ -1,18 +1,15 @@
 """`resonart explain`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from resonart import ART1, ARTMAP, FuzzyART, Hierarchy, load
-from resonart._atomic import replacing
-from resonart._clusterer import Clusterer
-from resonart._matrix import Matrix, as_matrix
+from resonart import ARTMAP, FuzzyART, Hierarchy, load
+from resonart._engine.matrix import Matrix, as_matrix
+from resonart._engine.trace import Trace
+from resonart._persistence.atomic import replacing
 from resonart._text import printable
-from resonart._trace import Trace
 from resonart.cli.inputs import EXISTING_FILE, NEW_FILE, read, reading_for, reading_options, say
 from resonart.cli.rules import worded
 from resonart.files.output import check_targets
@@ -51,13 +48,20 @@ def explain(
     if places[1:]:
         say(f"{len(places):,} rows have that id. This is the first.")
     row = as_matrix(data.X[places[0] : places[0] + 1])
-    network, trace = _search(model, row, reading.recipe)
+    if isinstance(model, Hierarchy):
+        raise click.UsageError("explain takes a single network or an ARTMAP, not a Hierarchy")
+    trace = model.trace(row)
+    if isinstance(model, ARTMAP):
+        _explain_class(model, row, trace, reading.recipe)
     click.echo(trace)
     if trace.steps:
-        nearest = trace[-1] if trace.label >= 0 else max(trace, key=lambda step: step.match)
+        category = (trace[-1] if trace.label >= 0 else max(trace, key=lambda s: s.match)).category
         vocabulary = reading.recipe.vocabulary
-        name_of = vocabulary.__getitem__ if vocabulary else network._layout.name_of
-        click.echo(_comparison(network, trace, nearest.category, name_of))
+        name_of = vocabulary.__getitem__ if vocabulary else model.layout_.name_of
+        description = getattr(model, "networks_", [model])[0].description_
+        for heading, features in description.contrast(trace.compare(category)).items():
+            names = listed(list(map(name_of, features))) or "nothing"
+            click.echo(f"{heading.format(f'category {category}')}: {names}")
     if plot:
         shape = reading.recipe.image_shape
         figure = trace.plot((shape[0], shape[1]) if shape and len(shape) == 2 else None)
@@ -65,44 +69,13 @@ def explain(
             figure.savefig(file, format=plot.suffix[1:].lower() or "png")
 
 
-def _search(model: Any, row: Matrix, recipe: Recipe) -> tuple[Clusterer, Trace]:
-    if isinstance(model, Hierarchy):
-        raise click.UsageError("explain takes a single network or an ARTMAP, not a Hierarchy")
-    if not isinstance(model, ARTMAP):
-        return model, model._trace(row, model.vigilance)
-    voter = model.networks_[0]
-    trace = voter._trace(row, -np.inf)
+def _explain_class(model: ARTMAP, row: Matrix, trace: Trace, recipe: Recipe) -> None:
     click.echo(
         f"class {quoted(model.predict(row)[0])}. A voter takes its highest choice, whatever "
         "the match."
     )
-    if trace.label >= 0 and isinstance(voter, FuzzyART):
+    if trace.label >= 0 and isinstance(model.template(), FuzzyART):
         rule = next(rule for rule in model.rules() if rule.category == trace.label)
         click.echo(
             printable(f"The first voter's is this rule: {worded(rule, recipe)} then {rule.label}")
         )
-    return voter, trace
-
-
-def _comparison(
-    network: Clusterer, trace: Trace, category: int, name_of: Callable[[int], str]
-) -> str:
-    given, expected, shared, features, _ = trace.compare(category)
-    if isinstance(network, ART1):
-        parts = {
-            "shared with": shared,
-            "only in the row, not in": given - shared,
-            "not in the row, only in": expected - shared,
-        }
-        return "\n".join(
-            f"{what} category {category}: "
-            f"{listed([name_of(features[at]) for at in np.flatnonzero(bits)]) or 'nothing'}"
-            for what, bits in parts.items()
-        )
-    # A complement code has two entries for each column.
-    is_box = isinstance(network, FuzzyART)
-    gaps = (expected - shared).reshape(2, -1).sum(axis=0) if is_box else np.abs(given - expected)
-    furthest = [
-        name_of(features[at]) for at in np.argsort(-gaps, kind="stable")[:5] if gaps[at] > 0
-    ]
-    return f"furthest from category {category} in: {listed(furthest) or 'nothing'}"

@@ -8,10 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from resonart._composite import Composite
-from resonart._execution import MOST_THREADS, default_threads
+from resonart._engine.threads import MOST_THREADS, default_threads
 from resonart._text import printable
-from resonart._widening import Widenable
 from resonart.files.dataset import Dataset, read_dataset
 from resonart.files.formats import READERS
 from resonart.files.recipe import Reading, Recipe
@@ -202,8 +200,7 @@ def _fit_to(model: Any, data: Dataset, recipe: Recipe) -> None:
         )
     if width == known:
         return
-    network = model.networks_[0] if isinstance(model, Composite) else model
-    can_widen = isinstance(network, Widenable) and (recipe.vocabulary or recipe.kind == "sparse")
+    can_widen = model.can_widen and (recipe.vocabulary or recipe.kind == "sparse")
     if width < known or not (can_widen or recipe.vocabulary):
         raise ValueError(f"the input has {width:,} features, but the model takes {known:,}")
     unseen = (
@@ -215,8 +212,5 @@ def _fit_to(model: Any, data: Dataset, recipe: Recipe) -> None:
     if can_widen:
         model.widen(width)
     elif recipe.vocabulary:
-        say(
-            f"  {type(network).__name__} cannot add features, so these count as none of the "
-            "known values"
-        )
+        say("  the network cannot add features, so these count as none of the known values")
         data.X, recipe.vocabulary = data.X[:, :known], recipe.vocabulary[:known]

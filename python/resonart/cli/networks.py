@@ -7,21 +7,14 @@ from typing import Any
 import click
 import numpy as np
 
-import resonart
-from resonart._bounded import BoundedClusterer
-from resonart._clusterer import Clusterer
-from resonart._matrix import Columns, Matrix, as_matrix
-from resonart._widening import Widenable
+from resonart._engine.matrix import Columns, Matrix, as_matrix
+from resonart._models.base import BaseART
+from resonart._persistence.parameters import ESTIMATORS
 from resonart.cli.inputs import Command
 from resonart.files.dataset import Dataset
 from resonart.files.recipe import Recipe
 
-EXPORTED = {name: getattr(resonart, name) for name in resonart.__all__}
-NETWORKS = {
-    name: kind
-    for name, kind in EXPORTED.items()
-    if isinstance(kind, type) and issubclass(kind, Clusterer)
-}
+NETWORKS = {name: kind for name, kind in sorted(ESTIMATORS.items()) if issubclass(kind, BaseART)}
 #: An array this wide is taken for embeddings, whose direction matters; a narrower one for a table.
 NARROWEST_EMBEDDING = 100
 
@@ -66,15 +59,15 @@ def default_network(data: Dataset, recipe: Recipe) -> str:
 
 
 def configured(
-    network: Clusterer, recipe: Recipe, vigilance: float | None, bounds: Any, threads: int | None
-) -> Clusterer:
+    network: BaseART, recipe: Recipe, vigilance: float | None, bounds: Any, threads: int | None
+) -> BaseART:
     if vigilance is not None:
         network.vigilance = vigilance
     if bounds is not None:
-        if not isinstance(network, BoundedClusterer):
+        if not hasattr(network, "bounds"):
             raise click.UsageError(f"{type(network).__name__} takes no --bounds")
         network.bounds = bounds
-    if recipe.kind == "items" and not isinstance(network, Widenable):
+    if recipe.kind == "items" and not network.can_widen:
         raise click.UsageError(
             f"{type(network).__name__} cannot take on new items: use ART1 or ART2A"
         )
@@ -82,26 +75,17 @@ def configured(
     return network
 
 
-def named_rows(X: Any, recipe: Recipe, network: Clusterer) -> Matrix:
+def named_rows(X: Any, recipe: Recipe, network: BaseART) -> Matrix:
     """The rows, under the table's own column names if it has them."""
     # Only a table's columns are named: a vocabulary of items grows.
     names = recipe.columns if recipe.kind == "columns" else None
-    if recipe.kind == "categories" and isinstance(network, BoundedClusterer):
+    if recipe.kind == "categories" and not network.can_widen:
         names = recipe.vocabulary
     columns = Columns(tuple(names), True) if names else None
     return replace(as_matrix(X), columns=columns)
 
 
-def described(network: Clusterer) -> str:
-    if isinstance(network, resonart.ART1):
-        scaling = "bits as they are"
-    elif not isinstance(network, BoundedClusterer):
-        scaling = "each row scaled to unit length"
-    elif network.bounds is not None:
-        scaling = "each column scaled by the given bounds"
-    else:
-        scaling = (
-            "each column "
-            f"{'standardised' if isinstance(network, resonart.ART2AE) else 'scaled by its range'}"
-        )
+def described(network: BaseART) -> str:
+    is_given = getattr(network, "bounds", None) is not None
+    scaling = "each column scaled by the given bounds" if is_given else network.scaling
     return f"{type(network).__name__} at vigilance {network.vigilance:g}, {scaling}"

@@ -7,7 +7,7 @@ import click
 import numpy as np
 
 from resonart import ARTMAP, Hierarchy, load
-from resonart._matrix import as_matrix
+from resonart._engine.matrix import as_matrix
 from resonart.cli.inputs import (
     EXISTING_FILE,
     output_option,
@@ -85,7 +85,7 @@ def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
     winners, votes = np.empty(count, np.int64), np.empty(count)
     step = max(BLOCK_CELLS // (8 * model.n_voters), 1)
     for at in range(0, count, step):
-        poll = model._poll(as_matrix(data.X[at : at + step]))
+        poll = model.poll(as_matrix(data.X[at : at + step]))
         codes, votes[at : at + step] = poll.winners()
         winners[at : at + step] = poll.classes.ranks[codes]
     write_table(output, {"id": data.ids, "class": map(names.__getitem__, winners), "votes": votes})

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from resonart._clusterer import Clusterer
+from resonart._models.base import BaseART
 from resonart._types import Floats, Integers
 from resonart.cli.inputs import say
 from resonart.cli.networks import named_rows
@@ -16,7 +16,7 @@ from resonart.files.streams import counted
 
 
 def write_results(
-    network: Clusterer,
+    network: BaseART,
     data: Dataset,
     recipe: Recipe,
     labels: Integers,

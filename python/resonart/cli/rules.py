@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from resonart._rules import Rule
+from resonart._meta.rules import Rule
 from resonart.files.recipe import Recipe
 
 

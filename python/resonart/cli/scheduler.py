@@ -11,8 +11,8 @@ from typing import Any
 import click
 import numpy as np
 
+from resonart._engine.packed import PackedBits
 from resonart._extras import import_extra
-from resonart._packed import PackedBits
 from resonart.cli.inputs import reading_for, say
 from resonart.cli.networks import NETWORKS, configured, default_network, described
 from resonart.cli.results import save_last, summarise
@@ -38,6 +38,7 @@ def cluster_on_dask(
     from dask.delayed import delayed
 
     from resonart.distributed import fit, tasks
+    from resonart.distributed.partitions import shipped
 
     with dask_client(options["scheduler"], timeout=10) as client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
@@ -47,7 +48,7 @@ def cluster_on_dask(
 
         # The first file settles the recipe, as it does on one machine.
         paths = [path.resolve() for path in inputs]
-        first = client.persist(delayed(_read)(paths[0], tasks.shipped(reading_for(options))))
+        first = client.persist(delayed(_read)(paths[0], shipped(reading_for(options))))
         [reading] = compute([first.reading])
         if reading.recipe.vocabulary is not None:
             raise click.UsageError(
@@ -56,7 +57,7 @@ def cluster_on_dask(
             )
         files = [
             first,
-            *client.persist([delayed(_read)(path, tasks.shipped(reading)) for path in paths[1:]]),
+            *client.persist([delayed(_read)(path, shipped(reading)) for path in paths[1:]]),
         ]
         shapes, networks, notes = zip(
             *compute([delayed((file.X.shape, file.network, file.reading.notes)) for file in files]),
@@ -79,10 +80,11 @@ def cluster_on_dask(
         parts = [delayed(as_wide_as)(file.X, max(widths)) for file in files]
         labels = fit(network, parts).labels_
         starts = np.cumsum([0, *counts])
-        model, pieces = tasks.shipped(network), map(tasks.shipped, np.split(labels, starts[1:-1]))
+        model = shipped(network.engine_.snapshot()), shipped(network.settings())
+        pieces = map(shipped, np.split(labels, starts[1:-1]))
         matches = np.concatenate(
             compute(
-                [delayed(tasks.match)(model, *both) for both in zip(parts, pieces, strict=True)]
+                [delayed(tasks.match)(*model, *both) for both in zip(parts, pieces, strict=True)]
             )
         )
 

@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from resonart import sweep_vigilance
-from resonart._vigilance import Trial
+from resonart._meta.vigilance import Trial
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,

@@ -77,7 +77,7 @@ def train(
     if len(data.targets) != len(data.ids):
         raise click.UsageError("train needs a table with a --target column, or an svmlight file")
     name = options["network"] or default_network(data, reading.recipe).replace("ART2AE", "FuzzyART")
-    network = ARTMAP()._network() if name == "FuzzyART" else NETWORKS[name]()
+    network = ARTMAP().template() if name == "FuzzyART" else NETWORKS[name]()
     network = configured(network, reading.recipe, options["vigilance"], options["bounds"], None)
     network.verbose = False
     if output and not isinstance(network, FuzzyART):

@@ -1,137 +1,102 @@
-"""`fit` over partitions. It takes the steps of cpp/include/resonart/fit.hpp, and so its result."""
+"""`fit` over partitions. The core's one driver runs here, and its passes on the workers."""
 
-import copy
 import itertools
 from typing import Any, TypeVar
 
 import numpy as np
 from dask.delayed import delayed
 from distributed import get_client
-from sklearn.base import clone
 
-from resonart._art1 import ART1
-from resonart._clusterer import Clusterer
-from resonart._learned import Field, Snapshot
+from resonart._engine.network import Field, Network, Outcome, Snapshot
+from resonart._engine.settings import Settings
+from resonart._models.base import BaseART
+from resonart._models.descriptions import Sets
 from resonart._types import Data, Integers
 from resonart.distributed import tasks
-from resonart.distributed.partitions import Partitions, shuffle
+from resonart.distributed.partitions import Partitions, shipped, shuffle
 
-Model = TypeVar("Model", bound=Clusterer)
+Model = TypeVar("Model", bound=BaseART)
 
 
 def fit(estimator: Model, X: Data) -> Model:
     """Fits a clusterer on the current Dask client, and returns it.
 
-    The labels are those of ``estimator.fit`` on one machine, for any partitions and workers. ART1
-    and fast-learning FuzzyART screen their partitions in parallel. The other networks learn from
-    one partition after another, so for them a cluster adds memory, not speed.
+    The labels are those of ``estimator.fit`` on one machine, for any partitions and workers. A flat
+    network learns from one partition after another, so for it a cluster adds memory, not speed.
 
     Parameters
     ----------
     X : Dask array or frame, PackedBits over a Dask array, or a list of delayed partitions
     """
-    if not isinstance(estimator, Clusterer):
+    if not isinstance(estimator, BaseART):
         raise TypeError(f"this takes a clusterer, not {type(estimator).__name__}")
-    estimator._pass_options()
-    if estimator.shuffle:
+    settings = estimator.settings()
+    if settings.shuffle:
         raise ValueError("shuffle must be False, since rows stay where they are: shuffle X itself")
     data = Partitions(get_client(), X)
-    run = _Run(clone(estimator)._begin(estimator._start(data, is_whole=True).layout), data)
-    passes, converged = 0, False
-    while not converged and passes < estimator._max_passes():
-        changed, refused = run.make_pass(moves_prototypes=True)
-        passes += 1
-        gave_places_back = refused and run.drop_empty()
-        converged = not changed and not gave_places_back
-    has_room_for_more = not converged
-    while has_room_for_more:
-        _, refused = run.make_pass(moves_prototypes=False)
-        run.relabel()
-        has_room_for_more = run.drop_empty() and refused
-    run.drop_empty()
-    run.choose_representatives()
-    learned = run.model()._learned
-    estimator._warn_unless(converged)
-    estimator._publish(_learned=learned, labels_=run.labels, n_iter_=passes, converged_=converged)
-    estimator._forget_recipe()
-    return estimator
+    network = estimator.new_engine(data, is_whole=True)
+    outcome = _fit_in_turn(network, settings, data)
+    settings.warn_unless(outcome.converged)
+    snapshot = network.snapshot()
+    choose = central_members if estimator.description is Sets else best_members
+    snapshot.records[:, Field.REPRESENTATIVE] = choose(snapshot, settings, data, outcome.labels)
+    return estimator.adopt(network.restore(snapshot), outcome)
 
 
-class _Run:
-    def __init__(self, blank: Clusterer, data: Partitions) -> None:
-        self.blank, self.data = blank, data
-        self.state = blank._learned.snapshot()
-        self.labels: Integers = np.empty(0, np.int64)
-        #: Each partition's candidates. They stay on the workers from one pass to the next.
-        self.surveys: list[Any] = [None] * len(data.parts)
+def _fit_in_turn(network: Network, settings: Settings, data: Partitions) -> Outcome:
+    labels = np.empty(data.count, np.int64)
 
-    def model(self) -> Clusterer:
-        model = copy.copy(self.blank)
-        self.state.restore_into(model._learned.network)
-        return model
-
-    def make_pass(self, moves_prototypes: bool) -> tuple[bool, bool]:
-        """Returns whether anything changed, and whether max_clusters refused a row."""
-        data, blank = self.data, tasks.shipped(self.blank)
-        # While one partition is presented, this many of the next are being surveyed.
-        lead = max(len(data.client.nthreads()), 1)
-        states, outcomes = [tasks.shipped(self.state)], []
-        for place, (part, row) in enumerate(zip(data.parts, data.first_rows, strict=True)):
-            if self.blank._settles():
-                earlier = states[max(place - lead, 0)]
-                self.surveys[place] = delayed(tasks.survey)(
-                    blank, earlier, part, row, self.surveys[place]
-                )
+    def present(moves_prototypes: bool) -> tuple[bool, bool]:
+        state, outcomes = shipped(network.snapshot()), []
+        for part, row in zip(data.parts, data.first_rows, strict=True):
             state, *outcome = delayed(tasks.present, nout=3)(
-                blank, states[-1], part, row, self.surveys[place], moves_prototypes
+                state, shipped(settings), part, row, moves_prototypes
             )
-            states.append(state)
             outcomes += outcome
-        *self.surveys, ending = data.client.persist(
-            [*map(delayed, self.surveys), delayed([states[-1], *outcomes])]
-        )
-        self.state, *results = data.compute([ending])[0]
-        self.labels = np.concatenate(results[::2])
+        snapshot, *results = data.compute([state, *outcomes])
+        network.restore(snapshot)
+        np.concatenate(results[::2], out=labels)
         changed, refused = np.any(results[1::2], axis=0).tolist()
         return changed, refused
 
-    def relabel(self) -> None:
-        model = tasks.shipped(self.model())
-        self.labels = np.concatenate(
-            self.data.compute([delayed(tasks.label)(model, part) for part in self.data.parts])
-        )
+    def relabel() -> None:
+        model = shipped(network.snapshot()), shipped(settings)
+        pieces = [delayed(tasks.label)(*model, part) for part in data.parts]
+        np.concatenate(data.compute(pieces), out=labels)
 
-    def drop_empty(self) -> bool:
-        """Numbers the clusters that have rows from 0, and returns whether there were others."""
-        rows = np.flatnonzero(self.labels >= 0)
-        sizes = np.bincount(self.labels[rows], minlength=len(self.state.records))
-        kept = np.flatnonzero(sizes)
-        self.labels[rows] = (np.cumsum(sizes > 0) - 1)[self.labels[rows]]
-        records = self.state.records[kept]
-        records[:, Field.ID], records[:, Field.SIZE] = np.arange(len(kept)), sizes[kept]
-        records[:, Field.LAST_RESONANCE] = 0
-        np.maximum.at(records[:, Field.LAST_RESONANCE], self.labels[rows], rows + 1)
-        self.state = Snapshot(self.state.prototypes[kept], records, len(self.labels), len(kept))
-        self.surveys = [None] * len(self.surveys)  # They name categories by their places.
-        return len(kept) < len(sizes)
+    return Outcome(
+        labels, *network.core.fit_elsewhere(labels, settings.max_passes, present, relabel)
+    )
 
-    def choose_representatives(self) -> None:
-        data, model = self.data, tasks.shipped(self.model())
-        labels = list(map(tasks.shipped, np.split(self.labels, data.first_rows[1:])))
-        pieces = list(zip(data.parts, data.first_rows, labels, strict=True))
-        if isinstance(self.blank, ART1):
-            blank, count = tasks.shipped(self.blank), len(pieces)
-            parcels = [delayed(tasks.members_by_cluster)(blank, *piece, count) for piece in pieces]
-            central = shuffle(parcels, count).map(tasks.central_members).to_delayed()
-            for clusters, rows in itertools.chain(
-                *data.compute([delayed(list)(c) for c in central])
-            ):
-                self.state.records[clusters, Field.REPRESENTATIVE] = rows
-            return
-        highest = np.full(len(self.state.records), -np.inf)
-        for clusters, matches, rows in data.compute(
-            [delayed(tasks.best_members)(model, *piece) for piece in pieces]
-        ):
-            is_better = matches > highest[clusters]
-            highest[clusters[is_better]] = matches[is_better]
-            self.state.records[clusters[is_better], Field.REPRESENTATIVE] = rows[is_better]
+
+def _labelled(data: Partitions, labels: Integers) -> list[tuple[Any, int, Any]]:
+    pieces = map(shipped, np.split(labels, data.first_rows[1:]))
+    return list(zip(data.parts, data.first_rows, pieces, strict=True))
+
+
+def central_members(
+    snapshot: Snapshot, settings: Settings, data: Partitions, labels: Integers
+) -> Integers:
+    """Each cluster's members meet on one worker."""
+    members, count = np.full(len(snapshot.records), -1), len(data.parts)
+    parcels = [
+        delayed(tasks.members_by_cluster)(snapshot.rule.threshold or 0, *piece, count)
+        for piece in _labelled(data, labels)
+    ]
+    central = shuffle(parcels, count).map(tasks.central_members).to_delayed()
+    for clusters, rows in itertools.chain(*data.compute(list(map(delayed(list), central)))):
+        members[clusters] = rows
+    return members
+
+
+def best_members(
+    snapshot: Snapshot, settings: Settings, data: Partitions, labels: Integers
+) -> Integers:
+    model = shipped(snapshot), shipped(settings)
+    members, highest = np.full(len(snapshot.records), -1), np.full(len(snapshot.records), -np.inf)
+    pieces = [delayed(tasks.best_members)(*model, *piece) for piece in _labelled(data, labels)]
+    for clusters, matches, rows in data.compute(pieces):
+        is_better = matches > highest[clusters]
+        highest[clusters[is_better]] = matches[is_better]
+        members[clusters[is_better]] = rows[is_better]
+    return members

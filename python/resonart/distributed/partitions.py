@@ -1,5 +1,6 @@
 """A Dask collection as partitions of whole rows, held on the workers."""
 
+import copy
 from functools import reduce
 from operator import itemgetter
 from typing import Any
@@ -9,8 +10,8 @@ import numpy as np
 from dask.delayed import delayed
 from scipy import sparse
 
-from resonart._matrix import Columns, Combine, Summarise, as_matrix
-from resonart._packed import PackedBits, is_lazy
+from resonart._engine.matrix import Columns, Combine, Summarise, as_matrix
+from resonart._engine.packed import PackedBits, is_lazy
 from resonart._types import Data, Floats
 
 
@@ -76,3 +77,8 @@ def shuffle(parcels: list[Any], count: int) -> Any:
     pairs = dask.bag.from_delayed(parcels)
     groups = pairs.groupby(itemgetter(0), shuffle="tasks", npartitions=count)
     return groups.map(lambda group: [parcel for _, parcel in group[1]])
+
+
+def shipped(value: Any) -> Any:
+    """One node of the graph, so that it is sent once, and again if a worker that held it dies."""
+    return delayed(copy.copy(value), traverse=False, pure=False)

@@ -6,20 +6,19 @@ from typing import Any
 import dask.array
 import numpy as np
 from dask.delayed import delayed
+from sklearn.utils.validation import check_is_fitted
 
-from resonart._artmap import ARTMAP
-from resonart._base import Estimator
-from resonart._packed import PackedBits
+from resonart._engine.packed import PackedBits
+from resonart._models.estimator import Estimator
 from resonart._types import Array, Data
-from resonart.distributed.partitions import delayed_partitions
-from resonart.distributed.tasks import shipped
+from resonart.distributed.partitions import delayed_partitions, shipped
 
 
 def predict(model: Estimator, X: Data) -> Any:
     """A lazy Dask array of what ``model.predict`` gives, by the model as it stands now."""
-    model._check_fitted()
+    check_is_fitted(model)
     parts = delayed_partitions(X)
-    dtype = model.classes_.dtype if isinstance(model, ARTMAP) else np.dtype(np.int64)
+    dtype = getattr(model, "classes_", np.empty(0, np.int64)).dtype
     chunks = getattr(X.data if isinstance(X, PackedBits) else X, "chunks", None)
     counts = chunks[0] if isinstance(chunks, tuple) else [math.nan] * len(parts)
     copy = shipped(model)

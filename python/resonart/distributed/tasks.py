@@ -1,26 +1,19 @@
-"""What runs on the workers. No task changes its arguments, so Dask may run one again.
+"""What runs on the workers. No task changes its arguments, so Dask may run one again."""
 
-A pass hands on snapshots, which are cheaper to send than models. `blank` is the model before it
-learned anything, for its parameters and columns.
-"""
-
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from dask.delayed import delayed
 from scipy import sparse
 
 from resonart import _core
-from resonart._clusterer import Clusterer
-from resonart._execution import quiet_call
-from resonart._learned import Snapshot
-from resonart._matrix import as_matrix, view_rows
-from resonart._packed import PackedBits
-from resonart._types import Array, Data, Floats, Integers
+from resonart._engine.matrix import as_matrix, view_rows
+from resonart._engine.network import Network, Snapshot
+from resonart._engine.packed import PackedBits
+from resonart._engine.settings import Settings
+from resonart._engine.threads import quiet_call
+from resonart._types import Data, Floats, Integers
 
 
 @contextmanager
@@ -31,50 +24,35 @@ def _counting_from(first_row: int) -> Iterator[None]:
         raise ValueError(f"in the partition that starts at row {first_row}: {error}") from None
 
 
-def survey(
-    blank: Clusterer, state: Snapshot, part: Data, first_row: int, earlier: Array | None
-) -> Array:
-    """Each row's candidates among the categories of `state`, which may be well out of date."""
-    matrix, network = as_matrix(part), state.restore_into(blank._new_network(blank._layout))
-    call = quiet_call(blank.n_threads, matrix.count)
-    with _counting_from(first_row):
-        return blank._run(lambda rows: network.survey(rows, blank.vigilance, earlier, call), matrix)
-
-
 def present(
-    blank: Clusterer,
-    state: Snapshot,
-    part: Data,
-    first_row: int,
-    surveyed: Array | None,
-    moves_prototypes: bool,
+    state: Snapshot, settings: Settings, part: Data, first_row: int, moves_prototypes: bool
 ) -> tuple[Snapshot, Integers, tuple[bool, bool]]:
     """The state after this partition, its labels, and whether it changed and refused a row."""
-    matrix, network = as_matrix(part), state.restore_into(blank._new_network(blank._layout))
-    options = blank._pass_options(moves_prototypes=moves_prototypes)
-    labels, call = np.empty(matrix.count, np.int64), quiet_call(blank.n_threads, matrix.count)
+    matrix, network = as_matrix(part), Network.of(state)
+    labels, call = np.empty(matrix.count, np.int64), quiet_call(settings.n_threads, matrix.count)
+    options = settings.pass_options(moves_prototypes)
     with _counting_from(first_row):
-        report = blank._run(
-            lambda rows: network.partial_fit(rows, options, labels, None, call, surveyed), matrix
-        )
-    return (
-        replace(blank._learned, network=network).snapshot(),
-        labels,
-        (report.changed, report.refused),
-    )
+        report = network.ask(network.core.partial_fit, matrix, options, labels, None, call)
+    return network.snapshot(), labels, report
 
 
-def label(model: Clusterer, part: Data) -> Integers:
-    return model.predict(as_matrix(part))
+def label(state: Snapshot, settings: Settings, part: Data) -> Integers:
+    matrix, network = as_matrix(part), Network.of(state)
+    call = quiet_call(settings.n_threads, matrix.count)
+    return network.ask(network.core.predict, matrix, settings.vigilance, call)
 
 
-def match(model: Clusterer, part: Data, labels: Integers) -> Floats:
-    return model.match_samples(as_matrix(part), labels)
+def match(state: Snapshot, settings: Settings, part: Data, labels: Integers) -> Floats:
+    matrix, network = as_matrix(part), Network.of(state)
+    call = quiet_call(settings.n_threads, matrix.count)
+    return network.ask(network.core.match_samples, matrix, labels, call)
 
 
-def best_members(model: Clusterer, part: Data, first_row: int, labels: Integers) -> Any:
+def best_members(
+    state: Snapshot, settings: Settings, part: Data, first_row: int, labels: Integers
+) -> Any:
     """Each cluster in this partition, the match of its best member here, and that row."""
-    matches = match(model, part, labels)
+    matches = match(state, settings, part, labels)
     best_first = np.argsort(-matches, kind="stable")
     clusters, places = np.unique(labels[best_first], return_index=True)
     rows = best_first[places][clusters >= 0]
@@ -82,9 +60,9 @@ def best_members(model: Clusterer, part: Data, first_row: int, labels: Integers)
 
 
 def members_by_cluster(
-    model: Any, part: Data, first_row: int, labels: Integers, destinations: int
+    threshold: float, part: Data, first_row: int, labels: Integers, destinations: int
 ) -> list[tuple[int, Any]]:
-    matrix, threshold = as_matrix(part), model.binarize or 0
+    matrix = as_matrix(part)
     is_dense = isinstance(matrix.values, np.ndarray)
     parcels = []
     for destination in range(destinations):
@@ -106,10 +84,5 @@ def central_members(parcels: list[Any]) -> tuple[Integers, Integers]:
         members = PackedBits(data, first.n_bits, bitorder=first.bitorder)
     else:
         members = sparse.vstack(bits, "csr")
-    central = _core.central_members(view_rows(members), places, len(clusters), 1)
+    central = _core.central_members(view_rows(members), places, len(clusters), quiet_call())
     return clusters, np.concatenate(rows)[central]
-
-
-def shipped(value: Any) -> Any:
-    """One node of the graph, so that it is sent once, and again if a worker that held it dies."""
-    return delayed(copy.copy(value), traverse=False, pure=False)

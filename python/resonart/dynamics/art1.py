@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from resonart._engine.parameters import check_number
 from resonart._extras import import_extra
-from resonart._parameters import check_number
 from resonart._types import Floats
 from resonart.dynamics.shunting import Response, as_pattern, integrate, others, shunt
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from resonart import _core
+from resonart._engine.parameters import check_number
 from resonart._extras import import_extra
-from resonart._parameters import check_number
 from resonart._types import Array, Floats, Integers
 from resonart.dynamics.shunting import as_pattern
 

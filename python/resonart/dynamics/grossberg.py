@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from resonart._parameters import check_count, check_number
+from resonart._engine.parameters import check_count, check_number
 from resonart._types import Floats, Integers, Seed
 from resonart.dynamics.shunting import Response, as_pattern, integrate, others, shunt
 

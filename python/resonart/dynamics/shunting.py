@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 
+from resonart._engine.parameters import check_number
 from resonart._extras import import_extra
-from resonart._parameters import check_number
 from resonart._types import Floats
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from resonart._matrix import as_matrix
-from resonart._packed import PackedBits
+from resonart._engine.matrix import as_matrix
+from resonart._engine.packed import PackedBits
 from resonart._types import Array
 from resonart.files.recipe import Batch, Reading
 from resonart.files.streams import (

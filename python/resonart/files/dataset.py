@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from resonart._packed import PackedBits
+from resonart._engine.packed import PackedBits
 from resonart._types import Array
 from resonart.files.arrays import is_binary
 from resonart.files.formats import read_file

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from resonart._packed import PackedBits
+from resonart._engine.packed import PackedBits
 from resonart.files.recipe import Batch, Reading
 from resonart.files.streams import InputError, check_width, filled_lines, quoted
 

@@ -17,8 +17,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from resonart._atomic import check_writable, is_stream, open_stream, replacing
 from resonart._extras import import_extra
+from resonart._persistence.atomic import check_writable, is_stream, open_stream, replacing
 from resonart._text import printable
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".out": ",", "": ","}

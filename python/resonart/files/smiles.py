@@ -7,9 +7,9 @@ from typing import Any
 import joblib
 import numpy as np
 
-from resonart._execution import unbound
+from resonart._engine.packed import PackedBits
+from resonart._engine.threads import unbound
 from resonart._extras import import_extra
-from resonart._packed import PackedBits
 from resonart.files.recipe import Batch, Reading
 from resonart.files.streams import InputError, filled_lines, quoted
 

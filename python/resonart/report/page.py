@@ -8,11 +8,11 @@ import jinja2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from resonart._atomic import replacing
-from resonart._clusterer import Clusterer
+from resonart._meta.vigilance import Trial
+from resonart._models.clusterer import Clusterer
+from resonart._persistence.atomic import replacing
 from resonart._types import Data, FilePath, Floats, Integers
 from resonart._version import __version__
-from resonart._vigilance import Trial
 from resonart.report.charts import cluster_map, curve, match_histogram, size_histogram
 from resonart.report.portraits import Portraits
 
@@ -50,7 +50,7 @@ def write_report(
     """
     if not isinstance(model, Clusterer):
         raise TypeError(f"a report is about a clusterer, not {type(model).__name__}")
-    matrix = model._as_known_matrix(X)
+    matrix, vigilance = model.check_input(X), model.settings().vigilance
     assigned: Integers = model.predict(matrix) if labels is None else np.asarray(labels)
     matches = model.match_samples(matrix, assigned)
     has_cluster = assigned >= 0
@@ -85,14 +85,14 @@ def write_report(
         "report.html",
         path,
         network=type(model).__name__,
-        vigilance=model.vigilance,
+        vigilance=vigilance,
         rows=matrix.count,
         features=matrix.width,
         sizes=sizes,
         unlabelled=int((~has_cluster).sum()),
         mean_match=matches[has_cluster].mean() if len(sizes) else math.nan,
         size_chart=size_histogram(sizes),
-        match_chart=match_histogram(matches[has_cluster], model.vigilance),
+        match_chart=match_histogram(matches[has_cluster], vigilance),
         dots=cluster_map(portraits.points(clusters[mapped]), clusters[mapped], sizes[mapped]),
         clusters=[
             {

@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "resonart/node.hpp"
-#include "resonart/rows.hpp"
+#include "resonart/art/rule.hpp"
 
 namespace resonart {
 
@@ -33,15 +32,14 @@ inline int compare_choices(const Art1Choice& left, const Art1Choice& right) {
     return compare_choices(std::fma(left.l_minus_one, overlap_gap, -whole), 0.0);
 }
 
-class Art1Equations {
+template <class Storage>
+class Art1Equations : public RuleBase<Storage> {
    public:
     using Choice = Art1Choice;
     static constexpr Domain kDomain = Domain::kBinary;
     static constexpr bool kPrototypesOnlyShrink = true;
     /// An overlap of zero never resonates, not even at vigilance 0.
     static constexpr double kLeastMatch = std::numeric_limits<double>::min();
-
-    explicit Art1Equations(double l) : l_minus_one_(l - 1.0) {}
 
     [[nodiscard]] double l_minus_one() const { return l_minus_one_; }
 
@@ -77,6 +75,10 @@ class Art1Equations {
     static bool has_learned(const Node<Choice>& winner) {
         return winner.choice.overlap == winner.choice.template_size;
     }
+
+   protected:
+    Art1Equations(std::size_t width, std::size_t row_bytes, Storage empty, double l)
+        : RuleBase<Storage>(width, row_bytes, std::move(empty)), l_minus_one_(l - 1.0) {}
 
    private:
     double l_minus_one_;

@@ -7,14 +7,14 @@
 
 #include "resonart/rules/art2_field.hpp"
 #include "resonart/rules/real_rule.hpp"
-#include "resonart/screens/no_screen.hpp"
 #include "resonart/screens/product_bound.hpp"
+#include "resonart/screens/screen.hpp"
 
 namespace resonart {
 
 /// Fast learning ends with both weight sets at u / (1 - d), so only u is stored. Choice and match
 /// then depend on the cosine alone, and ART2-A's screen serves.
-class Art2 : public RealRule<Art2> {
+class Art2 : public RealRule<> {
    public:
     using Input = Art2Input;
     using Screen = ProductScreen<Art2>;
@@ -103,14 +103,14 @@ class Art2 : public RealRule<Art2> {
 
 /// A barely learned node accepts any row, so no screen can rule one out. A prototype is the node's
 /// top-down weights, and then its bottom-up weights.
-class SlowArt2 : public RealRule<SlowArt2> {
+class SlowArt2 : public RealRule<> {
    public:
     using Input = Art2Input;
     using Screen = NoScreen<SlowArt2>;
 
     SlowArt2(std::size_t width, const Art2Parameters& parameters, std::size_t learning_steps,
              double initial_bottom_up)
-        : RealRule(width, width),
+        : RealRule(width, Storage(width, width), {}),
           f1_(space_, parameters),
           steps_(learning_steps),
           initial_bottom_up_(initial_bottom_up) {}

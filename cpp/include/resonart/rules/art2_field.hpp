@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "resonart/spaces.hpp"
+#include "resonart/data/spaces.hpp"
 
 namespace resonart {
 

@@ -12,16 +12,14 @@
 namespace resonart {
 
 /// Unit inputs with their noise suppressed, and unit prototypes that turn towards them.
-template <class Rule, class RuleSpace>
-class Art2ALearning : public RealRule<Rule, RuleSpace> {
+template <class RuleSpace>
+class Art2ALearning : public RealRule<RuleSpace> {
    public:
     using Input = typename RuleSpace::Point;
 
     explicit Art2ALearning(std::size_t width, double learning_rate = 0.1,
                            double noise_threshold = 0.0)
-        : RealRule<Rule, RuleSpace>(width),
-          rate_(learning_rate),
-          noise_threshold_(noise_threshold) {}
+        : RealRule<RuleSpace>(width), rate_(learning_rate), noise_threshold_(noise_threshold) {}
 
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
         const RuleSpace& space = this->space_;
@@ -59,11 +57,11 @@ class Art2ALearning : public RealRule<Rule, RuleSpace> {
 };
 
 template <class RuleSpace, template <class> class RuleScreen>
-class BasicArt2A : public Art2ALearning<BasicArt2A<RuleSpace, RuleScreen>, RuleSpace> {
+class BasicArt2A : public Art2ALearning<RuleSpace> {
    public:
     using Input = typename RuleSpace::Point;
     using Screen = RuleScreen<BasicArt2A>;
-    using Art2ALearning<BasicArt2A, RuleSpace>::Art2ALearning;
+    using Art2ALearning<RuleSpace>::Art2ALearning;
 
     [[nodiscard]] Node<double> activate(const Input& input, Category category) const {
         const double cosine =

@@ -7,15 +7,15 @@
 #include <optional>
 #include <vector>
 
-#include "resonart/art3_circuit.hpp"
-#include "resonart/recognition_field.hpp"
 #include "resonart/rules/art2a.hpp"
-#include "resonart/screens/no_screen.hpp"
+#include "resonart/rules/art3_circuit.hpp"
+#include "resonart/screens/recognition_field.hpp"
+#include "resonart/screens/screen.hpp"
 
 namespace resonart {
 
 /// Encodes and learns as ART2-A does: a unit prototype is the direction of both weight sets.
-class Art3 : public Art2ALearning<Art3, DenseSpace> {
+class Art3 : public Art2ALearning<DenseSpace> {
    public:
     using Screen = NoScreen<Art3>;
     /// The feature field's code: the paper's gain, with noise already suppressed before it.
@@ -63,13 +63,15 @@ class Art3 : public Art2ALearning<Art3, DenseSpace> {
 template <>
 class RecognitionField<Art3> {
    public:
-    RecognitionField(const Network<Art3>& network, const Vector& input,
+    static constexpr bool kGoesByChoice = false;
+
+    RecognitionField(const LongTermMemory<Art3>& memory, const Vector& input,
                      Shortlist<double>& /*unused*/)
-        : rule_(network.rule()),
+        : rule_(memory.rule()),
           input_(input),
           signal_(rule_.signals(input)),
-          was_tried_(network.size()),
-          nodes_(std::max<std::size_t>(network.size() + 1, kFewestNodes)),
+          was_tried_(memory.size()),
+          nodes_(std::max<std::size_t>(memory.size() + 1, kFewestNodes)),
           circuit_({bottom_up()}, {Art3::kFeatureCode, art3::Code::compressed(nodes_)}) {}
 
     std::optional<Node<double>> highest_choice(double /*vigilance*/) {

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "resonart/rules/bounds.hpp"
+#include "resonart/data/bounds.hpp"
 #include "resonart/rules/real_rule.hpp"
 #include "resonart/screens/product_bound.hpp"
 
@@ -16,7 +16,7 @@ namespace resonart {
 /// `Rule` adds `node_for(category, distance)`, which must not rise with the distance,
 /// `farthest(vigilance, bar)`, the distance beyond which no category is of interest, and `learn`.
 template <class Rule>
-class EuclideanRule : public RealRule<Rule> {
+class EuclideanRule : public RealRule<> {
    public:
     using Screen = ProductScreen<Rule>;
     /// Scaled values are held to this, so that their squares fit the screen's floats.
@@ -31,13 +31,13 @@ class EuclideanRule : public RealRule<Rule> {
 
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
         Vector& point = input.point;
-        this->space_.read(rows, row, point);
+        space_.read(rows, row, point);
         for (std::size_t feature = 0; feature < bounds_.width; ++feature) {
             const double scaled =
                 ((point[feature] - bounds_.low[feature]) * bounds_.weights[feature]) - 0.5;
             point[feature] = std::clamp(scaled, -kFarthestValue, kFarthestValue);
         }
-        input.squared_length = this->space_.dot(point, point);
+        input.squared_length = space_.dot(point, point);
         return true;
     }
 
@@ -45,7 +45,7 @@ class EuclideanRule : public RealRule<Rule> {
         return rule().node_for(category, distance(input, category));
     }
 
-    void commit(const Input& input) { this->prototypes_.append(input.data()); }
+    void commit(const Input& input) { prototypes_.append(input.data()); }
 
     // What the screen needs to know.
 
@@ -55,8 +55,8 @@ class EuclideanRule : public RealRule<Rule> {
     }
 
     [[nodiscard]] double dot_offset(Category category) const {
-        const double* centre = this->prototypes_[category];
-        return this->space_.dot(centre, centre) * (1.0 - kSlack) / 2.0;
+        const double* centre = prototypes_[category];
+        return space_.dot(centre, centre) * (1.0 - kSlack) / 2.0;
     }
 
     [[nodiscard]] Node<double> bound(const Input& input, Category category, double dot) const {
@@ -67,19 +67,19 @@ class EuclideanRule : public RealRule<Rule> {
     }
 
    protected:
-    explicit EuclideanRule(Bounds bounds, std::size_t extra_columns = 0)
-        : RealRule<Rule>(bounds.width, extra_columns), bounds_(std::move(bounds)) {}
+    explicit EuclideanRule(Bounds bounds, NamedArrays arrays = {})
+        : RealRule(bounds.width, std::move(arrays)), bounds_(std::move(bounds)) {}
 
     [[nodiscard]] double distance(const Input& input, Category category) const {
-        return std::sqrt(this->kernels().squared_distance(input.data(), this->prototypes_[category],
-                                                          this->space_.padded()));
+        return std::sqrt(
+            kernels().squared_distance(input.data(), prototypes_[category], space_.padded()));
     }
 
     /// Moves a category's centre a share of the way to the input. Returns whether it moved.
     bool move_centre(const Input& input, Category category, double share) {
-        double* centre = this->prototypes_[category];
-        this->space_.blend(1.0, input.point, -1.0, centre, moved_);
-        this->space_.blend(share, moved_, 1.0, centre, moved_);
+        double* centre = prototypes_[category];
+        space_.blend(1.0, input.point, -1.0, centre, moved_);
+        space_.blend(share, moved_, 1.0, centre, moved_);
         return DenseSpace::overwrite(centre, moved_);
     }
 

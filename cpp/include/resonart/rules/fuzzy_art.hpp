@@ -10,31 +10,30 @@
 #include <utility>
 #include <vector>
 
-#include "resonart/rules/bounds.hpp"
+#include "resonart/data/bounds.hpp"
 #include "resonart/rules/real_rule.hpp"
 #include "resonart/screens/box_bound.hpp"
 
 namespace resonart {
 
-class FuzzyArt : public RealRule<FuzzyArt> {
+class FuzzyArt : public RealRule<> {
    public:
     using Input = Vector;
     using Screen = BoxScreen<FuzzyArt>;
     static constexpr bool kPrototypesOnlyShrink = true;
 
     explicit FuzzyArt(Bounds bounds, double choice = 0.001, double learning_rate = 1.0)
-        : RealRule(bounds.width, bounds.width),
+        : RealRule(bounds.width, Storage(bounds.width, bounds.width), {}),
           bounds_(std::move(bounds)),
           choice_(choice),
           rate_(learning_rate) {}
 
-    [[nodiscard]] FuzzyArt with_prototypes(Storage boxes) const {
-        FuzzyArt rule = RealRule::with_prototypes(std::move(boxes));
-        rule.weight_sums_.resize(rule.prototypes_.size());
-        for (Category category = 0; category < rule.prototypes_.size(); ++category) {
-            rule.measure(category);
+    void restore(Storage boxes, NamedArrays arrays) {
+        weight_sums_.resize(boxes.size());
+        RealRule::restore(std::move(boxes), std::move(arrays));
+        for (Category category = 0; category < prototypes_.size(); ++category) {
+            measure(category);
         }
-        return rule;
     }
 
     bool encode(const Rows& rows, std::size_t row, Input& input) const {

@@ -7,15 +7,15 @@
 #include <utility>
 #include <vector>
 
-#include "resonart/dispatch.hpp"
+#include "resonart/data/signature.hpp"
+#include "resonart/data/table.hpp"
 #include "resonart/rules/art1_equations.hpp"
+#include "resonart/runtime/dispatch.hpp"
 #include "resonart/screens/index_screen.hpp"
-#include "resonart/signature.hpp"
-#include "resonart/table.hpp"
 
 namespace resonart {
 
-class SparseArt1 : public Art1Equations {
+class SparseArt1 : public Art1Equations<SparseTable> {
    public:
     using Screen = IndexScreen<SparseArt1>;
     /// Its signatures make a bound so cheap that no list is worth reading to tighten one.
@@ -25,31 +25,24 @@ class SparseArt1 : public Art1Equations {
         Signature signature;
     };
 
-    explicit SparseArt1(std::size_t width, double l = 2.0) : Art1Equations(l), width_(width) {}
+    /// A typical basket takes 128 bytes.
+    explicit SparseArt1(std::size_t width, double l = 2.0) : Art1Equations(width, 128, {}, l) {}
 
-    [[nodiscard]] SparseArt1 with_prototypes(SparseTable templates) const {
-        SparseArt1 rule(*this, std::move(templates));
-        for (const SparseVector& features : rule.templates_) {
-            rule.summaries_.push_back(summary_of(features));
-        }
-        return rule;
+    void restore(Storage templates, NamedArrays arrays) {
+        summaries_.resize(templates.size());
+        Art1Equations::restore(std::move(templates), std::move(arrays));
+        std::transform(prototypes_.begin(), prototypes_.end(), summaries_.begin(), summary_of);
     }
 
-    [[nodiscard]] std::size_t width() const { return width_; }
-    /// A typical basket's; it only sets how many candidates `fit` may remember.
-    static std::size_t row_bytes() { return 128; }
-    [[nodiscard]] const Kernels& kernels() const { return *kernels_; }
-    [[nodiscard]] const SparseTable& prototypes() const { return templates_; }
-
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
-        rows.read_nonzeros(row, kDomain, *kernels_, input);
+        rows.read_nonzeros(row, kDomain, kernels(), input);
         input.signature = Signature(input);
         return input.size() > 0;
     }
 
     [[nodiscard]] Node<Choice> activate(const Input& input, Category category) const {
         std::uint32_t overlap = 0;
-        for_each_shared(input, templates_[category], [&](std::size_t, std::size_t) { ++overlap; });
+        for_each_shared(input, prototypes_[category], [&](std::size_t, std::size_t) { ++overlap; });
         return activate(input, category, overlap);
     }
 
@@ -59,17 +52,17 @@ class SparseArt1 : public Art1Equations {
         }
         SparseVector shared;
         shared.features.reserve(winner.choice.overlap);
-        for_each_shared(input, templates_[winner.category], [&](std::size_t entry, std::size_t) {
+        for_each_shared(input, prototypes_[winner.category], [&](std::size_t entry, std::size_t) {
             shared.features.push_back(input.features[entry]);
         });
         summaries_[winner.category] = summary_of(shared);
-        templates_[winner.category] = std::move(shared);
+        prototypes_[winner.category] = std::move(shared);
         return true;
     }
 
     void commit(const Input& input) {
         make_room(summaries_);
-        templates_.push_back(static_cast<const SparseVector&>(input));
+        prototypes_.push_back(static_cast<const SparseVector&>(input));
         summaries_.push_back(summary_of(input));
     }
 
@@ -85,16 +78,13 @@ class SparseArt1 : public Art1Equations {
         const Summary& summary = summaries_[category];
         const std::uint32_t overlap =
             std::min(static_cast<std::uint32_t>(dot),
-                     summary.size - summary.signature.least_misses(input.signature, *kernels_));
+                     summary.size - summary.signature.least_misses(input.signature, kernels()));
         Node<Choice> node = activate(input, category, overlap);
         node.exact = false;
         return node;
     }
 
    private:
-    SparseArt1(const SparseArt1& other, SparseTable templates)
-        : Art1Equations(other), width_(other.width_), templates_(std::move(templates)) {}
-
     struct Summary {
         Signature signature;
         std::uint32_t size;
@@ -112,9 +102,6 @@ class SparseArt1 : public Art1Equations {
                 category};
     }
 
-    const Kernels* kernels_ = &choose_kernels();
-    std::size_t width_;
-    SparseTable templates_;
     std::vector<Summary> summaries_;
 };
 

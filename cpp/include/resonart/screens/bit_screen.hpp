@@ -14,35 +14,43 @@
 #include <utility>
 #include <vector>
 
-#include "resonart/dispatch.hpp"
-#include "resonart/node.hpp"
-#include "resonart/screens/plan.hpp"
-#include "resonart/signature.hpp"
-#include "resonart/table.hpp"
+#include "resonart/art/node.hpp"
+#include "resonart/data/signature.hpp"
+#include "resonart/data/table.hpp"
+#include "resonart/runtime/dispatch.hpp"
+#include "resonart/screens/in_lanes.hpp"
+#include "resonart/screens/screen.hpp"
 
 namespace resonart {
 
 template <class Rule>
-class BitScreen {
+class BitScreen : public NoScreen<Rule> {
    public:
     class Lanes;
+    template <class Sink>
+    using Loop = InLanes<Rule, Sink>;
     static constexpr bool kHasLanes = true;
     static constexpr bool kPrunes = true;
 
     explicit BitScreen(const Rule& rule)
-        : lanes_(rule.width() <= kWidestBitLanes ? 8 * rule.kernels().vector_bytes : 0),
+        : NoScreen<Rule>(rule),
+          lanes_(rule.width() <= kWidestBitLanes ? 8 * rule.kernels().vector_bytes : 0),
           row_bytes_(rule.row_bytes()),
-          founders_with_(lanes_ > 0 ? rule.width() : 0) {}
+          founders_with_(lanes_ > 0 ? rule.width() : 0) {
+        expect(&asks_of);
+    }
 
     [[nodiscard]] std::size_t lanes() const { return lanes_; }
 
-    [[nodiscard]] BlockPlan plan(Category categories, std::size_t threads) const {
+    [[nodiscard]] std::size_t block_rows(Category categories, std::size_t threads) const {
         // Each newborn is screened against its own block serially, so blocks grow with the network.
         const std::size_t wanted = std::clamp<std::size_t>(categories / 4, 1024, 4096);
         const std::size_t affordable = divide_up(kBlockBytes, row_bytes_);
         const std::size_t groups_for_all = std::max<std::size_t>(lanes_, 1) * threads;
-        return {round_up(std::min(wanted, affordable), groups_for_all), true};
+        return round_up(std::min(wanted, affordable), groups_for_all);
     }
+
+    static bool screens_ahead(Category /*categories*/) { return true; }
 
     /// Rows of one size need the same overlap, and so drop out of a walk together.
     static std::uint32_t kind_of(const typename Rule::Input& input) { return input.size; }
@@ -115,6 +123,15 @@ class BitScreen {
     }
 
    private:
+    /// The rule's choice must be ART1's, and its match at most the overlap's share of the input.
+    static void asks_of(const Rule& rule, std::uint32_t size, std::uint32_t overlap, Category at) {
+        expect<Table<Word>>(rule.prototypes());
+        expect<std::vector<std::uint32_t>>(rule.template_sizes());
+        expect<double>(rule.l_minus_one());
+        expect<std::uint32_t>(rule.needed_overlap(size, /*vigilance=*/0.0, /*bar=*/0.0));
+        expect<Node<typename Rule::Choice>>(rule.activate(size, at, overlap));
+    }
+
     static constexpr std::size_t kBlockBytes = std::size_t{1} << 21U;
     static constexpr Category kScanRun = 1024;
 

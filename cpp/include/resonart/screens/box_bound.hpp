@@ -7,12 +7,22 @@
 
 #include <cstdint>
 
+#include "resonart/data/bounds.hpp"
 #include "resonart/screens/byte_screen.hpp"
 
 namespace resonart {
 
 struct BoxBound {
     static constexpr bool kHasTwoParts = true;
+
+    /// A prototype must be a box's low corner, and then its high one.
+    template <class Rule>
+    static void asks_of(const Rule& rule, Category at) {
+        expect<Bounds>(rule.bounds());
+        expect<double>(rule.weight_sum(at));
+        expect<double>(rule.choice_denominator(at));
+        expect<Node<double>>(rule.node_for(at, /*shared=*/0.0));
+    }
 
     template <class Rule>
     static const ByteKernels& kernels(const Rule& rule) {

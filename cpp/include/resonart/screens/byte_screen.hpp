@@ -10,38 +10,43 @@
 #include <cstring>
 #include <vector>
 
-#include "resonart/dispatch.hpp"
-#include "resonart/node.hpp"
-#include "resonart/screens/plan.hpp"
-#include "resonart/table.hpp"
+#include "resonart/art/node.hpp"
+#include "resonart/data/table.hpp"
+#include "resonart/runtime/dispatch.hpp"
+#include "resonart/screens/in_lanes.hpp"
+#include "resonart/screens/screen.hpp"
 
 namespace resonart {
 
 template <class Rule, class Bound>
-class ByteScreen {
+class ByteScreen : public NoScreen<Rule> {
    public:
     class Lanes;
+    template <class Sink>
+    using Loop = InLanes<Rule, Sink>;
     static constexpr bool kHasLanes = true;
     static constexpr bool kPrunes = true;
 
     explicit ByteScreen(const Rule& rule)
-        : bytes_(rule.width(), Bound::kHasTwoParts ? rule.width() : 0) {}
+        : NoScreen<Rule>(rule), bytes_(rule.width(), Bound::kHasTwoParts ? rule.width() : 0) {
+        expect(&Bound::template asks_of<Rule>);
+    }
 
     static std::size_t lanes() { return kByteLanes; }
 
-    [[nodiscard]] BlockPlan plan(Category categories, std::size_t threads) const {
+    [[nodiscard]] std::size_t block_rows(Category categories, std::size_t threads) const {
         // A prototype that moves is screened against the rest of its block, serially. So blocks
         // stay small beside the network, and a small network is better scanned row by row.
         const std::size_t groups =
             std::clamp<std::size_t>(categories / (32 * kByteLanes * threads), 1, 8);
         const std::size_t affordable = divide_up(kBlockBytes, bytes_.columns() * sizeof(double));
-        const bool is_shared = Rule::kPrototypesOnlyShrink || categories >= kFewestToShare ||
-                               bytes_.columns() >= kWideEnoughToShare;
-        return {std::min(groups * kByteLanes * (is_shared ? threads : 1), affordable),
-                categories >= kFewestToScreenAhead, is_shared};
+        return std::min(groups * kByteLanes * threads, affordable);
     }
 
-    static std::uint32_t kind_of(const typename Rule::Input& /*input*/) { return 0; }
+    static bool screens_ahead(Category categories) { return categories >= 32; }
+    [[nodiscard]] bool is_small(Category categories) const {
+        return categories < 256 && bytes_.columns() < 512;
+    }
 
     void reserve(const Rule& /*rule*/, const typename Rule::Input& /*input*/, Category category) {
         if (category == terms_.size()) {
@@ -59,10 +64,6 @@ class ByteScreen {
         }
         terms_[category] =
             Bound::encode_prototype(rule, category, bytes_[category], bytes_.extra(category));
-    }
-
-    static auto bounds_for(const Rule& rule, const typename Rule::Input& input) {
-        return exact_bounds(rule, input);
     }
 
     template <class Sink>
@@ -85,9 +86,6 @@ class ByteScreen {
 
    private:
     static constexpr std::size_t kBlockBytes = std::size_t{1} << 25U;
-    static constexpr Category kFewestToScreenAhead = 32;
-    static constexpr Category kFewestToShare = 256;
-    static constexpr std::size_t kWideEnoughToShare = 512;
     static constexpr Category kScanRun = 64;
     /// Up to this width, the exact values cost no more than a bound does.
     static constexpr std::size_t kNarrow = 32;

@@ -6,25 +6,22 @@
 #include <cstdint>
 #include <vector>
 
-#include "resonart/node.hpp"
+#include "resonart/art/node.hpp"
+#include "resonart/data/table.hpp"
 #include "resonart/screens/inverted_index.hpp"
-#include "resonart/screens/plan.hpp"
-#include "resonart/table.hpp"
+#include "resonart/screens/screen.hpp"
 
 namespace resonart {
 
 template <class Rule>
-class IndexScreen {
+class IndexScreen : public NoScreen<Rule> {
    public:
-    using Lanes = NoLanes;
-    static constexpr bool kHasLanes = false;
     static constexpr bool kPrunes = true;
 
-    explicit IndexScreen(const Rule& /*rule*/) {}
+    explicit IndexScreen(const Rule& rule) : NoScreen<Rule>(rule) { expect(&asks_of); }
 
-    static std::size_t lanes() { return 0; }
-    static BlockPlan plan(Category /*categories*/, std::size_t threads) {
-        return {256 * threads, false};
+    static std::size_t block_rows(Category /*categories*/, std::size_t threads) {
+        return 256 * threads;
     }
 
     void reserve(const Rule& rule, const SparseVector& input, Category category) {
@@ -33,14 +30,8 @@ class IndexScreen {
         }
     }
 
-    void prefetch(Category /*category*/) const {}
-
     void update(const Rule& rule, Category category) {
         index_.update(rule.prototypes()[category], category);
-    }
-
-    static auto bounds_for(const Rule& rule, const typename Rule::Input& input) {
-        return exact_bounds(rule, input);
     }
 
     template <class Sink>
@@ -73,6 +64,16 @@ class IndexScreen {
 
    private:
     using Posting = InvertedIndex::Posting;
+
+    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category at) {
+        // The least product that can meet a row's demands, and what a product allows at most.
+        expect<double>(rule.needed_dot(input, /*vigilance=*/0.0, /*bar=*/0.0));
+        expect<Node<typename Rule::Choice>>(rule.bound(input, at, /*dot=*/0.0));
+        // The most that some of a row's entries can add to a product.
+        expect<double>(Rule::most_dot(/*squared_norm_of_entries=*/0.0));
+        // How many postings are worth reading to save one activation.
+        expect<std::ptrdiff_t>(Rule::kPostingsPerActivation);
+    }
 
     /// The postings of one of the row's features.
     struct List {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "resonart/node.hpp"
-#include "resonart/table.hpp"
+#include "resonart/data/ids.hpp"
+#include "resonart/data/table.hpp"
 
 namespace resonart {
 

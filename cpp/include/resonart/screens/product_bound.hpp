@@ -1,8 +1,6 @@
 // An upper bound on a dot product, from the quantised vectors x' and z'. By Cauchy and Schwarz,
 //
 //     x . z  =  x' . z' + (x - x') . z + x' . (z - z')  <=  x' . z' + |x - x'| |z| + |x'| |z - z'|.
-//
-// The rule says what product a row needs, and may add an offset for each prototype.
 #pragma once
 
 #include <algorithm>
@@ -15,6 +13,15 @@ namespace resonart {
 
 struct ProductBound {
     static constexpr bool kHasTwoParts = false;
+
+    template <class Rule>
+    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category at) {
+        // What is taken from each of a prototype's products.
+        expect<double>(rule.dot_offset(at));
+        // The least product that can meet a row's demands, and what a product allows at most.
+        expect<double>(rule.needed_dot(input, /*vigilance=*/0.0, /*bar=*/0.0));
+        expect<Node<double>>(rule.bound(input, at, /*dot=*/0.0));
+    }
 
     template <class Rule>
     static const ByteKernels& kernels(const Rule& rule) {

@@ -1,0 +1,32 @@
+// Each feature's range, for the rules that take a table in its own units.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <vector>
+
+#include "resonart/data/spaces.hpp"
+
+namespace resonart {
+
+/// They only set each feature's unit: a row beyond them is neither clipped nor refused.
+struct Bounds {
+    Bounds(const std::vector<double>& lows, const std::vector<double>& highs)
+        : width(lows.size()), low(Table<double>::padded(width)), weights(low.size()) {
+        if (highs.size() != width) {
+            throw std::invalid_argument("bounds need a low and a high for each feature");
+        }
+        for (std::size_t feature = 0; feature < width; ++feature) {
+            low[feature] = lows[feature];
+            const double unit = highs[feature] - lows[feature];
+            weights[feature] = unit == 0.0 ? 1.0 : 1.0 / unit;
+        }
+    }
+
+    std::size_t width;
+    Vector low;
+    /// One over each feature's unit. Where low and high are equal, the unit is 1.
+    Vector weights;
+};
+
+}  // namespace resonart

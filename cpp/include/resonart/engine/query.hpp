@@ -1,0 +1,139 @@
+// Asking a network about rows, without learning: the one path behind every kind of prediction.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "resonart/art/search.hpp"
+#include "resonart/engine/any_network.hpp"
+#include "resonart/screens/block.hpp"
+#include "resonart/screens/recognition_field.hpp"
+
+namespace resonart {
+
+/// The sink of a query. Each contender is activated at once, so the demands rise as fast as can be.
+template <class Rule>
+class BestCategories {
+   public:
+    using Candidate = Node<typename Rule::Choice>;
+
+    void open(const LongTermMemory<Rule>& memory, const typename Rule::Input& input,
+              const Query& query, const MapField& map_field) {
+        memory_ = &memory;
+        input_ = &input;
+        query_ = &query;
+        map_field_ = map_field;
+        vigilance_ = std::max(query.vigilance, Rule::kLeastMatch);
+        heap_.clear();
+    }
+
+    [[nodiscard]] double vigilance() const {
+        // A younger category that only equals the worst match would lose the tie.
+        return is_full() && query_->ranks_by_match ? std::nextafter(heap_[0].match, kInfinity)
+                                                   : vigilance_;
+    }
+    [[nodiscard]] double bar() const {
+        return is_full() && !query_->ranks_by_match ? static_cast<double>(heap_[0].choice)
+                                                    : -kInfinity;
+    }
+    static Category first() { return 0; }
+
+    bool offer(Candidate node) {
+        if (!node.exact && is_wanted(node)) {
+            node = memory_->rule().activate(*input_, node.category);
+        }
+        if (!is_wanted(node) || !displaces_its_sibling(node)) {
+            return false;
+        }
+        if (is_full()) {
+            std::pop_heap(heap_.begin(), heap_.end(), order());
+            heap_.pop_back();
+        }
+        heap_.push_back(node);
+        std::push_heap(heap_.begin(), heap_.end(), order());
+        return is_full();
+    }
+
+    void answer(std::vector<Node<double>>& best) {
+        if constexpr (!RecognitionField<Rule>::kGoesByChoice) {
+            if (!query_->ranks_by_match && query_->count == 1) {
+                Shortlist<typename Rule::Choice> unused;
+                RecognitionField<Rule> f2(*memory_, *input_, unused);
+                const auto winner = search(f2, vigilance_, map_field_);
+                heap_.assign(winner ? 1 : 0, winner.value_or(Candidate{}));
+            }
+        }
+        std::sort_heap(heap_.begin(), heap_.end(), order());
+        best.clear();
+        for (const Candidate& node : heap_) {
+            best.push_back({static_cast<double>(node.choice), node.match, node.category});
+        }
+    }
+
+   private:
+    [[nodiscard]] bool is_full() const { return heap_.size() == query_->count; }
+
+    /// As a heap's order, this keeps the worst in front.
+    [[nodiscard]] auto order() const {
+        return [by_match = query_->ranks_by_match](const Candidate& a, const Candidate& b) {
+            return by_match ? a.match > b.match || (a.match == b.match && a.category < b.category)
+                            : outranks(a, b);
+        };
+    }
+
+    [[nodiscard]] bool is_wanted(const Candidate& node) const {
+        return node.match >= vigilance_ && (!is_full() || order()(node, heap_[0])) &&
+               map_field_.accepts(node.category);
+    }
+
+    bool displaces_its_sibling(const Candidate& node) {
+        if (!query_->one_per_cluster || !memory_->has_joined()) {
+            return true;
+        }
+        const auto& records = memory_->categories().records;
+        const auto sibling = std::find_if(heap_.begin(), heap_.end(), [&](const Candidate& at) {
+            return records[at.category].cluster == records[node.category].cluster;
+        });
+        if (sibling == heap_.end() || order()(*sibling, node)) {
+            return sibling == heap_.end();
+        }
+        heap_.erase(sibling);
+        std::make_heap(heap_.begin(), heap_.end(), order());
+        return true;
+    }
+
+    const LongTermMemory<Rule>* memory_ = nullptr;
+    const typename Rule::Input* input_ = nullptr;
+    const Query* query_ = nullptr;
+    MapField map_field_;
+    double vigilance_ = 0.0;
+    std::vector<Candidate> heap_;
+};
+
+template <class Rule>
+void run_query(const LongTermMemory<Rule>& memory, const Rows& rows, const Query& query,
+               Workers& workers, const TakeAnswer& take) {
+    using Sink = BestCategories<Rule>;
+    Block<Rule, Sink> block;
+    typename Rule::Screen::template Loop<Sink> loop(memory, block);
+    // With nothing to resolve, larger blocks cost nothing and balance the threads better.
+    const std::size_t planned =
+        tuned_block_rows(4 * memory.screen().block_rows(memory.size(), workers.threads()));
+    for (std::size_t begin = 0; begin < rows.count(); begin += block.size()) {
+        const std::size_t count = std::min(planned, rows.count() - begin);
+        block.encode(memory.rule(), rows, begin, count, workers, [&](std::size_t row) {
+            block.sink(row).open(memory, block.input(row), query,
+                                 MapField::of(rows, begin + row, memory.categories()));
+        });
+        loop.screen(workers, [&](std::size_t row) {
+            thread_local std::vector<Node<double>> best;
+            block.sink(row).answer(best);
+            take(begin + row, best);
+        });
+        workers.count_rows(count);
+    }
+}
+
+}  // namespace resonart

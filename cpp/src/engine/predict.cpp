@@ -1,0 +1,77 @@
+#include "resonart/predict.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+
+namespace resonart {
+
+void predict(const AnyNetwork& network, const Rows& rows, double vigilance, Workers& workers,
+             Label* labels) {
+    network.check(rows, workers);
+    const auto& records = network.categories().records;
+    std::fill_n(labels, rows.count(), kNoCluster);
+    network.query(rows, {false, vigilance}, workers, [&](std::size_t row, const auto& best) {
+        labels[row] = best.empty() ? kNoCluster : records[best[0].category].cluster;
+    });
+}
+
+void classify(const AnyNetwork& network, const Rows& rows, Workers& workers, std::int64_t* classes,
+              bool* is_guess) {
+    network.check(rows, workers);
+    const auto& records = network.categories().records;
+    std::fill_n(classes, rows.count(), records.empty() ? kNoClass : records[0].class_index);
+    std::fill_n(is_guess, is_guess == nullptr ? 0 : rows.count(), true);
+    network.query(rows, {}, workers, [&](std::size_t row, const auto& best) {
+        if (!best.empty()) {
+            classes[row] = records[best[0].category].class_index;
+        }
+        if (is_guess != nullptr) {
+            is_guess[row] = best.empty();
+        }
+    });
+}
+
+void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Workers& workers,
+             Label* clusters, double* matches) {
+    network.check(rows, workers);
+    const auto& records = network.categories().records;
+    std::fill_n(clusters, clusters == nullptr ? 0 : rows.count() * count, kNoCluster);
+    std::fill_n(matches, rows.count() * count, 0.0);
+    const auto take = [&](std::size_t row, const auto& best) {
+        for (std::size_t rank = 0; rank < best.size(); ++rank) {
+            matches[(row * count) + rank] = best[rank].match;
+            if (clusters != nullptr) {
+                clusters[(row * count) + rank] = records[best[rank].category].cluster;
+            }
+        }
+    };
+    if (count > 0) {
+        network.query(rows, {true, -kInfinity, count, true}, workers, take);
+    }
+}
+
+void match_samples(const AnyNetwork& network, const Rows& rows, const Label* labels,
+                   Workers& workers, double* matches) {
+    network.check(rows, workers);
+    const CategoryTable& table = network.categories();
+    std::unordered_map<Label, std::vector<Category>> joined;
+    for (Category at = 0, end = network.facts().has_joined ? table.size() : 0; at < end; ++at) {
+        joined[table.records[at].cluster].push_back(at);
+    }
+    const auto list = [&](std::size_t row, std::vector<Category>& categories) {
+        if (const auto found = joined.find(labels[row]); found != joined.end()) {
+            categories = found->second;
+        } else if (const auto alone = table.find(labels[row]); alone && joined.empty()) {
+            categories.push_back(*alone);
+        } else if (labels[row] != kNoCluster) {
+            throw std::invalid_argument("row " + std::to_string(row) + " has the label " +
+                                        std::to_string(labels[row]) +
+                                        ", and no cluster has that id");
+        }
+    };
+    network.match(rows, list, workers, matches);
+}
+
+}  // namespace resonart

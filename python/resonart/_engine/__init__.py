@@ -1,0 +1,1 @@
+"""Input, threads and locks, and the network that every estimator holds. It knows no model."""

@@ -1,0 +1,235 @@
+"""Turns what users pass as X into rows that the core reads in place."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from resonart import _core
+from resonart._engine.packed import PackedBits, is_lazy
+from resonart._types import Array, Data, Floats, Integers
+
+Summarise = Callable[[Floats], Floats]
+Combine = Callable[[Floats, Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A frame's column labels. Those that are not strings still fix the columns' order."""
+
+    labels: tuple[str, ...]
+    are_names: bool
+
+
+class Measurable(Protocol):
+    """What starting a model needs to know of its first rows, wherever they are."""
+
+    @property
+    def count(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def is_sparse(self) -> bool: ...
+    @property
+    def columns(self) -> Columns | None: ...
+    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats: ...
+
+
+@dataclass(slots=True)
+class Matrix:
+    rows: _core.Rows
+    #: What `rows` points into: a 2-D array, a CSR matrix or PackedBits.
+    values: Any
+    columns: Columns | None = None
+
+    @property
+    def count(self) -> int:
+        return int(self.values.shape[0])
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.values))
+
+    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats:
+        """Summarises a few megabytes of float64 rows at a time, cut alike for any container."""
+        step = max(2**19 // self.width, 1)
+        blocks = (dense_floats(self.values[at : at + step]) for at in range(0, self.count, step))
+        with np.errstate(all="ignore"):
+            return reduce(combine, map(summarise, blocks))
+
+    def explain(self, error: _core.BadValue) -> ValueError:
+        """Words the core's refusal of a value."""
+        row, column, value = error.args
+        place = _place(row, column, self.columns)
+        if math.isnan(value):
+            return ValueError(f"X has a missing value (NaN) at {place}")
+        if math.isinf(value):
+            return ValueError(f"X has an infinite value ({value}) at {place}")
+        return ValueError(
+            f"X has the value {value:.17g} at {place}, but ART1 takes only 0 and 1. Set "
+            "binarize to a threshold or, if these are packed bytes, wrap them in PackedBits"
+        )
+
+
+def as_matrix(X: Data) -> Matrix:
+    """Refuses what is not a table of numbers with at least one row and one column."""
+    if isinstance(X, Matrix):
+        return X
+    columns = _columns_of(X)
+    values: Any
+    if is_lazy(X.data if isinstance(X, PackedBits) else X):
+        raise TypeError("X is a Dask collection: use resonart.distributed, or compute it first")
+    if isinstance(X, PackedBits):
+        values = X
+    elif sparse.issparse(X):
+        values = _as_csr(X)
+    else:
+        values = _as_array(X) if columns is None else _frame_as_array(X, columns)
+    if 0 in values.shape:
+        missing = "feature" if values.shape[1] == 0 else "sample"
+        raise ValueError(
+            f"X has no {'columns' if values.shape[1] == 0 else 'rows'}: found 0 {missing}(s) "
+            f"(shape={values.shape}) while a minimum of 1 is required."
+        )
+    return Matrix(view_rows(values), values, columns)
+
+
+def as_one_row(x: Data) -> Data:
+    """Gives a flat row its second dimension. A pandas Series keeps its labels."""
+    if hasattr(x, "to_frame") and hasattr(x, "index"):
+        return x.to_frame().T
+    if sparse.issparse(x):
+        return x.reshape(1, -1) if x.ndim == 1 else x
+    return x if isinstance(x, PackedBits) or np.ndim(x) != 1 else [list(x)]
+
+
+def dense_floats(values: Any) -> Floats:
+    if isinstance(values, PackedBits):
+        values = values.unpack()
+    return np.ascontiguousarray(values.toarray() if sparse.issparse(values) else values, np.float64)
+
+
+def sparse_rows(values: Any) -> Any:
+    if not isinstance(values, PackedBits):
+        # SciPy holds no float16.
+        return sparse.csr_array(values if sparse.issparse(values) else np.asarray(values, float))
+    # In blocks, so that the bits are never all unpacked at once.
+    starts = range(0, max(len(values), 1), 1024)
+    return sparse.vstack([sparse.csr_array(values[at : at + 1024].unpack()) for at in starts])
+
+
+def side_by_side_in_play(row: Any, prototype: Any) -> tuple[Floats, Floats, Integers]:
+    """Two rows over just the features that either has, so that their width costs nothing."""
+    pair = sparse.vstack([sparse_rows(row), sparse_rows(prototype)], "csr", float)
+    features, columns = np.unique(pair.indices, return_inverse=True)
+    left, right = sparse.csr_array((pair.data, columns, pair.indptr), (2, len(features))).toarray()
+    return left, right, features.astype(np.int64)
+
+
+def view_rows(values: Any) -> _core.Rows:
+    if isinstance(values, np.ndarray):
+        return _core.Rows.dense(values)
+    if isinstance(values, PackedBits):
+        return _core.Rows.packed(values.data, values.n_bits, values.bitorder == "big")
+    index_type = np.promote_types(values.indices.dtype, values.indptr.dtype)
+    return _core.Rows.sparse(
+        np.ascontiguousarray(_in_core_type(values.data)),
+        np.ascontiguousarray(values.indices, index_type),
+        np.ascontiguousarray(values.indptr, index_type),
+        values.shape[1],
+    )
+
+
+def _columns_of(X: Data) -> Columns | None:
+    labels = getattr(X, "column_names" if hasattr(X, "num_columns") else "columns", None)
+    if labels is None:
+        return None
+    return Columns(tuple(map(str, labels)), all(isinstance(label, str) for label in labels))
+
+
+def _place(row: int, column: int, columns: Columns | None) -> str:
+    name = f" ({columns.labels[column]!r})" if columns and columns.are_names else ""
+    return f"row {row}, column {column}{name}"
+
+
+def _check_dimensions(ndim: int) -> None:
+    if ndim != 2:
+        raise ValueError(
+            f"X must be 2-D, one row for each sample, not {ndim}-D. Reshape your data: "
+            "X.reshape(1, -1) makes one row, and X.reshape(len(X), -1) flattens each sample"
+        )
+
+
+def _as_csr(X: Data) -> Any:
+    _check_dimensions(X.ndim)
+    return X.tocsr()
+
+
+def _as_array(X: Data) -> Array:
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(np.float64), np.nan)
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise ValueError(f"the rows of X must all have one length: {error}") from None
+    if array.ndim == 1 and array.size and isinstance(array[0], str):
+        raise ValueError(
+            "X is text: turn it into numbers first, such as embeddings or fingerprints"
+        )
+    _check_dimensions(array.ndim)
+    if array.dtype.kind in "biufc":
+        return _in_core_type(array)
+    cells = np.asarray(X, dtype=object) if isinstance(X, list | tuple) else array
+    return _stack_columns(list(cells.T), len(cells), None)
+
+
+def _frame_as_array(frame: Data, columns: Columns) -> Array:
+    dtypes = list(getattr(frame, "dtypes", ()))
+    if len(set(dtypes)) == 1 and (array := np.asarray(frame)).dtype.kind in "biuf":
+        return _in_core_type(array)
+    # Column by column, since NumPy would turn a mixed frame into Python objects.
+    if hasattr(frame, "items"):
+        series = [column for _, column in frame.items()]
+    else:
+        series = [frame[label] for label in columns.labels]
+    return _stack_columns([np.asarray(column) for column in series], len(frame), columns)
+
+
+def _stack_columns(arrays: list[Array], count: int, columns: Columns | None) -> Array:
+    arrays = [_as_numbers(array, column, columns) for column, array in enumerate(arrays)]
+    return _in_core_type(np.stack(arrays).T) if arrays else np.empty((count, 0))
+
+
+def _as_numbers(cells: Array, column: int, columns: Columns | None) -> Array:
+    if cells.dtype.kind in "biufc" and cells.ndim == 1:
+        return cells
+    numbers = np.empty(len(cells))
+    for row, cell in enumerate(cells):
+        if isinstance(cell, str | bytes | np.datetime64 | np.timedelta64):
+            kind = "text" if isinstance(cell, str | bytes) else "time"
+            raise ValueError(
+                f"X has the {kind} {str(cell)[:40]!r} at {_place(row, column, columns)}: "
+                "drop that column, or encode it as numbers"
+            )
+        try:
+            # pandas marks a missing value with an object of its own.
+            numbers[row] = math.nan if cell is None or str(cell) == "<NA>" else float(cell)
+        except TypeError as error:
+            raise TypeError(f"X has no number at {_place(row, column, columns)}: {error}") from None
+    return numbers
+
+
+def _in_core_type(array: Array) -> Array:
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported: X must hold real numbers")
+    if array.dtype.itemsize > 8:
+        return array.astype(np.float64)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))

@@ -1,0 +1,52 @@
+"""An estimator's parameters, checked, in the form that a network takes them."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from resonart import _core
+from resonart._types import Integers, Seed
+
+
+class RuleSpec(NamedTuple):
+    """Names one of the rules in cpp/models/, and its parameters."""
+
+    name: str
+    parameters: dict[str, float]
+    #: Values above it are read as 1, and others as 0.
+    threshold: float | None = None
+
+
+class Settings(NamedTuple):
+    """What may change from one call to the next, with no effect on what was learned."""
+
+    vigilance: float
+    max_clusters: int
+    max_passes: int
+    #: Whether passes are sure to end with nothing changing.
+    settles: bool
+    shuffle: bool
+    random_state: Seed
+    n_threads: int | None
+    verbose: bool
+    #: The step of match tracking: -inf for none, and inf for any higher match.
+    epsilon: float = -np.inf
+
+    def pass_options(self, moves_prototypes: bool = True) -> _core.PassOptions:
+        return _core.PassOptions(self.vigilance, self.max_clusters, moves_prototypes, self.epsilon)
+
+    def order(self, count: int) -> Integers | None:
+        """That in which `fit` presents the rows; None for their own."""
+        return check_random_state(self.random_state).permutation(count) if self.shuffle else None
+
+    def warn_unless(self, converged: bool) -> None:
+        if self.settles and not converged:
+            warnings.warn(
+                f"the network was still learning after max_iter={self.max_passes} passes. Every "
+                "row resonates with its cluster, but more passes would change them.",
+                ConvergenceWarning,
+                stacklevel=5,
+            )

@@ -1,0 +1,148 @@
+"""How a call runs: on which instruction set, on how many threads, with what progress bar."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+
+from resonart import _core
+from resonart._engine.parameters import check_count
+from resonart._version import __version__
+
+Result = TypeVar("Result")
+
+#: OpenMP ends the process if it cannot start the threads that it is asked for.
+MOST_THREADS = 1024
+BINDING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY")
+
+
+@cache
+def _binding() -> tuple[list[Any], list[int]]:
+    """The OpenMP runtimes and their processors, if the environment has them bind threads.
+
+    The first runtime to load pins the main thread to one processor. Other runtimes, joblib and
+    every new thread then take that one for the whole machine, so the places are asked of them all.
+    """
+    if not hasattr(os, "sched_setaffinity") or not any(map(os.environ.get, BINDING_VARIABLES)):
+        return [], []
+    from threadpoolctl import ThreadpoolController
+
+    runtimes = ThreadpoolController().select(user_api="openmp").lib_controllers
+    processors: set[int] = set()
+    for library in (runtime.dynlib for runtime in runtimes):
+        for place in range(library.omp_get_num_places()):
+            ids = (ctypes.c_int * library.omp_get_place_num_procs(place))()
+            library.omp_get_place_proc_ids(place, ids)
+            processors.update(ids)
+    _core.spread_threads_over(sorted(processors))
+    return runtimes, sorted(processors)
+
+
+@contextmanager
+def unbound() -> Iterator[None]:
+    """Undoes OpenMP's pinning of this thread, for counting cores or starting processes."""
+    if not (processors := _binding()[1]):
+        yield
+        return
+    pinned = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, processors)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, pinned)
+
+
+def default_threads() -> int:
+    """Read at each call, so that threadpoolctl and a container's quota are honoured."""
+    others = (runtime.num_threads for runtime in _binding()[0] if _core.HAS_OPENMP)
+    limit: int = max([_core.openmp_thread_limit(), *others])
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if asked.isdecimal() and int(asked) > 0:
+        return min(limit, int(asked))
+    with unbound():
+        return min(limit, int(joblib.cpu_count(only_physical_cores=True)))
+
+
+def check_threads(n_threads: Any) -> int | None:
+    """None for the default, which -1 also asks for."""
+    if n_threads is None or n_threads == -1:
+        return None
+    return check_count("n_threads", n_threads, 1, MOST_THREADS)
+
+
+def threads_for(n_threads: int | None, rows: int) -> int:
+    asked = check_threads(n_threads)
+    _binding()  # Before the core starts its first thread.
+    # Counting the cores would take longer than a few rows do.
+    return 1 if rows <= _core.FEW_ROWS else asked or default_threads()
+
+
+def quiet_call(n_threads: int | None = 1, rows: int = 0) -> _core.Call:
+    return _core.Call(threads_for(n_threads, rows), None)
+
+
+@contextmanager
+def call_with_progress(n_threads: int | None, rows: int, verbose: bool) -> Iterator[_core.Call]:
+    """A call over `rows` rows whose bar, on standard error, starts again with each pass."""
+    if not verbose:
+        yield quiet_call(n_threads, rows)
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=rows, unit=" rows", unit_scale=True, desc="pass 1") as bar:
+        shown_pass = 0
+
+        def show(rows_done: int) -> None:
+            nonlocal shown_pass
+            if (this_pass := max(rows_done - 1, 0) // rows) != shown_pass:
+                shown_pass = this_pass
+                bar.set_description_str(f"pass {this_pass + 1}", refresh=False)
+                bar.reset()
+            bar.update(rows_done - this_pass * rows - bar.n)
+
+        yield _core.Call(threads_for(n_threads, rows), show)
+
+
+def side_by_side(tasks: Sequence[Callable[[_core.Call], Result]], threads: int) -> list[Result]:
+    """Runs the tasks in parallel, sharing out the threads. An error or Ctrl-C stops them all."""
+    at_once = min(len(tasks), threads)
+    if at_once == 1:
+        return [task(_core.Call(threads, None)) for task in tasks]
+    stopping = threading.Event()
+
+    def stop_if_told(rows_done: int) -> None:
+        if stopping.is_set():
+            raise CancelledError
+
+    call = _core.Call(threads // at_once, stop_if_told)
+    with ThreadPoolExecutor(at_once) as pool:
+        try:
+            return list(pool.map(lambda task: task(call), tasks))
+        finally:
+            stopping.set()
+
+
+def build_info() -> dict[str, Any]:
+    """What this build holds, and what a call made now would use.
+
+    Returns
+    -------
+    dict
+        ``version``; ``simd``, the instruction set in use, which the environment variable
+        RESONART_SIMD can force; ``supported_simd``; ``openmp``; ``threads``, the default
+        number; and ``compiler``.
+    """
+    return {
+        "version": __version__,
+        "simd": _core.instruction_set(),
+        "supported_simd": _core.supported_instruction_sets(),
+        "openmp": _core.HAS_OPENMP,
+        "threads": default_threads(),
+        "compiler": _core.COMPILER,
+    }

@@ -1,0 +1,1 @@
+"""Estimators and searches that are built on any of the networks."""

@@ -1,0 +1,1 @@
+"""The estimators' common interface, and one file for each ART network."""

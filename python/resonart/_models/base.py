@@ -1,0 +1,110 @@
+"""The parameters that the flat ART networks share."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from resonart import _core
+from resonart._engine.bounds import given_bounds, tame_ranges
+from resonart._engine.layout import Layout
+from resonart._engine.matrix import Measurable
+from resonart._engine.network import Snapshot
+from resonart._engine.parameters import check_count, check_flag, check_number
+from resonart._engine.settings import Settings
+from resonart._engine.threads import check_threads
+from resonart._models.clusterer import Clusterer
+from resonart._models.descriptions import Description
+from resonart._persistence.schema import require
+from resonart._types import Floats, Seed
+
+
+@dataclass(eq=False, repr=False)
+class BaseART(Clusterer):
+    vigilance: float
+    _: KW_ONLY
+    max_iter: int | None = 5
+    max_clusters: int | None = None
+    shuffle: bool = False
+    random_state: Seed = None
+    n_threads: int | None = None
+    verbose: bool = False
+
+    description: ClassVar[type[Description]]
+    #: What `sweep_vigilance` tries by default.
+    typical_vigilances: ClassVar[tuple[float, ...]]
+    #: What it does to its input, in words.
+    scaling: ClassVar[str]
+
+    def settles(self) -> bool:
+        """Whether passes are sure to end with nothing changing."""
+        return False
+
+    def settings(self) -> Settings:
+        settles, most = self.settles(), _core.MOST_CATEGORIES
+        if self.max_clusters is not None:
+            most = min(most, check_count("max_clusters", self.max_clusters))
+        passes = (100 if settles else 5) if self.max_iter is None else self.max_iter
+        return Settings(
+            check_number("vigilance", self.vigilance, 0, 1),
+            most,
+            check_count("max_iter", passes),
+            settles,
+            check_flag("shuffle", self.shuffle),
+            self.random_state,
+            check_threads(self.n_threads),
+            check_flag("verbose", self.verbose),
+        )
+
+    def describe(self, snapshot: Snapshot) -> Description:
+        return self.description(snapshot)
+
+    @property
+    def top_down_(self) -> Any:
+        """The weights from F2 to F1, as the textbooks write them: one row for each cluster."""
+        return self.prototypes_
+
+    @property
+    def bottom_up_(self) -> Any:
+        """The weights from F1 to F2, likewise."""
+        return self.top_down_
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BoundedART(BaseART):
+    """Takes a table in its own units."""
+
+    bounds: Any = None
+
+    scaling = "each column scaled by its range"
+
+    @property
+    def bounds_(self) -> Floats:
+        """A row of lows and a row of highs. Their difference is a column's unit, or 1 if none."""
+        return np.array(self.layout_.bounds)
+
+    @staticmethod
+    def measure_bounds(matrix: Measurable) -> Floats:
+        return tame_ranges(matrix)
+
+    def layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
+        if self.bounds is not None:
+            bounds = given_bounds(self.bounds, matrix.width, matrix.columns)
+        elif is_whole:
+            with np.errstate(all="ignore"):
+                bounds = self.measure_bounds(matrix)
+        else:
+            raise ValueError(
+                f"partial_fit on a fresh {type(self).__name__} needs bounds=(low, high), since a "
+                "first batch is no measure of a stream. Set bounds, or call fit on a sample first"
+            )
+        return Layout(matrix.width, matrix.is_sparse, matrix.columns, bounds)
+
+    def _check_bounds(self, layout: Layout) -> None:
+        require(layout.bounds is not None, "it has no bounds")
+        if self.bounds is not None:
+            given = given_bounds(self.bounds, layout.width)
+            require(
+                given.tobytes() == np.asarray(layout.bounds).tobytes(),
+                "bounds cannot change once a model has learned in their units: fit anew",
+            )
