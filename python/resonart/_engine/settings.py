@@ -8,6 +8,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from resonart import _core
+from resonart._engine.parameters import check_count, check_flag, check_number
+from resonart._engine.threads import check_threads
 from resonart._types import Integers, Seed
 
 
@@ -50,3 +52,26 @@ class Settings(NamedTuple):
                 ConvergenceWarning,
                 stacklevel=5,
             )
+
+
+def checked_settings(
+    vigilance: float,
+    max_clusters: int | None,
+    max_iter: int | None,
+    settles: bool,
+    shuffle: bool,
+    random_state: Seed,
+    n_threads: int | None,
+    verbose: bool,
+) -> Settings:
+    most = _core.MOST_CATEGORIES
+    return Settings(
+        check_number("vigilance", vigilance, 0, 1),
+        most if max_clusters is None else min(most, check_count("max_clusters", max_clusters)),
+        (100 if settles else 5) if max_iter is None else check_count("max_iter", max_iter),
+        settles,
+        check_flag("shuffle", shuffle),
+        random_state,
+        check_threads(n_threads),
+        check_flag("verbose", verbose),
+    )

@@ -20,7 +20,8 @@ def learn_batch(
     `keep` gets the labels, and whether the model has converged. After an interruption, they are
     those of the rows that every network took. Bad input is refused before any is learned.
     """
-    labels = np.full((networks, rows), NOT_REACHED, dtype=np.int64)
+    labels = np.empty((networks, rows), np.int64)
+    labels.fill(NOT_REACHED)
     try:
         keep(labels, not present(labels))
     except BaseException as error:

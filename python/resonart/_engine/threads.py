@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -87,12 +87,15 @@ def quiet_call(n_threads: int | None = 1, rows: int = 0) -> _core.Call:
     return _core.Call(threads_for(n_threads, rows), None)
 
 
-@contextmanager
-def call_with_progress(n_threads: int | None, rows: int, verbose: bool) -> Iterator[_core.Call]:
+def call_with_progress(
+    n_threads: int | None, rows: int, verbose: bool
+) -> AbstractContextManager[_core.Call]:
     """A call over `rows` rows whose bar, on standard error, starts again with each pass."""
-    if not verbose:
-        yield quiet_call(n_threads, rows)
-        return
+    return _call_with_bar(n_threads, rows) if verbose else nullcontext(quiet_call(n_threads, rows))
+
+
+@contextmanager
+def _call_with_bar(n_threads: int | None, rows: int) -> Iterator[_core.Call]:
     from tqdm import tqdm
 
     with tqdm(total=rows, unit=" rows", unit_scale=True, desc="pass 1") as bar:

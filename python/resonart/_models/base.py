@@ -1,22 +1,23 @@
 """The parameters that the flat ART networks share."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
 
-from resonart import _core
 from resonart._engine.bounds import given_bounds, tame_ranges
 from resonart._engine.layout import Layout
 from resonart._engine.matrix import Measurable
 from resonart._engine.network import Snapshot
-from resonart._engine.parameters import check_count, check_flag, check_number
-from resonart._engine.settings import Settings
-from resonart._engine.threads import check_threads
+from resonart._engine.settings import Settings, checked_settings
 from resonart._models.clusterer import Clusterer
 from resonart._models.descriptions import Description
 from resonart._persistence.schema import require
 from resonart._types import Floats, Seed
+
+#: Checking them anew would take a third of a one-row call.
+_remembered_settings = lru_cache(typed=True)(checked_settings)
 
 
 @dataclass(eq=False, repr=False)
@@ -41,20 +42,12 @@ class BaseART(Clusterer):
         return False
 
     def settings(self) -> Settings:
-        settles, most = self.settles(), _core.MOST_CATEGORIES
-        if self.max_clusters is not None:
-            most = min(most, check_count("max_clusters", self.max_clusters))
-        passes = (100 if settles else 5) if self.max_iter is None else self.max_iter
-        return Settings(
-            check_number("vigilance", self.vigilance, 0, 1),
-            most,
-            check_count("max_iter", passes),
-            settles,
-            check_flag("shuffle", self.shuffle),
-            self.random_state,
-            check_threads(self.n_threads),
-            check_flag("verbose", self.verbose),
-        )
+        given = (self.vigilance, self.max_clusters, self.max_iter, self.settles(), self.shuffle)
+        others = (self.random_state, self.n_threads, self.verbose)
+        try:
+            return _remembered_settings(*given, *others)
+        except TypeError:  # Some parameter cannot be hashed, and the checks will name it.
+            return checked_settings(*given, *others)
 
     def describe(self, snapshot: Snapshot) -> Description:
         return self.description(snapshot)
