@@ -8,7 +8,7 @@ NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cpp -type f)
 
 demo: .venv/has-smiles
 	mkdir -p build/demo
-	$(BIN)/resonart cluster examples/nci.smi --vigilance 0.4 \
+	$(BIN)/resonart cluster examples/nci.smi \
 		-o build/demo/labels.csv --report build/demo/report.html
 	@head -n 5 build/demo/labels.csv
 	@echo "The labels are in build/demo/labels.csv. Open build/demo/report.html to see them."
@@ -22,7 +22,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(shell find cpp examples tests -name '*.[ch]pp')
 	$(BIN)/run-clang-tidy.py -quiet -clang-tidy-binary $(BIN)/clang-tidy -p build/python \
-		-extra-arg=-fno-openmp '/cpp/'
+		-extra-arg=-fno-openmp -config-file .clang-tidy
 
 format: .venv/has-lint
 	$(BIN)/ruff check --fix-only

@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from resonart import PackedBits
+from scipy import sparse
 
 CACHE = Path(os.environ.get("RESONART_BENCH_DATA", Path.home() / ".cache" / "resonart"))
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
@@ -25,6 +26,7 @@ WORDNET = Path("/usr/share/wordnet")  # Debian's wordnet-base
 BANKING77 = (
     "https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/master/banking_data"
 )
+DEEPCHEM = "https://deepchemdata.s3-us-west-1.amazonaws.com/datasets"
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 
 
@@ -98,6 +100,55 @@ def zinc_large():
         np.save(path, fingerprint_in_parallel(moses_smiles("train")[:1_500_000]))
 
     return np.load(cached("zinc-1500k.npy", build), mmap_mode="r")
+
+
+def zinc_recombined(rows=10_000_000):
+    """40,000 molecules are cut at their most central BRICS bond, and each row is the OR of two
+    halves' fingerprints. That is cheap to make in any number, but less diverse than a library.
+    """
+
+    def build(path):
+        with ProcessPoolExecutor() as pool:
+            pieces = pool.map(halves_of, np.split(moses_smiles("train")[:40_000], 40))
+        halves, rng = np.concatenate(list(pieces)), np.random.default_rng(0)
+        out = np.lib.format.open_memmap(path, "w+", np.uint8, (rows, 256))
+        for block in np.array_split(out, rows // 50_000):
+            left, right = rng.integers(len(halves), size=(2, len(block)))
+            np.bitwise_or(halves[left], halves[right], out=block)
+        out.flush()
+
+    return np.load(cached(f"zinc-recombined-{rows}.npy", build), mmap_mode="r")
+
+
+def halves_of(smiles):
+    from rdkit import Chem
+    from rdkit.Chem import BRICS
+
+    halves = []
+    for molecule in map(Chem.MolFromSmiles, smiles):
+        bonds = [molecule.GetBondBetweenAtoms(*at) for at, _ in BRICS.FindBRICSBonds(molecule)]
+        cuts = [Chem.FragmentOnBonds(molecule, [bond.GetIdx()]) for bond in bonds]
+        if cuts:
+            central = min(cuts, key=lambda cut: max(map(len, Chem.GetMolFrags(cut))))
+            halves += Chem.MolToSmiles(central, isomericSmiles=False).split(".")
+    return morgan_fingerprints(halves)
+
+
+@functools.cache
+def chembl():
+    """Fingerprints of 23,871 molecules of ChEMBL (EMBL-EBI; CC BY-SA 3.0), from DeepChem's
+    chembl_5thresh, and a sparse matrix of the targets that each has a value for.
+    """
+
+    def download(path):
+        table = pd.read_csv(f"{DEEPCHEM}/chembl_5thresh.csv.gz")
+        has_value = table.filter(like="CHEMBL").fillna(0) != 0
+        targets = has_value.apply(lambda row: " ".join(row.index[row]), axis=1)
+        pd.DataFrame({"smiles": table["smiles"], "targets": targets}).to_csv(path, index=False)
+
+    table = pd.read_csv(cached("chembl.csv.gz", download))
+    bits = cached("chembl.npy", lambda path: np.save(path, fingerprint_in_parallel(table.smiles)))
+    return np.load(bits), sparse.csr_array(table.targets.str.get_dummies(" ").to_numpy(np.int32))
 
 
 @functools.cache

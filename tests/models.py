@@ -3,7 +3,18 @@
 import numpy as np
 import pandas as pd
 from numpy.testing import assert_equal
-from resonart import ART1, ART2, ART2A, ART2AE, ART3, ARTMAP, FuzzyART, Hierarchy, HypersphereART
+from resonart import (
+    ART1,
+    ART2,
+    ART2A,
+    ART2AE,
+    ART3,
+    ARTMAP,
+    AgglomerativeART,
+    FuzzyART,
+    Hierarchy,
+    HypersphereART,
+)
 from resonart._persistence.parameters import ESTIMATORS
 from samples import noisy_bits, noisy_points
 from scipy import sparse
@@ -29,6 +40,7 @@ MODELS = {
     "art3": (ART3(), POINTS),
     "fuzzy_art": (FuzzyART(0.8, bounds=(-4, [4, 5, 6, 7])), FRAME),
     "hypersphere_art": (HypersphereART(0.85), FRAME),
+    "agglomerative_sets": (AgglomerativeART(ART1(0.6), shard_size=16), BITS),
     "artmap": (ARTMAP(n_voters=3, random_state=0), FRAME),
     "hierarchy": (Hierarchy(ART1(), [0.3, 0.7]), BITS),
 }

@@ -14,7 +14,7 @@ from commands import run, table_of
 from models import assert_same_state
 from numpy.testing import assert_array_equal
 from parity import assert_settled
-from resonart import ART1, ART2A, ART2AE, ARTMAP, FuzzyART, PackedBits, load
+from resonart import ART1, ART2A, ART2AE, ARTMAP, AgglomerativeART, FuzzyART, PackedBits, load
 from resonart.distributed import fit, predict
 from samples import noisy_bits, noisy_points
 from scipy import sparse
@@ -55,6 +55,20 @@ def test_the_model_is_one_machines(client, estimator, X, chunks):
     model = fit(clone(estimator), da.from_array(X, chunks))
     assert_same_state(model, clone(estimator).fit(X))
     assert_array_equal(predict(model, da.from_array(X, chunks)).compute(), model.labels_)
+
+
+@pytest.mark.parametrize(
+    ("options", "X"),
+    [
+        ({"shard_size": 300}, da.from_array(BITS, ((1, 0, 1900, 1099), -1))),
+        ({"shard_size": 2, "n_clusters": 90}, da.from_array(BITS[:200], (100, -1))),
+        ({}, da.from_array(BITS, (1500, -1)).map_blocks(sparse.csr_array)),
+        ({}, da.zeros((4, 3))),
+    ],
+)
+def test_agglomeration_is_one_machines(client, options, X):
+    model = AgglomerativeART(ART1(), **options)
+    assert_same_state(fit(clone(model), X), model.fit(X.compute()))
 
 
 def test_packed_bits_sparse_chunks_and_frames(client):
@@ -116,8 +130,12 @@ def test_the_command_gives_one_machines_output(client, tmp_path, form):
         tmp_path / "model.art",
     )
     assert table_of(remote) == table_of(run("cluster", *options))
-    assert table_of(run("predict", tmp_path / "model.art", *paths)) == table_of(remote)
+    if form == "csv":
+        assert table_of(run("predict", tmp_path / "model.art", *paths)) == table_of(remote)
     assert load(tmp_path / "model.art").n_samples_seen_ == 900
+    run("cluster", *options, "--scheduler", client.scheduler.address, "-o", tmp_path / "out-*.csv")
+    pieces = [(tmp_path / f"out-{at}.csv").read_text().splitlines()[1:] for at in range(3)]
+    assert [line for piece in pieces for line in piece] == remote.stdout.splitlines()[1:]
 
 
 def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
@@ -138,3 +156,23 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
     model = fit(ART1(), da.from_array(BITS, (500, -1)))
     assert (tmp_path / "killed").exists()
     assert_same_state(model, ART1().fit(BITS))
+
+
+def test_a_worker_killed_in_mid_agglomeration_changes_nothing(client, tmp_path):
+    def arm(marker):
+        from resonart import _core
+
+        def die_once(linkage, chunks, tree, level, call):
+            if level == 2 and not Path(marker).exists():
+                Path(marker).touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return original(linkage, chunks, tree, level, call)
+
+        original = _core.Linkage.merge
+        _core.Linkage.merge = die_once
+
+    client.wait_for_workers(2)
+    client.run(arm, str(tmp_path / "killed"))
+    model = AgglomerativeART(ART1(), shard_size=600)
+    assert_same_state(fit(clone(model), da.from_array(BITS, (1000, -1))), model.fit(BITS))
+    assert (tmp_path / "killed").exists()

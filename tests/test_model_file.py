@@ -58,7 +58,8 @@ def test_a_revived_model_goes_on_as_if_never_saved(name, revive, path):
 
 
 def unpickled(file):
-    return pickle.loads(file.with_name("models.pickle").read_bytes()).get(file.stem) or load(file)
+    pickled = file.with_name("models.pickle")
+    return (pickled.exists() and pickle.loads(pickled.read_bytes()).get(file.stem)) or load(file)
 
 
 @pytest.mark.parametrize("revive", [load, unpickled])
@@ -162,6 +163,10 @@ def claim_a_terabyte(header, members):
         ("art2a", with_entry("columns", ["a"]), "columns do not fit"),
         ("art2", with_entry("learning_steps", 3, "parameters"), "not those of"),
         ("fuzzy_art", with_array("weights", lambda boxes: np.roll(boxes, 4, 1)), "not those of"),
+        ("agglomerative_sets", with_array("parents", lambda at: np.roll(range(30), 1)), "no tree"),
+        ("agglomerative_sets", with_array("parents", lambda at: at + 9), "no row"),
+        ("agglomerative_sets", with_entry("arrays", {}), "not those of"),
+        ("hypersphere_art", with_entry("arrays", {}), "not those of"),
         ("artmap", with_entry("classes", ["b"]), "no class"),
     ],
 )

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from resonart import ART1, ART2, ART2A, ARTMAP, FuzzyART, Hierarchy, build_info
+from resonart import ART1, ART2, ART2A, ARTMAP, AgglomerativeART, FuzzyART, Hierarchy, build_info
 from samples import noisy_bits, noisy_points
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
@@ -85,6 +85,13 @@ def test_an_interrupted_fit_leaves_the_earlier_model(estimator):
     with pytest.raises(KeyboardInterrupt), ctrl_c():
         model.fit(ENDLESS, y)
     assert_array_equal(model.predict(ENDLESS[:20]), before)
+
+
+def test_an_interrupted_agglomeration_leaves_the_earlier_model():
+    model = AgglomerativeART(ART1(binarize=0)).fit(ENDLESS[:9])
+    with pytest.raises(KeyboardInterrupt), ctrl_c():
+        model.fit(ENDLESS)
+    assert len(model.labels_) == len(model.cut(n_clusters=2)) == 9
 
 
 def test_an_interrupted_partial_fit_says_how_many_rows_it_took():

@@ -4,7 +4,7 @@ import pytest
 import resonart
 from models import FRAME, LABELS, POINTS
 from numpy.testing import assert_array_equal
-from resonart import ART1, ART2A, ART2AE, ARTMAP, FuzzyART, Hierarchy
+from resonart import ART1, ART2A, ART2AE, ARTMAP, AgglomerativeART, FuzzyART, Hierarchy
 from resonart.cli.networks import NETWORKS
 from sklearn.base import clone
 from sklearn.datasets import load_iris
@@ -31,6 +31,7 @@ def expected_failures(estimator):
     [
         *(kind(**SPECIAL.get(name, {})) for name, kind in NETWORKS.items()),
         FuzzyART(bounds=(-3, 3)),
+        AgglomerativeART(ART1(binarize=0)),
         ARTMAP(),
         ARTMAP(FuzzyART(bounds=(-3, 3)), n_voters=3),
         Hierarchy(ART2A(), [0.5, 0.7]),

@@ -7,12 +7,6 @@
 namespace resonart::bindings {
 namespace {
 
-void require(bool condition, const char* message) {
-    if (!condition) {
-        throw std::invalid_argument(message);
-    }
-}
-
 ValueType type_of(const py::array& array) {
     struct Known {
         char kind;
@@ -40,10 +34,6 @@ ValueType type_of(const py::array& array) {
     }
     throw std::invalid_argument("the core cannot read values of type " +
                                 std::string(py::str(dtype)));
-}
-
-std::size_t extent(const py::array& array, py::ssize_t axis) {
-    return static_cast<std::size_t>(array.shape(axis));
 }
 
 bool is_flat(const py::array& array) {

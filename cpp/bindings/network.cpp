@@ -10,7 +10,6 @@
 #include "input.hpp"
 #include "prototypes.hpp"
 #include "read_write_lock.hpp"
-#include "resonart/data/members.hpp"
 #include "resonart/fit.hpp"
 #include "resonart/trace.hpp"
 
@@ -31,17 +30,6 @@ struct Shared {
                            static_cast<double>(network->facts().row_bytes);
         call.run(job, rows <= kFewRows && network->facts().screen_prunes && bytes < kQuickBytes);
     }
-};
-
-/// An array for the core to fill.
-template <class T>
-struct Output {
-    explicit Output(const HeldRows& held) : Output(std::vector{held.rows.count()}) {}
-    explicit Output(const std::vector<std::size_t>& shape)
-        : array(shape), data(array.mutable_data()) {}
-
-    py::array_t<T> array;
-    T* data;
 };
 
 const std::int64_t* permutation(const HeldRows& held, const std::optional<Integers>& order) {
@@ -203,17 +191,6 @@ auto reading(Copy copy) {
     };
 }
 
-py::array central_members(const HeldRows& held, const Integers& labels, std::size_t clusters,
-                          const Call& call) {
-    const Label* named = held.per_row(labels);
-    std::vector<std::int64_t> members;
-    call.run([&](Workers& workers) {
-        held.rows.check(Domain::kBinary, held.rows.width(), choose_kernels(), workers);
-        members = central_members(held.rows, named, clusters, workers);
-    });
-    return as_array(members);
-}
-
 }  // namespace
 
 void bind_network(py::module_& module) {
@@ -224,8 +201,6 @@ void bind_network(py::module_& module) {
     py::class_<PassOptions>(module, "PassOptions")
         .def(py::init<double, std::size_t, bool, double>(), arg("vigilance"), arg("max_clusters"),
              arg("moves_prototypes"), arg("epsilon"));
-    module.def("central_members", central_members, arg("rows"), arg("labels"), arg("clusters"),
-               arg("call"));
     py::class_<Shared>(module, "Network")
         .def(py::init([](const std::string& rule, std::size_t width,
                          std::map<std::string, double> numbers,

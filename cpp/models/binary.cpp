@@ -5,9 +5,12 @@
 
 namespace resonart::models {
 
-const Registration kArt1("art1", [](const Parameters& p) { return Art1(p.width, p["L"]); });
+const Registration kArt1("art1", [](const Parameters& p) {
+    return Art1(p.width, p["L"], p.has("symmetric"));
+});
 
-const Registration kSparseArt1("sparse_art1",
-                               [](const Parameters& p) { return SparseArt1(p.width, p["L"]); });
+const Registration kSparseArt1("sparse_art1", [](const Parameters& p) {
+    return SparseArt1(p.width, p["L"], p.has("symmetric"));
+});
 
 }  // namespace resonart::models

@@ -19,6 +19,7 @@ struct Parameters {
     std::vector<std::vector<double>> sides;
 
     double operator[](const std::string& name) const { return numbers.at(name); }
+    [[nodiscard]] bool has(const std::string& name) const { return numbers.count(name) > 0; }
     [[nodiscard]] std::size_t count(const std::string& name) const {
         return static_cast<std::size_t>(numbers.at(name));
     }

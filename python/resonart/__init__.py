@@ -2,6 +2,7 @@
 
 from resonart._engine.packed import PackedBits
 from resonart._engine.threads import build_info
+from resonart._meta.agglomerative import AgglomerativeART
 from resonart._meta.artmap import ARTMAP
 from resonart._meta.hierarchy import Hierarchy
 from resonart._meta.vigilance import find_vigilance, sweep_vigilance
@@ -25,6 +26,7 @@ __all__ = [
     "ART2AE",
     "ART3",
     "ARTMAP",
+    "AgglomerativeART",
     "FuzzyART",
     "Hierarchy",
     "HypersphereART",

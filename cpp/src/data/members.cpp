@@ -36,49 +36,45 @@ struct Membership {
 class ColumnReader {
    public:
     ColumnReader(const Rows& rows, const Kernels& kernels)
-        : rows_(rows),
-          kernels_(kernels),
-          words_(rows.width() <= kWidestBitLanes ? divide_up(rows.width(), kWordBits) : 0),
-          listed_((words_ * kWordBits) + 8),
-          padded_(Table<Word>::padded(words_)) {}
+        : reader_(rows, kernels), width_(rows.width() <= kWidestBitLanes ? rows.width() : 0) {}
 
-    [[nodiscard]] std::size_t columns() const {
-        return words_ == 0 ? column_of_.size() : rows_.width();
+    [[nodiscard]] std::size_t columns() const { return width_ == 0 ? features_.size() : width_; }
+    [[nodiscard]] Feature feature_of(Feature at) const { return width_ == 0 ? features_[at] : at; }
+
+    void forget() {
+        if (!features_.empty()) {
+            column_of_ = {};
+            features_.clear();
+        }
     }
 
-    void forget() { column_of_ = {}; }
-
     void append(std::size_t row, std::vector<Feature>& columns) {
-        if (words_ == 0) {
-            rows_.read_nonzeros(row, Domain::kBinary, kernels_, ones_);
-            for (const Feature feature : ones_.features) {
-                const auto next = static_cast<Feature>(column_of_.size());
-                columns.push_back(column_of_.try_emplace(feature, next).first->second);
+        std::size_t entry = columns.size();
+        reader_.append(row, columns);
+        for (; width_ == 0 && entry < columns.size(); ++entry) {
+            const auto [found, is_new] =
+                column_of_.try_emplace(columns[entry], static_cast<Feature>(features_.size()));
+            if (is_new) {
+                features_.push_back(columns[entry]);
             }
-            return;
+            columns[entry] = found->second;
         }
-        rows_.read_bits(row, kernels_, padded_.data());
-        kernels_.list_features(padded_.data(), words_, listed_.data());
-        const std::uint32_t ones = kernels_.overlap(padded_.data(), padded_.data(), padded_.size());
-        columns.insert(columns.end(), listed_.begin(), listed_.begin() + ones);
     }
 
    private:
-    const Rows& rows_;
-    const Kernels& kernels_;
-    /// 0 for rows too wide to pack.
-    std::size_t words_;
-    std::vector<std::uint16_t> listed_;
-    AlignedVector<Word> padded_;
-    SparseVector ones_;
+    FeatureReader reader_;
+    /// 0 for rows too wide for a sum of every column.
+    std::size_t width_;
     std::unordered_map<Feature, Feature> column_of_;
+    std::vector<Feature> features_;
 };
 
 class Centrality {
    public:
     Centrality(const Rows& rows, const Kernels& kernels) : rows_(rows), reader_(rows, kernels) {}
 
-    std::size_t most_central(const std::size_t* members, std::size_t count) {
+    void summarise(const std::size_t* members, std::size_t count, std::size_t cluster,
+                   MemberSummaries& summaries) {
         reader_.forget();
         double all_ones = 0.0;
         for (std::size_t first = 0; first < count; first += ends_.size()) {
@@ -92,12 +88,14 @@ class Centrality {
         const bool was_read_whole = ends_.size() == count;
         std::size_t best = 0;
         double highest = -1.0;
+        double largest = 0.0;
         for (std::size_t first = 0; first < count; first += ends_.size()) {
             if (!was_read_whole) {
                 read(members + first, count - first);
             }
             for (std::size_t member = 0, entry = 0; member < ends_.size(); ++member) {
                 const auto ones = static_cast<double>(ends_[member] - entry);
+                largest = std::max(largest, ones);
                 std::uint64_t sum = 0;
                 for (; entry < ends_[member]; ++entry) {
                     sum += sums_[columns_[entry]];
@@ -111,12 +109,23 @@ class Centrality {
                 }
             }
         }
+        summaries.central[cluster] = static_cast<std::int64_t>(members[best]);
+        if (!summaries.templates.empty()) {
+            summaries.largest[cluster] = largest;
+            const auto shared_end =
+                std::stable_partition(columns_.data(), columns_.data() + ends_[0],
+                                      [&](Feature at) { return sums_[at] == count; });
+            std::vector<Feature>& shared = summaries.templates[cluster].features;
+            shared.assign(columns_.data(), shared_end);
+            for (Feature& column : shared) {
+                column = reader_.feature_of(column);
+            }
+        }
         if (was_read_whole) {
             std::for_each(columns_.begin(), columns_.end(), [&](Feature at) { sums_[at] = 0; });
         } else {
             sums_.clear();
         }
-        return members[best];
     }
 
    private:
@@ -145,24 +154,48 @@ class Centrality {
 
 }  // namespace
 
-std::vector<std::int64_t> central_members(const Rows& rows, const Label* labels,
-                                          std::size_t clusters, const Workers& workers) {
+FeatureReader::FeatureReader(const Rows& rows, const Kernels& kernels)
+    : rows_(rows),
+      kernels_(kernels),
+      words_(rows.width() <= kWidestBitLanes && !rows.is_sparse()
+                 ? divide_up(rows.width(), kWordBits)
+                 : 0),
+      listed_((words_ * kWordBits) + 8),
+      padded_(Table<Word>::padded(words_)) {}
+
+void FeatureReader::append(std::size_t row, std::vector<Feature>& features) {
+    if (words_ == 0) {
+        rows_.read_nonzeros(row, Domain::kBinary, kernels_, ones_);
+        features.insert(features.end(), ones_.features.begin(), ones_.features.end());
+        return;
+    }
+    rows_.read_bits(row, kernels_, padded_.data());
+    kernels_.list_features(padded_.data(), words_, listed_.data());
+    const std::uint32_t ones = kernels_.overlap(padded_.data(), padded_.data(), padded_.size());
+    features.insert(features.end(), listed_.begin(), listed_.begin() + ones);
+}
+
+MemberSummaries summarise_members(const Rows& rows, const Label* labels, std::size_t clusters,
+                                  bool with_templates, const Workers& workers) {
     const Membership membership(labels, rows.count(), clusters);
     const Kernels& kernels = choose_kernels();
-    std::vector<std::int64_t> central(clusters, -1);
+    const std::size_t templates = with_templates ? clusters : 0;
+    MemberSummaries summaries{std::vector<std::int64_t>(clusters, kNoRow), SparseTable(templates),
+                              std::vector<double>(templates)};
     const std::size_t grain = std::clamp<std::size_t>(clusters / (64 * workers.threads()), 1, 256);
     workers.for_ranges(clusters, grain, [&](std::size_t from, std::size_t to) {
         Centrality centrality(rows, kernels);
         for (std::size_t cluster = from; cluster < to; ++cluster) {
             const std::size_t* members = membership.rows.data() + membership.starts[cluster];
             const std::size_t count = membership.starts[cluster + 1] - membership.starts[cluster];
-            if (count > 0) {  // Of two members, each is as central as the other.
-                central[cluster] = static_cast<std::int64_t>(
-                    count <= 2 ? members[0] : centrality.most_central(members, count));
+            if (count > (with_templates ? 0 : 2)) {
+                centrality.summarise(members, count, cluster, summaries);
+            } else if (count > 0) {  // Of two members, each is as central as the other.
+                summaries.central[cluster] = static_cast<std::int64_t>(members[0]);
             }
         }
     });
-    return central;
+    return summaries;
 }
 
 }  // namespace resonart

@@ -98,7 +98,7 @@ void choose_representatives(AnyNetwork& network, const Rows& rows, const Label* 
                             const Workers& workers) {
     const std::vector<std::int64_t> members =
         network.facts().domain == Domain::kBinary
-            ? central_members(rows, labels, network.size(), workers)
+            ? summarise_members(rows, labels, network.size(), false, workers).central
             : best_matching_members(network, rows, labels, workers);
     CategoryTable table = network.categories();
     for (Category category = 0; category < table.size(); ++category) {

@@ -3,6 +3,7 @@
 
 #include "bit_lanes.hpp"
 #include "bit_rows.hpp"
+#include "bit_tiles.hpp"
 #include "byte_lanes.hpp"
 #include "instruction_sets.hpp"
 #include "quantising.hpp"
@@ -26,6 +27,7 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.transpose_inverted = transpose_inverted;
     kernels.screen_bit_lanes = screen_bit_lanes;
     kernels.scan_bits = scan_bits;
+    kernels.screen_bit_tiles = screen_bit_tiles;
     kernels.dot = dot;
     kernels.squared_distance = squared_distance;
     kernels.divide = divide;

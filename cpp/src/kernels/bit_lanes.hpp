@@ -61,6 +61,26 @@ struct MissCounter {
     [[nodiscard]] bool any_within_limit() const { return any_bit(~overflowed); }
 };
 
+/// Calls `visit(lane, number)` for each of the `chosen` lanes.
+template <std::size_t kPlanes, class Visit>
+void for_each_lane(Words chosen, const Words* planes, const Visit& visit) {
+    unsigned busy_words = 0;
+    for (std::size_t word = 0; word < kVectorWords; ++word) {
+        busy_words |= (chosen[word] != 0 ? 1U : 0U) << word;
+    }
+    for (; busy_words != 0; busy_words &= busy_words - 1) {
+        const auto word = static_cast<std::uint32_t>(__builtin_ctz(busy_words));
+        for (Word bits = chosen[word]; bits != 0; bits &= bits - 1) {
+            const auto bit = static_cast<std::uint32_t>(__builtin_ctzll(bits));
+            Word number = 0;
+            for (std::size_t plane = 0; plane < kPlanes; ++plane) {
+                number |= ((planes[plane][word] >> bit) & 1U) << plane;
+            }
+            visit((word * std::uint32_t{kWordBits}) + bit, static_cast<std::int32_t>(number));
+        }
+    }
+}
+
 /// The lanes whose choice reaches their bar: overlap x 2^kBarBits >= bar x denominator.
 template <std::size_t kPlanes>
 Words reach_bar(const BitLanes& lanes, const Words* overlap, std::uint32_t denominator) {
@@ -115,24 +135,11 @@ void walk_whole(const BitLanes& lanes, const BitTemplates& templates, std::uint3
     if (lanes.most_bar > 0) {
         passing &= reach_bar<kPlanes>(lanes, overlap, size + templates.choice_offset);
     }
-    unsigned busy_words = 0;
-    for (std::size_t word = 0; word < kVectorWords; ++word) {
-        busy_words |= (passing[word] != 0 ? 1U : 0U) << word;
-    }
-    for (; busy_words != 0; busy_words &= busy_words - 1) {
-        const auto word = static_cast<std::uint32_t>(__builtin_ctz(busy_words));
-        for (Word bits = passing[word]; bits != 0; bits &= bits - 1) {
-            const auto bit = static_cast<std::uint32_t>(__builtin_ctzll(bits));
-            Word shared = 0;
-            for (std::size_t plane = 0; plane < kPlanes; ++plane) {
-                shared |= ((overlap[plane][word] >> bit) & 1U) << plane;
-            }
-            const std::uint32_t lane = (word * std::uint32_t{kWordBits}) + bit;
-            if (lane < lanes.count) {
-                hits.report(hits.context, category, lane, static_cast<std::int32_t>(shared));
-            }
+    for_each_lane<kPlanes>(passing, overlap, [&](std::uint32_t lane, std::int32_t shared) {
+        if (lane < lanes.count) {
+            hits.report(hits.context, category, lane, shared);
         }
-    }
+    });
 }
 
 void walk_whole(const BitLanes& lanes, const BitTemplates& templates, std::uint32_t category,

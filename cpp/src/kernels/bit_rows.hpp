@@ -37,13 +37,23 @@ struct BitPlaces {
 void list_features(const Word* words, std::size_t count, std::uint16_t* out) {
     using Eight = std::uint16_t __attribute__((vector_size(16)));
     static constexpr BitPlaces kTable;
-    // All eight places are written, and the next byte's overwrite those that were not needed.
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(words);
-    Eight first{};
-    for (std::size_t at = 0; at < count * sizeof(Word); ++at, first += 8) {
-        const std::uint8_t byte = bytes[at];
-        store(out, load<Eight>(kTable.places[byte]) + first);
-        out += kTable.counts[byte];
+    // A fixed number of places is written, and the next ones overwrite those that were not needed.
+    for (std::size_t word = 0; word < count; ++word) {
+        Word bits = words[word];
+        const auto first = static_cast<std::uint16_t>(word * kWordBits);
+        if (const int ones = __builtin_popcountll(bits); ones <= 5) {
+            for (std::size_t place = 0; place < 5; ++place, bits &= bits - 1) {
+                const int lowest = __builtin_ctzll(bits | (Word{1} << 63U));
+                out[place] = static_cast<std::uint16_t>(first + lowest);
+            }
+            out += ones;
+            continue;
+        }
+        Eight firsts = Eight{} + first;
+        for (std::size_t at = 0; at < sizeof(Word); ++at, firsts += 8, bits >>= 8U) {
+            store(out, load<Eight>(kTable.places[bits & 0xFFU]) + firsts);
+            out += kTable.counts[bits & 0xFFU];
+        }
     }
 }
 

@@ -41,7 +41,7 @@ Pool& pool() {
 
 /// OpenMP ends the process when it cannot start a thread, so this tries first. The C library keeps
 /// the stacks for the threads that follow.
-bool can_start(int count) {
+[[maybe_unused]] bool can_start(int count) {
     std::vector<std::thread> threads;
     bool started_all = true;
     try {

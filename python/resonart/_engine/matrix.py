@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,7 @@ from resonart import _core
 from resonart._engine.packed import PackedBits, is_lazy
 from resonart._types import Array, Data, Floats, Integers
 
+Result = TypeVar("Result")
 Summarise = Callable[[Floats], Floats]
 Combine = Callable[[Floats, Floats], Floats]
 
@@ -65,7 +66,21 @@ class Matrix:
         with np.errstate(all="ignore"):
             return reduce(combine, map(summarise, blocks))
 
-    def explain(self, error: _core.BadValue) -> ValueError:
+    def ask(
+        self,
+        method: Callable[..., Result],
+        threshold: float | None,
+        *arguments: Any,
+        classes: Integers | None = None,
+    ) -> Result:
+        """Calls a function of the core on the rows, binarised if there is a threshold."""
+        rows = self.rows if threshold is None else self.rows.binarized(threshold)
+        try:
+            return method(rows if classes is None else rows.taught(classes), *arguments)
+        except _core.BadValue as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: _core.BadValue) -> ValueError:
         """Words the core's refusal of a value."""
         row, column, value = error.args
         place = _place(row, column, self.columns)

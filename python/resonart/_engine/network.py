@@ -90,12 +90,7 @@ class Network:
         classes: Integers | None = None,
     ) -> Result:
         """Calls a method of the core on the rows. With `classes`, each meets only its own."""
-        rows, threshold = matrix.rows, self.rule.threshold
-        rows = rows if threshold is None else rows.binarized(threshold)
-        try:
-            return method(rows if classes is None else rows.taught(classes), *arguments)
-        except _core.BadValue as error:
-            raise matrix.explain(error) from None
+        return matrix.ask(method, self.rule.threshold, *arguments, classes=classes)
 
     def fit(
         self,

@@ -88,24 +88,26 @@ def quiet_call(n_threads: int | None = 1, rows: int = 0) -> _core.Call:
 
 
 def call_with_progress(
-    n_threads: int | None, rows: int, verbose: bool
+    n_threads: int | None, rows: int, verbose: bool, stage: str = "pass"
 ) -> AbstractContextManager[_core.Call]:
-    """A call over `rows` rows whose bar, on standard error, starts again with each pass."""
-    return _call_with_bar(n_threads, rows) if verbose else nullcontext(quiet_call(n_threads, rows))
+    """A call over `rows` rows whose bar, on standard error, starts again with each stage."""
+    if verbose:
+        return _call_with_bar(n_threads, rows, stage)
+    return nullcontext(quiet_call(n_threads, rows))
 
 
 @contextmanager
-def _call_with_bar(n_threads: int | None, rows: int) -> Iterator[_core.Call]:
+def _call_with_bar(n_threads: int | None, rows: int, stage: str) -> Iterator[_core.Call]:
     from tqdm import tqdm
 
-    with tqdm(total=rows, unit=" rows", unit_scale=True, desc="pass 1") as bar:
+    with tqdm(total=rows, unit=" rows", unit_scale=True, desc=f"{stage} 1") as bar:
         shown_pass = 0
 
         def show(rows_done: int) -> None:
             nonlocal shown_pass
             if (this_pass := max(rows_done - 1, 0) // rows) != shown_pass:
                 shown_pass = this_pass
-                bar.set_description_str(f"pass {this_pass + 1}", refresh=False)
+                bar.set_description_str(f"{stage} {this_pass + 1}", refresh=False)
                 bar.reset()
             bar.update(rows_done - this_pass * rows - bar.n)
 

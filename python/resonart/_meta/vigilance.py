@@ -2,13 +2,16 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.base import clone
 
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.parameters import check_count, check_number
+from resonart._meta.agglomerative import AgglomerativeART
+from resonart._meta.dendrogram import Level
 from resonart._models.base import BaseART
 from resonart._types import Data
 
@@ -47,9 +50,11 @@ class Found(NamedTuple):
 
 
 def sweep_vigilance(
-    estimator: BaseART, X: Data, vigilances: Iterable[float] | None = None
+    estimator: BaseART | AgglomerativeART, X: Data, vigilances: Iterable[float] | None = None
 ) -> Sweep:
     """Fits a copy of the clusterer at each vigilance, by default over its network's usual range.
+
+    An AgglomerativeART over ART1 is fitted once, and cut at each.
 
     Examples
     --------
@@ -58,11 +63,28 @@ def sweep_vigilance(
     >>> [trial.n_clusters for trial in sweep]
     [1, 2]
     """
-    _check_clusterer(estimator)
-    asked = estimator.typical_vigilances if vigilances is None else vigilances
+    network = estimator.template() if isinstance(estimator, AgglomerativeART) else estimator
+    _check_clusterer(network)
+    asked = network.typical_vigilances if vigilances is None else vigilances
     checked = [check_number("vigilance", vigilance, 0, 1) for vigilance in asked]
     matrix = as_matrix(X)
-    return Sweep(_try(estimator, matrix, vigilance)[0] for vigilance in checked)
+    if network is not estimator:
+        return Sweep(_cuts(clone(estimator), matrix, checked))
+    return Sweep(_try(network, matrix, vigilance)[0] for vigilance in checked)
+
+
+def _cuts(model: AgglomerativeART, matrix: Matrix, vigilances: list[float]) -> Iterator[Trial]:
+    start = time.perf_counter()
+    parents, heights, _ = model.fit(matrix).dendrogram_
+    for vigilance in vigilances:
+        labels = model.cut(vigilance=vigilance)
+        sizes = np.bincount(labels[labels >= 0])
+        # Every member matches its cluster as well as the cluster's last merge did.
+        merges = (heights >= vigilance) & (parents >= 0) & (parents != np.arange(len(parents)))
+        np.minimum.at(matches := np.ones(len(sizes)), labels[merges], heights[merges])
+        mean_match = float(matches @ sizes / max(sizes.sum(), 1))
+        seconds, start = time.perf_counter() - start, time.perf_counter()
+        yield Trial(*Level.of(vigilance, sizes), mean_match, seconds)
 
 
 def find_vigilance(
@@ -122,13 +144,13 @@ def _try(estimator: BaseART, matrix: Matrix, vigilance: float) -> tuple[Trial, B
     seconds = time.perf_counter() - start
     sizes = model.cluster_sizes_
     mean_match = model.match_samples(matrix, model.labels_).sum() / max(sizes.sum(), 1)
-    singletons, largest = int((sizes == 1).sum()), int(sizes.max(initial=0))
-    return Trial(vigilance, len(sizes), singletons, largest, float(mean_match), seconds), model
+    return Trial(*Level.of(vigilance, sizes), float(mean_match), seconds), model
 
 
 def _check_clusterer(estimator: Any) -> None:
     if not isinstance(estimator, BaseART):
         raise TypeError(
             f"this takes a clusterer with one vigilance, not {type(estimator).__name__}. For an "
-            "ARTMAP, search network__vigilance with scikit-learn's GridSearchCV"
+            "ARTMAP, search network__vigilance with scikit-learn's GridSearchCV. An "
+            "AgglomerativeART takes n_clusters"
         )

@@ -130,7 +130,4 @@ class ART2(BaseART):
 
 def _sublayers(matrix: Matrix, sweeps: int, rule: RuleSpec) -> dict[str, Floats]:
     gains = (rule.parameters[name] for name in ("a", "b", "c", "d", "noise_threshold"))
-    try:
-        return _core.art2_sublayers(matrix.rows, sweeps, *gains)
-    except _core.BadValue as error:
-        raise matrix.explain(error) from None
+    return matrix.ask(_core.art2_sublayers, None, sweeps, *gains)

@@ -63,10 +63,12 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         require(is_sound, f"its prototypes are not those of this {type(self).__name__}")
         return Network.of(snapshot)
 
-    def adopt(self, network: Network, outcome: Outcome | None = None) -> Self:
+    def adopt(self, network: Network, outcome: Outcome | None = None, **others: Any) -> Self:
         """Makes this the fitted estimator of a network."""
         labels, passes, converged = outcome or (np.empty(0, np.int64), 0, False)
-        self._publish(_learned=network, labels_=labels, n_iter_=passes, converged_=converged)
+        self._publish(
+            _learned=network, labels_=labels, n_iter_=passes, converged_=converged, **others
+        )
         self._forget_recipe()
         return self
 

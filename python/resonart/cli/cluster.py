@@ -11,8 +11,17 @@ from sklearn.base import clone
 
 from resonart import find_vigilance, load
 from resonart._engine.matrix import Matrix
+from resonart._meta.linkages import LocalRows
 from resonart._models.base import BaseART
+from resonart._models.clusterer import Clusterer
 from resonart._persistence.atomic import is_stream
+from resonart.cli.agglomerating import (
+    agglomerate,
+    agglomerates,
+    asked_vigilance,
+    flat_option,
+    sort_vocabulary,
+)
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
@@ -30,6 +39,7 @@ from resonart.cli.networks import (
     described,
     named_rows,
     network_options,
+    set_vigilance,
 )
 from resonart.cli.results import save_last, summarise, write_results
 from resonart.files.output import check_targets
@@ -47,10 +57,16 @@ SAMPLE_ROWS = 2000
     help="The higher, the more and the tighter the clusters.",
 )
 @click.option(
+    "--min-tanimoto",
+    type=click.FloatRange(0, 1),
+    metavar="T",
+    help="For bits and sets: no two members of a cluster are less similar than this.",
+)
+@click.option(
     "--clusters",
     type=click.IntRange(1),
     metavar="N",
-    help="Search for the vigilance that gives about N clusters.",
+    help="Give N clusters, or as near as the rows and the network allow.",
 )
 @report_option
 @click.option("--save", type=NEW_FILE, help="Write the model.")
@@ -68,6 +84,7 @@ SAMPLE_ROWS = 2000
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers read the files."
 )
+@flat_option
 @network_options
 @reading_options
 def cluster(
@@ -91,7 +108,8 @@ def cluster(
       resonart cluster more.csv --resume model.art --save model.art
     """
     _refuse_conflicts(options | {"resume": resume, "report": report})
-    check_targets(inputs, table=output, page=report, model=save)
+    is_split = options["scheduler"] and output and "*" in output.name
+    check_targets(inputs, table=None if is_split else output, page=report, model=save)
     check_targets([resume] if resume else [], table=output, page=report)
     if options["scheduler"]:
         from resonart.cli.scheduler import cluster_on_dask
@@ -101,50 +119,58 @@ def cluster(
     if resume and save:
         _wait_for_turn(save)
     model = load(resume) if resume else None
-    if resume and not isinstance(model, BaseART):
+    if resume and not isinstance(model, Clusterer):
         raise click.UsageError(
             f"--resume takes a single network, and {resume} holds {type(model).__name__}"
         )
     reading = reading_for(options, model)
     data = read(inputs, reading, model)
-    network = model or NETWORKS[options["network"] or default_network(data, reading.recipe)]()
-    network = configured(
-        network, reading.recipe, options["vigilance"], options["bounds"], options["threads"]
-    )
-    rows = named_rows(data.X, reading.recipe, network)
-    if options["clusters"]:
-        found = find_vigilance(network, rows, options["clusters"])
-        network = found.model
-        say(
-            f"The nearest to {counted(options['clusters'], 'cluster')} in "
-            f"{counted(len(found.trials), 'fit')}:"
-        )
-    say(f"Network: {described(network)}.")
+    recipe = reading.recipe
+    model = model or NETWORKS[options["network"] or default_network(data, recipe)]()
+    network = getattr(model, "network", model)
+    vigilance = asked_vigilance(model, options)
+    configured(network, recipe, vigilance, options["bounds"], options["threads"])
+    if is_agglomerative := not resume and agglomerates(network, options):
+        sort_vocabulary(data, recipe)
+    rows = named_rows(data.X, recipe, network)
+    if is_agglomerative:
+        model = agglomerate(network, LocalRows(rows), recipe, options)
+    elif resume:
+        set_vigilance(model, vigilance).partial_fit(rows)
+    else:
+        model = _fit_flat(network, rows, options)
+    say(f"Network: {described(model)}.")
+    matches = model.match_samples(rows, model.labels_)
+    write_results(model, data, recipe, model.labels_, matches, output, report)
+    save_last(model, recipe, save)
+    summarise(model.labels_, matches)
     if resume:
-        network.partial_fit(rows)
-    elif options["one_pass"]:
-        network.adopt(network.new_engine(rows, is_whole=True)).partial_fit(rows)
-    elif not options["clusters"]:
-        network.fit(rows)
-    matches = network.match_samples(rows, network.labels_)
-    write_results(network, data, reading.recipe, network.labels_, matches, output, report)
-    save_last(network, reading.recipe, save)
-    summarise(network.labels_, matches)
-    if resume:
-        say(f"The model now has {counted(network.n_clusters_, 'cluster')}.")
-    elif not options["clusters"]:
+        say(f"The model now has {counted(model.n_clusters_, 'cluster')}.")
+    elif not (options["clusters"] or is_agglomerative):
         _suggest_a_vigilance(network, rows)
+
+
+def _fit_flat(network: BaseART, rows: Matrix, options: dict[str, Any]) -> BaseART:
+    if options["one_pass"]:
+        return network.adopt(network.new_engine(rows, is_whole=True)).partial_fit(rows)
+    if not options["clusters"]:
+        return network.fit(rows)
+    found = find_vigilance(network, rows, options["clusters"])
+    wanted, fits = counted(options["clusters"], "cluster"), counted(len(found.trials), "fit")
+    say(f"The nearest to {wanted} in {fits}:")
+    return found.model
 
 
 def _refuse_conflicts(options: dict[str, Any]) -> None:
     conflicts = {
-        "clusters": ["vigilance", "resume", "one_pass"],
-        "resume": ["network", "bounds"],
-        "scheduler": ["clusters", "resume", "one_pass", "report"],
+        "clusters": ["vigilance", "min_tanimoto", "resume", "one_pass"],
+        "vigilance": ["min_tanimoto"],
+        "resume": ["network", "bounds", "flat"],
+        "scheduler": ["resume", "one_pass", "report"],
     }
     for name, others in conflicts.items():
         for other in others:
-            if options[name] and options[other] is not None and options[other] is not False:
+            if all(options[at] is not None and options[at] is not False for at in (name, other)):
                 raise click.UsageError(f"--{name} cannot be used with --{other.replace('_', '-')}")
 
 

@@ -32,7 +32,9 @@ def _facts(model: Any) -> dict[str, Any]:
     networks = getattr(model, "networks_", [model])
     facts = {
         "model": " ".join(repr(model).split()),
-        "vigilance": ", ".join(dict.fromkeys(f"{network.vigilance:g}" for network in networks)),
+        "vigilance": ", ".join(
+            dict.fromkeys(f"{network.settings().vigilance:g}" for network in networks)
+        ),
         "features": model.n_features_in_,
         "rows seen": networks[0].n_samples_seen_,
     }

@@ -75,7 +75,7 @@ def configured(
     return network
 
 
-def named_rows(X: Any, recipe: Recipe, network: BaseART) -> Matrix:
+def named_rows(X: Any, recipe: Recipe, network: Any) -> Matrix:
     """The rows, under the table's own column names if it has them."""
     # Only a table's columns are named: a vocabulary of items grows.
     names = recipe.columns if recipe.kind == "columns" else None
@@ -85,7 +85,16 @@ def named_rows(X: Any, recipe: Recipe, network: BaseART) -> Matrix:
     return replace(as_matrix(X), columns=columns)
 
 
-def described(network: BaseART) -> str:
+def described(model: Any) -> str:
+    network, name = getattr(model, "network", model), type(model).__name__
     is_given = getattr(network, "bounds", None) is not None
     scaling = "each column scaled by the given bounds" if is_given else network.scaling
-    return f"{type(network).__name__} at vigilance {network.vigilance:g}, {scaling}"
+    name = name if network is model else f"{name} over {type(network).__name__}"
+    return f"{name} at vigilance {model.settings().vigilance:.4g}, {scaling}"
+
+
+def set_vigilance(model: Any, vigilance: float | None) -> Any:
+    """That of a fitted clusterer, for the calls that follow."""
+    if vigilance is not None:
+        setattr(model, "vigilance_" if hasattr(model, "vigilance_") else "vigilance", vigilance)
+    return model

@@ -17,7 +17,7 @@ from resonart.cli.inputs import (
     report_option,
     say,
 )
-from resonart.cli.networks import described
+from resonart.cli.networks import described, set_vigilance
 from resonart.cli.results import summarise, write_results
 from resonart.files.dataset import Dataset
 from resonart.files.output import check_targets, write_table
@@ -61,13 +61,11 @@ def predict(
     data = read(inputs, reading, model)
     rows = as_matrix(data.X)
     network = model.networks_[-1] if isinstance(model, Hierarchy) else model
-    (model.network if isinstance(model, Hierarchy) else model).n_threads = options["threads"]
+    (model if hasattr(model, "n_threads") else model.network).n_threads = options["threads"]
     if isinstance(model, ARTMAP):
         _classify(model, data, output)
         return
-    if vigilance is not None:
-        model.vigilance = vigilance
-    labels = model.predict(rows)
+    labels = set_vigilance(model, vigilance).predict(rows)
     say(f"Network: {described(network)}.")
     matches = network.match_samples(rows, labels)
     # In a Hierarchy, the highest match may be another parent's child's, so there it stays 0.

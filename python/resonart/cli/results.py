@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from resonart._models.base import BaseART
+from resonart._models.clusterer import Clusterer
 from resonart._types import Floats, Integers
 from resonart.cli.inputs import say
 from resonart.cli.networks import named_rows
@@ -16,7 +16,7 @@ from resonart.files.streams import counted
 
 
 def write_results(
-    network: BaseART,
+    network: Clusterer,
     data: Dataset,
     recipe: Recipe,
     labels: Integers,
@@ -44,9 +44,9 @@ def write_results(
 def save_last(model: Any, recipe: Recipe, path: Path | None) -> None:
     """After the results, so that a run whose output fails can be repeated and teach only once."""
     if path:
-        # These suit this run, not the next.
-        passing = {"n_threads": None, "verbose": False}
-        model.set_params(**{name: passing[name] for name in passing.keys() & vars(model)})
+        for holder in (model, getattr(model, "network", model)):
+            passing = {"n_threads": None, "verbose": False}  # These suit this run, not the next.
+            vars(holder).update({name: passing[name] for name in passing.keys() & vars(holder)})
         model.recipe_ = recipe.stored()
         model.save(path)
 

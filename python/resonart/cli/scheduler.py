@@ -13,11 +13,12 @@ import numpy as np
 
 from resonart._engine.packed import PackedBits
 from resonart._extras import import_extra
+from resonart.cli.agglomerating import agglomerate, agglomerates, asked_vigilance
 from resonart.cli.inputs import reading_for, say
 from resonart.cli.networks import NETWORKS, configured, default_network, described
 from resonart.cli.results import save_last, summarise
 from resonart.files.dataset import as_wide_as, read_dataset
-from resonart.files.output import write_table
+from resonart.files.output import check_targets, write_table
 from resonart.files.recipe import Reading
 from resonart.files.streams import counted
 
@@ -38,8 +39,10 @@ def cluster_on_dask(
     from dask.delayed import delayed
 
     from resonart.distributed import fit, tasks
-    from resonart.distributed.partitions import shipped
+    from resonart.distributed.agglomerating import RemoteRows
+    from resonart.distributed.partitions import Partitions, shipped
 
+    pieces = _output_pieces(inputs, output, save)
     with dask_client(options["scheduler"], timeout=10) as client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
 
@@ -69,32 +72,50 @@ def cluster_on_dask(
             say(f"  {note}")
         # The input is binary only if every file is.
         name = options["network"] or next((name for name in networks if name != "ART1"), "ART1")
-        network = configured(
-            NETWORKS[name](),
-            reading.recipe,
-            options["vigilance"],
-            options["bounds"],
-            options["threads"],
-        )
-        say(f"Network: {described(network)}.")
+        model: Any = NETWORKS[name]()
+        vigilance = asked_vigilance(model, options)
+        configured(model, reading.recipe, vigilance, options["bounds"], options["threads"])
         parts = [delayed(as_wide_as)(file.X, max(widths)) for file in files]
-        labels = fit(network, parts).labels_
-        starts = np.cumsum([0, *counts])
-        model = shipped(network.engine_.snapshot()), shipped(network.settings())
-        pieces = map(shipped, np.split(labels, starts[1:-1]))
-        matches = np.concatenate(
-            compute(
-                [delayed(tasks.match)(*model, *both) for both in zip(parts, pieces, strict=True)]
-            )
-        )
+        if agglomerates(model, options):
+            source = RemoteRows(Partitions(client, parts))
+            model = agglomerate(model, source, reading.recipe, options)
+        elif options["clusters"]:
+            raise click.UsageError("with --scheduler, a flat network cannot take --clusters")
+        else:
+            fit(model, parts)
+        say(f"Network: {described(model)}.")
+        starts = np.cumsum([0, *counts]).tolist()
+        state = shipped(model.engine_.snapshot()), shipped(model.settings())
+        labels = list(map(shipped, np.split(model.labels_, starts[1:-1])))
+        found = [delayed(tasks.match)(*state, *both) for both in zip(parts, labels, strict=True)]
+        written = list(map(delayed(_write), pieces, files, starts, labels, found))
+        matches = np.concatenate(compute(found + written)[: len(found)])
 
         def ids() -> Iterator[str]:
             for file, start, end in zip(files, starts, starts[1:], strict=False):
                 yield from compute([file.ids])[0] or map(str, range(start, end))
 
-        write_table(output, {"id": ids(), "cluster": labels, "match": matches})
-    save_last(network, reading.recipe, save)
-    summarise(labels, matches)
+        if not pieces:
+            write_table(output, {"id": ids(), "cluster": model.labels_, "match": matches})
+    save_last(model, reading.recipe, save)
+    summarise(model.labels_, matches)
+
+
+def _output_pieces(inputs: Sequence[Path], output: Path | None, save: Path | None) -> list[Path]:
+    """A * in the name asks the workers to write one file for each input, numbered from 0."""
+    if output is None or "*" not in output.name:
+        return []
+    numbers = (str(number).zfill(len(str(len(inputs) - 1))) for number in range(len(inputs)))
+    pieces = [output.with_name(output.name.replace("*", number)).absolute() for number in numbers]
+    in_use = {path.resolve(): path for path in [*inputs, *([save] if save else [])]}
+    for piece in pieces:
+        check_targets([in_use[piece.resolve()]] if piece.resolve() in in_use else [], table=piece)
+    return pieces
+
+
+def _write(path: Path, file: File, first_row: int, labels: Any, matches: Any) -> None:
+    ids = file.ids or map(str, range(first_row, first_row + len(labels)))
+    write_table(path, {"id": ids, "cluster": labels, "match": matches})
 
 
 def _read(path: Path, shared: Reading) -> File:

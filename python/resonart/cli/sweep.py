@@ -7,8 +7,9 @@ from typing import Any
 import click
 import numpy as np
 
-from resonart import sweep_vigilance
+from resonart import AgglomerativeART, sweep_vigilance
 from resonart._meta.vigilance import Trial
+from resonart.cli.agglomerating import agglomerates, flat_option, sort_vocabulary
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
@@ -38,6 +39,7 @@ def _numbers(context: Any, option: Any, value: str | None) -> list[float] | None
 )
 @output_option
 @click.option("--report", type=NEW_FILE, help="Draw the curves on a page, as HTML.")
+@flat_option
 @network_options
 @reading_options
 def sweep(
@@ -61,7 +63,10 @@ def sweep(
     network = configured(
         NETWORKS[name](), reading.recipe, None, options["bounds"], options["threads"]
     )
-    trials = sweep_vigilance(network, named_rows(data.X, reading.recipe, network), vigilances)
+    if is_agglomerative := agglomerates(network, options):
+        sort_vocabulary(data, reading.recipe)
+    model = AgglomerativeART(network) if is_agglomerative else network
+    trials = sweep_vigilance(model, named_rows(data.X, reading.recipe, network), vigilances)
     if report:
         from resonart.report import write_sweep_report
 
@@ -69,7 +74,7 @@ def sweep(
     write_table(
         output, dict(zip(Trial._fields, map(np.array, zip(*trials, strict=True)), strict=True))
     )
-    say(f"{name}'s clusters by vigilance, on a log scale up to one for each row:")
+    say(f"{type(model).__name__}'s clusters by vigilance, on a log scale up to one for each row:")
     for trial in trials:
         length = round(50 * math.log1p(trial.n_clusters) / math.log1p(len(data.ids)))
         say(f"{trial.vigilance:7.4g} {'#' * length} {trial.n_clusters:,}")

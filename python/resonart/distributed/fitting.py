@@ -1,7 +1,6 @@
 """`fit` over partitions. The core's one driver runs here, and its passes on the workers."""
 
-import itertools
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from dask.delayed import delayed
@@ -9,25 +8,31 @@ from distributed import get_client
 
 from resonart._engine.network import Field, Network, Outcome, Snapshot
 from resonart._engine.settings import Settings
+from resonart._meta.agglomerative import AgglomerativeART
 from resonart._models.base import BaseART
 from resonart._models.descriptions import Sets
 from resonart._types import Data, Integers
 from resonart.distributed import tasks
-from resonart.distributed.partitions import Partitions, shipped, shuffle
+from resonart.distributed.agglomerating import RemoteRows, summarise_members
+from resonart.distributed.partitions import Partitions, shipped
 
-Model = TypeVar("Model", bound=BaseART)
+Model = TypeVar("Model", bound=BaseART | AgglomerativeART)
 
 
 def fit(estimator: Model, X: Data) -> Model:
     """Fits a clusterer on the current Dask client, and returns it.
 
-    The labels are those of ``estimator.fit`` on one machine, for any partitions and workers. A flat
-    network learns from one partition after another, so for it a cluster adds memory, not speed.
+    The labels are those of ``estimator.fit`` on one machine, for any partitions and workers.
+    AgglomerativeART runs its shards side by side. A flat network learns from one partition after
+    another, so for it a cluster adds memory, not speed.
 
     Parameters
     ----------
     X : Dask array or frame, PackedBits over a Dask array, or a list of delayed partitions
     """
+    if isinstance(estimator, AgglomerativeART):
+        estimator.fit_source(RemoteRows(Partitions(get_client(), X)))
+        return estimator
     if not isinstance(estimator, BaseART):
         raise TypeError(f"this takes a clusterer, not {type(estimator).__name__}")
     settings = estimator.settings()
@@ -38,9 +43,13 @@ def fit(estimator: Model, X: Data) -> Model:
     outcome = _fit_in_turn(network, settings, data)
     settings.warn_unless(outcome.converged)
     snapshot = network.snapshot()
-    choose = central_members if estimator.description is Sets else best_members
-    snapshot.records[:, Field.REPRESENTATIVE] = choose(snapshot, settings, data, outcome.labels)
-    return estimator.adopt(network.restore(snapshot), outcome)
+    snapshot.records[:, Field.REPRESENTATIVE] = (
+        summarise_members(data, snapshot.rule, settings, outcome.labels).central
+        if estimator.description is Sets
+        else best_members(snapshot, settings, data, outcome.labels)
+    )
+    estimator.adopt(network.restore(snapshot), outcome)
+    return estimator
 
 
 def _fit_in_turn(network: Network, settings: Settings, data: Partitions) -> Outcome:
@@ -69,32 +78,12 @@ def _fit_in_turn(network: Network, settings: Settings, data: Partitions) -> Outc
     )
 
 
-def _labelled(data: Partitions, labels: Integers) -> list[tuple[Any, int, Any]]:
-    pieces = map(shipped, np.split(labels, data.first_rows[1:]))
-    return list(zip(data.parts, data.first_rows, pieces, strict=True))
-
-
-def central_members(
-    snapshot: Snapshot, settings: Settings, data: Partitions, labels: Integers
-) -> Integers:
-    """Each cluster's members meet on one worker."""
-    members, count = np.full(len(snapshot.records), -1), len(data.parts)
-    parcels = [
-        delayed(tasks.members_by_cluster)(snapshot.rule.threshold or 0, *piece, count)
-        for piece in _labelled(data, labels)
-    ]
-    central = shuffle(parcels, count).map(tasks.central_members).to_delayed()
-    for clusters, rows in itertools.chain(*data.compute(list(map(delayed(list), central)))):
-        members[clusters] = rows
-    return members
-
-
 def best_members(
     snapshot: Snapshot, settings: Settings, data: Partitions, labels: Integers
 ) -> Integers:
     model = shipped(snapshot), shipped(settings)
     members, highest = np.full(len(snapshot.records), -1), np.full(len(snapshot.records), -np.inf)
-    pieces = [delayed(tasks.best_members)(*model, *piece) for piece in _labelled(data, labels)]
+    pieces = [delayed(tasks.best_members)(*model, *piece) for piece in data.labelled(labels)]
     for clusters, matches, rows in data.compute(pieces):
         is_better = matches > highest[clusters]
         highest[clusters[is_better]] = matches[is_better]

@@ -1,6 +1,8 @@
 """A Dask collection as partitions of whole rows, held on the workers."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from operator import itemgetter
 from typing import Any
@@ -12,7 +14,7 @@ from scipy import sparse
 
 from resonart._engine.matrix import Columns, Combine, Summarise, as_matrix
 from resonart._engine.packed import PackedBits, is_lazy
-from resonart._types import Data, Floats
+from resonart._types import Data, Floats, Integers
 
 
 def delayed_partitions(X: Data) -> list[Any]:
@@ -53,6 +55,15 @@ class Partitions:
     def compute(self, tasks: list[Any]) -> list[Any]:
         return list(self.client.gather(self.client.compute(tasks)))
 
+    def persist(self, left: list[Any], right: list[Any]) -> tuple[list[Any], list[Any]]:
+        both = self.client.persist(left + right)
+        return both[: len(left)], both[len(left) :]
+
+    def labelled(self, labels: Integers) -> list[tuple[Any, int, Any]]:
+        """Each partition, its first row and its labels."""
+        pieces = map(shipped, np.split(labels, self.first_rows[1:]))
+        return list(zip(self.parts, self.first_rows, pieces, strict=True))
+
     def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats:
         tasks = [delayed(_reduce_blocks)(part, summarise, combine) for part in self.parts]
         summary: Floats = self.compute([reduce(delayed(combine), tasks)])[0]
@@ -70,13 +81,24 @@ def _reduce_blocks(part: Data, summarise: Summarise, combine: Combine) -> Floats
     return as_matrix(part).reduce_blocks(summarise, combine)
 
 
-def shuffle(parcels: list[Any], count: int) -> Any:
-    """Each task gives pairs of a destination, below `count`, and a parcel. The result is a bag
-    with one list of parcels for each destination, in no particular order.
+def shuffle(parcels: list[Any]) -> list[Any]:
+    """Each task gives pairs of a destination and a parcel. Returns as many new tasks, which
+    each give a list of parcels for each of some destinations.
     """
-    pairs = dask.bag.from_delayed(parcels)
-    groups = pairs.groupby(itemgetter(0), shuffle="tasks", npartitions=count)
-    return groups.map(lambda group: [parcel for _, parcel in group[1]])
+    groups = dask.bag.from_delayed(parcels).groupby(itemgetter(0), shuffle="tasks")
+    return list(groups.map_partitions(_without_destinations).to_delayed(optimize_graph=False))
+
+
+def _without_destinations(groups: Any) -> list[list[Any]]:
+    return [[parcel for _, parcel in pairs] for _, pairs in groups]
+
+
+@contextmanager
+def counting_from(first_row: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"in the partition that starts at row {first_row}: {error}") from None
 
 
 def shipped(value: Any) -> Any:

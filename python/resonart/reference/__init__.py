@@ -1,5 +1,6 @@
 """The models in plain Python, to be read beside the papers. The core must give their labels."""
 
+from resonart.reference.agglomerative_sets import AgglomerativeART1
 from resonart.reference.art1 import ART1
 from resonart.reference.art2 import ART2
 from resonart.reference.art2a import ART2A
@@ -9,4 +10,14 @@ from resonart.reference.artmap import ARTMAP
 from resonart.reference.fuzzy_art import FuzzyART
 from resonart.reference.hypersphere_art import HypersphereART
 
-__all__ = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "ARTMAP", "FuzzyART", "HypersphereART"]
+__all__ = [
+    "ART1",
+    "ART2",
+    "ART2A",
+    "ART2AE",
+    "ART3",
+    "ARTMAP",
+    "AgglomerativeART1",
+    "FuzzyART",
+    "HypersphereART",
+]

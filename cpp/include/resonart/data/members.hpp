@@ -10,10 +10,34 @@
 
 namespace resonart {
 
-/// For each cluster, the row with the highest Tanimoto similarity to its mates, taken as the sum of
-/// the overlaps over the sum of the unions. Column sums give both, so the time is linear. A tie
-/// goes to the first row, and an empty cluster gets -1. The rows must have been checked.
-std::vector<std::int64_t> central_members(const Rows& rows, const Label* labels,
-                                          std::size_t clusters, const Workers& workers);
+/// Lists binary rows' features, by the quickest way for their width.
+class FeatureReader {
+   public:
+    FeatureReader(const Rows& rows, const Kernels& kernels);
+    void append(std::size_t row, std::vector<Feature>& features);
+
+   private:
+    const Rows& rows_;
+    const Kernels& kernels_;
+    /// 0 for rows that are better not packed.
+    std::size_t words_;
+    std::vector<std::uint16_t> listed_;
+    AlignedVector<Word> padded_;
+    SparseVector ones_;
+};
+
+/// One entry for each cluster.
+struct MemberSummaries {
+    /// The row with the highest Tanimoto similarity to its mates, taken as the sum of the overlaps
+    /// over the sum of the unions. A tie goes to the first row, and an empty cluster gets -1.
+    std::vector<std::int64_t> central;
+    /// If they are asked for: the features that all members share, and the largest one's size.
+    SparseTable templates;
+    std::vector<double> largest;
+};
+
+/// Column sums give all of it, so the time is linear. The rows must have been checked.
+MemberSummaries summarise_members(const Rows& rows, const Label* labels, std::size_t clusters,
+                                  bool with_templates, const Workers& workers);
 
 }  // namespace resonart

@@ -58,6 +58,7 @@ class Rows {
     /// A view in which each row has a class, and only categories of that class may take it.
     [[nodiscard]] Rows taught(const std::int64_t* classes) const;
 
+    [[nodiscard]] bool is_sparse() const { return layout_ == Layout::kSparse; }
     [[nodiscard]] bool has_classes() const { return classes_ != nullptr; }
     [[nodiscard]] std::int64_t class_of(std::size_t row) const { return classes_[source_row(row)]; }
     [[nodiscard]] std::size_t count() const { return count_; }

@@ -165,7 +165,7 @@ class CandidateCache {
         Category first_unseen = 0;
         /// That of its first row; 0 before the first pass.
         std::int64_t searched_at = 0;
-        std::vector<Category> candidates{};
+        std::vector<Category> candidates{};  // NOLINT(*-redundant-*): lets a Page leave it out
         std::array<std::uint16_t, 65> starts{};
         /// A bit for each row whose candidates were kept.
         std::uint64_t kept = 0;

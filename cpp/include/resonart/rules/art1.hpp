@@ -24,8 +24,9 @@ class Art1 : public Art1Equations<Table<Word>> {
         [[nodiscard]] const Word* data() const { return words.data(); }
     };
 
-    explicit Art1(std::size_t width, double l = 2.0)
-        : Art1Equations(width, divide_up(width, 8), Storage(divide_up(width, kWordBits)), l) {}
+    explicit Art1(std::size_t width, double l = 2.0, bool is_symmetric = false)
+        : Art1Equations(width, divide_up(width, 8), Storage(divide_up(width, kWordBits)), l,
+                        is_symmetric) {}
 
     void restore(Storage templates, NamedArrays arrays) {
         sizes_.resize(templates.size());
@@ -53,12 +54,12 @@ class Art1 : public Art1Equations<Table<Word>> {
     /// For the screen, which has counted the overlap already.
     [[nodiscard]] Node<Choice> activate(std::uint32_t input_size, Category category,
                                         std::uint32_t overlap) const {
-        return {choice(overlap, sizes_[category]), match(overlap, input_size), category};
+        return {choice(overlap, sizes_[category]), match(overlap, input_size, category), category};
     }
 
     bool learn(const Input& input, const Node<Choice>& winner) {
         if (has_learned(winner)) {
-            return false;
+            return note_member(winner.category, input.size);
         }
         Word* words = prototypes_[winner.category];
         const std::size_t count = prototypes_.columns();
@@ -66,12 +67,13 @@ class Art1 : public Art1Equations<Table<Word>> {
             words[word] &= input.words[word];
         }
         sizes_[winner.category] = winner.choice.overlap;
+        note_member(winner.category, input.size);
         return true;
     }
 
     void commit(const Input& input) {
         make_room(sizes_);
-        prototypes_.append(input.words.data());
+        add_category(input.size, [&] { prototypes_.append(input.words.data()); });
         sizes_.push_back(input.size);
     }
 

@@ -32,6 +32,17 @@ inline int compare_choices(const Art1Choice& left, const Art1Choice& right) {
     return compare_choices(std::fma(left.l_minus_one, overlap_gap, -whole), 0.0);
 }
 
+/// The least overlap that passes; more than the input has, if none does.
+inline std::uint32_t least_overlap(std::uint32_t input_size, double vigilance) {
+    // Rounding the product up is not enough: it gives 56 for 0.55 x 100.
+    auto needed = static_cast<std::uint32_t>(
+        std::clamp((vigilance * input_size) - 1.0, 1.0, input_size + 1.0));
+    while (needed <= input_size && static_cast<double>(needed) / input_size < vigilance) {
+        ++needed;
+    }
+    return needed;
+}
+
 template <class Storage>
 class Art1Equations : public RuleBase<Storage> {
    public:
@@ -47,28 +58,19 @@ class Art1Equations : public RuleBase<Storage> {
         return {l_minus_one_, overlap, template_size};
     }
 
-    static double match(std::uint32_t overlap, std::uint32_t input_size) {
-        return static_cast<double>(overlap) / input_size;
+    /// A symmetric network, which agglomeration leaves, holds its largest member to the match too.
+    [[nodiscard]] double match(std::uint32_t overlap, std::uint32_t input_size, Category at) const {
+        const double size = input_size;
+        return overlap / (is_symmetric() ? std::max(size, this->arrays_[0].values[at]) : size);
     }
 
-    /// The least overlap that passes; more than the input has, if none does.
-    static std::uint32_t needed_overlap(std::uint32_t input_size, double vigilance) {
-        // Rounding the product up is not enough: it gives 56 for 0.55 x 100.
-        auto needed = static_cast<std::uint32_t>(
-            std::clamp((vigilance * input_size) - 1.0, 1.0, input_size + 1.0));
-        while (needed <= input_size && match(needed, input_size) < vigilance) {
-            ++needed;
-        }
-        return needed;
-    }
-
-    /// The same, for a choice that must also reach `bar`. At best the template is all overlap.
+    /// For a choice that must also reach `bar`. At best the template is all overlap.
     [[nodiscard]] std::uint32_t needed_overlap(std::uint32_t input_size, double vigilance,
                                                double bar) const {
         const double safe_bar = std::clamp(bar - 1e-12, 0.0, 1.0 - 1e-12);
         const double for_bar =
             std::min(std::ceil(safe_bar * l_minus_one_ / (1.0 - safe_bar)), input_size + 1.0);
-        return std::max(needed_overlap(input_size, vigilance), static_cast<std::uint32_t>(for_bar));
+        return std::max(least_overlap(input_size, vigilance), static_cast<std::uint32_t>(for_bar));
     }
 
     /// Learning, t <- I and t, changes nothing if the input holds all of the template.
@@ -77,10 +79,36 @@ class Art1Equations : public RuleBase<Storage> {
     }
 
    protected:
-    Art1Equations(std::size_t width, std::size_t row_bytes, Storage empty, double l)
-        : RuleBase<Storage>(width, row_bytes, std::move(empty)), l_minus_one_(l - 1.0) {}
+    Art1Equations(std::size_t width, std::size_t row_bytes, Storage empty, double l,
+                  bool is_symmetric)
+        : RuleBase<Storage>(width, row_bytes, std::move(empty),
+                            NamedArrays(is_symmetric ? 1 : 0, {"largest_members", {}})),
+          l_minus_one_(l - 1.0) {}
+
+    /// Returns whether the category's largest member grew.
+    bool note_member(Category category, double size) {
+        const bool grows = is_symmetric() && size > this->arrays_[0].values[category];
+        if (grows) {
+            this->arrays_[0].values[category] = size;
+        }
+        return grows;
+    }
+
+    /// Calls `add_template`, which is the last thing that may throw.
+    template <class AddTemplate>
+    void add_category(double size, const AddTemplate& add_template) {
+        for (NamedArray& largest : this->arrays_) {
+            make_room(largest.values);
+        }
+        add_template();
+        for (NamedArray& largest : this->arrays_) {
+            largest.values.push_back(size);
+        }
+    }
 
    private:
+    [[nodiscard]] bool is_symmetric() const { return !this->arrays_.empty(); }
+
     double l_minus_one_;
 };
 

@@ -26,7 +26,8 @@ class SparseArt1 : public Art1Equations<SparseTable> {
     };
 
     /// A typical basket takes 128 bytes.
-    explicit SparseArt1(std::size_t width, double l = 2.0) : Art1Equations(width, 128, {}, l) {}
+    explicit SparseArt1(std::size_t width, double l = 2.0, bool is_symmetric = false)
+        : Art1Equations(width, 128, {}, l, is_symmetric) {}
 
     void restore(Storage templates, NamedArrays arrays) {
         summaries_.resize(templates.size());
@@ -48,7 +49,7 @@ class SparseArt1 : public Art1Equations<SparseTable> {
 
     bool learn(const Input& input, const Node<Choice>& winner) {
         if (has_learned(winner)) {
-            return false;
+            return note_member(winner.category, size_of(input));
         }
         SparseVector shared;
         shared.features.reserve(winner.choice.overlap);
@@ -57,19 +58,21 @@ class SparseArt1 : public Art1Equations<SparseTable> {
         });
         summaries_[winner.category] = summary_of(shared);
         prototypes_[winner.category] = std::move(shared);
+        note_member(winner.category, size_of(input));
         return true;
     }
 
     void commit(const Input& input) {
         make_room(summaries_);
-        prototypes_.push_back(static_cast<const SparseVector&>(input));
+        add_category(size_of(input),
+                     [&] { prototypes_.push_back(static_cast<const SparseVector&>(input)); });
         summaries_.push_back(summary_of(input));
     }
 
     // What the screen needs to know of the overlap, which is a dot product of zeros and ones.
 
     static double needed_dot(const Input& input, double vigilance, double /*bar*/) {
-        return needed_overlap(size_of(input), vigilance);
+        return least_overlap(size_of(input), vigilance);
     }
 
     static double most_dot(double squared_norm_of_entries) { return squared_norm_of_entries; }
@@ -98,8 +101,8 @@ class SparseArt1 : public Art1Equations<SparseTable> {
 
     [[nodiscard]] Node<Choice> activate(const Input& input, Category category,
                                         std::uint32_t overlap) const {
-        return {choice(overlap, summaries_[category].size), match(overlap, size_of(input)),
-                category};
+        return {choice(overlap, summaries_[category].size),
+                match(overlap, size_of(input), category), category};
     }
 
     std::vector<Summary> summaries_;

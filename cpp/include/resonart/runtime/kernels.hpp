@@ -70,6 +70,13 @@ struct BitLanes {
     std::uint32_t most_bar;
 };
 
+/// A vector's worth of templates, transposed: a vector for each feature, set where they lack it.
+struct BitTile {
+    Word* lacks;
+    std::uint32_t first_category;
+    std::uint32_t largest;
+};
+
 /// Sums of doubles are kept in this many partial sums, feature i in sum i % kPartialSums. They are
 /// then folded in halves. Every instruction set and the sparse code keep to this order.
 inline constexpr std::size_t kPartialSums = 16;
@@ -166,6 +173,10 @@ struct Kernels {
     void (*scan_bits)(const Word* row, const Word* signature, std::uint32_t needed,
                       const BitTemplates& templates, std::uint32_t first, std::uint32_t last,
                       Hits hits);
+    /// Reports each template that lacks at most `misses` of the features, and how many fewer.
+    /// The features are padded to a multiple of 8 with one that no template lacks.
+    void (*screen_bit_tiles)(const BitTile* tiles, std::size_t count, const std::uint16_t* features,
+                             std::uint32_t size, std::uint32_t misses, Hits hits);
 
     // Real rows. Lengths cover whole cache lines, and results are the same on every CPU.
     double (*dot)(const double* left, const double* right, std::size_t count);

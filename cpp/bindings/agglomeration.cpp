@@ -1,0 +1,225 @@
+// Agglomeration: whole, and step by step for Dask. Chunks and merges travel as arrays of words.
+#include <pybind11/stl.h>
+
+#include <mutex>
+
+#include "call.hpp"
+#include "input.hpp"
+#include "prototypes.hpp"
+#include "resonart/agglomerate.hpp"
+#include "resonart/agglomeration/levels.hpp"
+#include "resonart/data/members.hpp"
+
+namespace resonart::bindings {
+namespace {
+
+using Words = py::array_t<Word, py::array::c_style>;
+
+/// The array takes over the chunk's memory.
+Words as_words(Chunk chunk) {
+    auto* kept = new Chunk(std::move(chunk));
+    const py::capsule owner(kept, [](void* at) { delete static_cast<Chunk*>(at); });
+    return Words(static_cast<py::ssize_t>(kept->words().size()), kept->words().data(), owner);
+}
+
+py::list as_words(std::vector<Chunk> chunks) {
+    py::list arrays;
+    for (Chunk& chunk : chunks) {
+        arrays.append(as_words(std::move(chunk)));
+    }
+    return arrays;
+}
+
+ChunkView view_of(const Words& words) { return {words.data(), extent(words, 0)}; }
+
+Chunks views_of(const std::vector<Words>& arrays) {
+    Chunks views;
+    std::transform(arrays.begin(), arrays.end(), std::back_inserter(views), view_of);
+    return views;
+}
+
+/// Runs `job(workers)` as the call says, and returns its result.
+template <class Job>
+auto result_of(const Call& call, const Job& job) {
+    decltype(job(std::declval<Workers&>())) result;
+    call.run([&](Workers& workers) { result = job(workers); });
+    return result;
+}
+
+struct MergeCollector {
+    std::mutex mutex;
+    Merges merges;
+
+    void operator()(const Merges& more) {
+        const std::scoped_lock lock(mutex);
+        merges.insert(merges.end(), more.begin(), more.end());
+    }
+
+    [[nodiscard]] Words words() const {
+        return Words(static_cast<py::ssize_t>(merges.size() * sizeof(Merge) / sizeof(Word)),
+                     reinterpret_cast<const Word*>(merges.data()));
+    }
+};
+
+Level level_of(const Linkage& linkage, std::size_t index) {
+    const auto level = linkage.level(index);
+    require(level.has_value(), "there is no such level");
+    return level.value_or(Level{});
+}
+
+/// The caller vouches that following the parents ends.
+struct HeldDendrogram {
+    Integers parents;
+    Floats heights;
+    Words keys;
+
+    [[nodiscard]] Dendrogram view() const {
+        require(heights.size() == parents.size() && keys.size() == parents.size(),
+                "a dendrogram's arrays must have one length");
+        // A saved model's arrays may be read-only, and only those of a new one are written.
+        return {extent(parents, 0), const_cast<std::int64_t*>(parents.data()),
+                const_cast<double*>(heights.data()), const_cast<Word*>(keys.data())};
+    }
+};
+
+void bind_steps(py::class_<Linkage>& linkage_class) {
+    using py::arg;
+    using Arrays = const std::vector<Words>&;
+    linkage_class
+        .def("heights",
+             [](const Linkage& linkage) {
+                 std::vector<double> heights;
+                 while (const auto level = linkage.level(heights.size())) {
+                     heights.push_back(level->height);
+                 }
+                 return heights;
+             })
+        .def(
+            "encode",
+            [](const Linkage& linkage, const HeldRows& held, std::size_t first_row,
+               const Call& call) {
+                return as_words(result_of(call, [&](Workers& workers) {
+                    return encode_groups(linkage, held.rows, first_row, workers);
+                }));
+            },
+            arg("rows"), arg("first_row"), arg("call"))
+        .def(
+            "sample",
+            [](const Linkage& linkage, Arrays chunks, std::size_t at, const Call& call) {
+                return as_words(result_of(call, [&, views = views_of(chunks)](Workers& workers) {
+                    return sample_groups(views, level_of(linkage, at), workers);
+                }));
+            },
+            arg("chunks"), arg("level"), arg("call"))
+        .def(
+            "grow",
+            [](const Linkage& linkage, Arrays samples, std::size_t at, const Call& call) {
+                return as_words(result_of(call, [&, views = views_of(samples)](Workers& workers) {
+                    return grow_tree(linkage, views, level_of(linkage, at), workers);
+                }));
+            },
+            arg("samples"), arg("level"), arg("call"))
+        .def(
+            "deal",
+            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t at,
+               std::size_t destinations, const Call& call) {
+                return as_words(result_of(
+                    call, [&, views = views_of(chunks), nodes = view_of(tree)](Workers& workers) {
+                        return deal_shards(linkage, views, nodes, level_of(linkage, at),
+                                           destinations, workers);
+                    }));
+            },
+            arg("chunks"), arg("tree"), arg("level"), arg("destinations"), arg("call"))
+        .def(
+            "merge",
+            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t at,
+               const Call& call) {
+                MergeCollector collector;
+                auto merged = result_of(
+                    call, [&, views = views_of(chunks), nodes = view_of(tree)](Workers& workers) {
+                        return merge_shards(linkage, views, nodes, level_of(linkage, at), workers,
+                                            std::ref(collector));
+                    });
+                return py::make_tuple(as_words(std::move(merged)), collector.words());
+            },
+            arg("chunks"), arg("tree"), arg("level"), arg("call"))
+        .def(
+            "finish",
+            [](const Linkage& linkage, Arrays chunks, std::size_t at, const Call& call) {
+                MergeCollector collector;
+                call.run([&, views = views_of(chunks)](Workers& workers) {
+                    std::vector<Chunk> copies(views.size());
+                    for (std::size_t chunk = 0; chunk < views.size(); ++chunk) {
+                        views[chunk].for_each(
+                            [&](const Group& group) { copies[chunk].append(group); });
+                    }
+                    run_levels(linkage, std::move(copies), at, workers, std::ref(collector));
+                });
+                return collector.words();
+            },
+            arg("chunks"), arg("level"), arg("call"));
+}
+
+py::tuple summarise(const HeldRows& held, const Integers& labels, std::size_t clusters,
+                    const Call& call) {
+    const Label* named = held.per_row(labels);
+    const MemberSummaries summaries = result_of(call, [&](Workers& workers) {
+        held.rows.check(Domain::kBinary, held.rows.width(), choose_kernels(), workers);
+        return summarise_members(held.rows, named, clusters, true, workers);
+    });
+    return py::make_tuple(as_array(summaries.central), export_prototypes(summaries.templates, 0),
+                          as_array(summaries.largest));
+}
+
+py::tuple cut_at(const HeldDendrogram& held, double height, std::uint64_t key, const Call& call) {
+    const Dendrogram dendrogram = held.view();
+    const Output<Label> labels(std::vector{dendrogram.rows});
+    const auto sizes = result_of(call, [&](Workers& workers) {
+        return cut(dendrogram, {height, key}, workers, labels.data);
+    });
+    return py::make_tuple(labels.array, as_array(sizes));
+}
+
+}  // namespace
+
+void bind_agglomeration(py::module_& module) {
+    using py::arg;
+    module.def("summarise_members", summarise, arg("rows"), arg("labels"), arg("clusters"),
+               arg("call"));
+    py::class_<HeldDendrogram>(module, "Dendrogram")
+        .def(py::init<Integers, Floats, Words>(), arg("parents").noconvert(),
+             arg("heights").noconvert(), arg("keys").noconvert())
+        .def("cut", cut_at, arg("height"), arg("key"), arg("call"))
+        .def(
+            "cut_for",
+            [](const HeldDendrogram& held, std::size_t clusters, double of_copies) {
+                const Cut at = cut_for(held.view(), clusters, of_copies);
+                return std::pair(at.height, at.key);
+            },
+            arg("clusters"), arg("of_copies"))
+        .def(
+            "take",
+            [](const HeldDendrogram& held, const Words& words) {
+                const auto* first = reinterpret_cast<const Merge*>(words.data());
+                held.view().take({first, first + (words.nbytes() / sizeof(Merge))});
+            },
+            arg("merges"));
+    py::class_<Linkage> linkage_class(module, "Linkage");
+    linkage_class
+        .def_static("sets", set_linkage, arg("width"), arg("L"), arg("vigilance"),
+                    arg("shard_size"))
+        .def(
+            "agglomerate",
+            [](const Linkage& linkage, const HeldRows& held, const HeldDendrogram& tree,
+               const Call& call) {
+                const Dendrogram dendrogram = tree.view();
+                require(dendrogram.rows == held.rows.count(), "the dendrogram is of other rows");
+                call.run([&](Workers& workers) {
+                    agglomerate(linkage, held.rows, workers, dendrogram);
+                });
+            },
+            arg("rows"), arg("dendrogram"), arg("call"));
+    bind_steps(linkage_class);
+}
+
+}  // namespace resonart::bindings

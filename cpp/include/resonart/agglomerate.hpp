@@ -1,0 +1,41 @@
+// AgglomerativeART: a falling vigilance. Each level's clusters are the inputs of the next, so the
+// closest things join first. The result is a tree of merges, which can be cut at any height.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "resonart/agglomeration/linkage.hpp"
+
+namespace resonart {
+
+/// The caller's arrays, with one entry for each row: the merge that ended the group it founded.
+struct Dendrogram {
+    std::size_t rows;
+    /// kNoRow for a blank row, and the row itself for a root.
+    std::int64_t* parents;
+    double* heights;
+    std::uint64_t* keys;
+
+    void take(const Merges& merges) const;
+};
+
+void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
+                 const Dendrogram& dendrogram);
+
+/// Keeps the merges that are higher, and those of this height from `key` on.
+struct Cut {
+    double height;
+    std::uint64_t key = 0;
+};
+
+/// The cut that leaves `clusters`, or the nearest number that any does. None undoes a merge at the
+/// height `of_copies`, so identical rows stay together.
+Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double of_copies);
+
+/// Numbers the clusters from the largest, with ties by content, and returns their sizes.
+std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& at, const Workers& workers,
+                              Label* labels);
+
+}  // namespace resonart

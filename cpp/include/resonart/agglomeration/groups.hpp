@@ -1,0 +1,108 @@
+// Clusters on their way from one level to the next. They lie end to end in chunks of plain words,
+// which can go to another machine as they are.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <vector>
+
+#include "resonart/runtime/kernels.hpp"
+#include "resonart/runtime/memory.hpp"
+
+namespace resonart {
+
+/// Groups name their rows in 32 bits.
+inline constexpr std::size_t kMostAgglomeratedRows = UINT32_MAX;
+
+/// SplitMix64's output function (Steele, Lea and Flood 2014). All that looks random in
+/// agglomeration is this, of a row's content and the level.
+constexpr std::uint64_t mix(std::uint64_t value) {
+    value += 0x9E3779B97F4A7C15U;
+    value = (value ^ (value >> 30U)) * 0xBF58476D1CE4E5B9U;
+    value = (value ^ (value >> 27U)) * 0x94D049BB133111EBU;
+    return value ^ (value >> 31U);
+}
+
+/// Its payload follows it: a template or a centre, in whatever form its linkage has.
+struct Group {
+    /// The hash of the row that founded it, and that row.
+    std::uint64_t key;
+    std::uint32_t row;
+    /// The size of the largest set, or the number of vectors.
+    std::uint32_t weight;
+    std::uint32_t entries;
+    std::uint32_t words;
+
+    template <class T>
+    [[nodiscard]] const T* payload() const {
+        return reinterpret_cast<const T*>(this + 1);
+    }
+};
+
+inline bool are_copies(const Group& left, const Group& right) {
+    const Word* first = left.payload<Word>();
+    return left.key == right.key && left.words == right.words &&
+           std::equal(first, first + left.words, right.payload<Word>());
+}
+
+inline constexpr std::size_t kGroupWords = sizeof(Group) / sizeof(Word);
+
+using Groups = std::vector<const Group*>;
+
+class Chunk {
+   public:
+    void reserve(std::size_t groups, std::size_t payload_words) {
+        words_.reserve((groups * kGroupWords) + payload_words);
+    }
+
+    /// Returns the payload, which is zeros.
+    template <class T>
+    T* append(const Group& group) {
+        const std::size_t start = words_.size();
+        words_.resize(start + kGroupWords + group.words);
+        return reinterpret_cast<T*>(new (&words_[start]) Group(group) + 1);
+    }
+
+    void append(const Group& group) {
+        const auto* first = reinterpret_cast<const Word*>(&group);
+        words_.insert(words_.end(), first, first + kGroupWords + group.words);
+    }
+
+    [[nodiscard]] const std::vector<Word>& words() const { return words_; }
+
+   private:
+    std::vector<Word> words_;
+};
+
+struct ChunkView {
+    ChunkView(const Word* first, std::size_t count) : begin(first), end(first + count) {}
+    ChunkView(const Chunk& chunk)  // NOLINT(*-explicit-*)
+        : ChunkView(chunk.words().data(), chunk.words().size()) {}
+
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+        for (const Word* at = begin; at != end;) {
+            const auto* group = reinterpret_cast<const Group*>(at);
+            // Each header gives the next one's place, so the hardware would not run ahead.
+            __builtin_prefetch(at + 256);
+            __builtin_prefetch(at + 264);
+            visit(*group);
+            at += kGroupWords + group->words;
+        }
+    }
+
+    [[nodiscard]] Groups groups() const {
+        Groups listed;
+        for_each([&](const Group& group) { listed.push_back(&group); });
+        return listed;
+    }
+
+    const Word* begin;
+    const Word* end;
+};
+
+using Chunks = std::vector<ChunkView>;
+
+}  // namespace resonart

@@ -1,0 +1,75 @@
+// What agglomeration needs to know of a kind of row: how to cut a level into shards, and how to
+// merge within one. Every answer must follow from the groups' content alone.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "resonart/agglomeration/groups.hpp"
+#include "resonart/data/rows.hpp"
+
+namespace resonart {
+
+struct Level {
+    /// What a merge must reach.
+    double height;
+    /// Shards have about this many groups at most.
+    std::size_t shard_size;
+    std::uint64_t salt;
+};
+
+/// One group's joining another. A group that never does names itself as its parent.
+struct Merge {
+    std::uint64_t key;
+    /// How tight the joint cluster is. It is never higher than that of a merge that made a part.
+    double height;
+    std::uint32_t row;
+    std::uint32_t parent;
+};
+
+using Merges = std::vector<Merge>;
+
+/// A tree's nodes are groups too. A node's `row` is the place of its left child, with the right
+/// one next, or 0 for a leaf. Its other fields are the linkage's.
+template <class GoesRight>
+std::uint32_t descend(const Groups& tree, const GoesRight& goes_right) {
+    std::uint32_t place = 0;
+    while (tree[place]->row != 0) {
+        place = tree[place]->row + (goes_right(*tree[place]) ? 1 : 0);
+    }
+    return place;
+}
+
+class Linkage {
+   public:
+    Linkage() = default;
+    Linkage(const Linkage&) = delete;
+    Linkage& operator=(const Linkage&) = delete;
+    virtual ~Linkage() = default;
+
+    /// None after the last.
+    [[nodiscard]] virtual std::optional<Level> level(std::size_t index) const = 0;
+
+    virtual void check(const Rows& rows, const Workers& workers) const = 0;
+    /// A group for each of these rows that is not blank. Row i is called `first_row` + i.
+    [[nodiscard]] virtual Chunk encode(const Rows& rows, std::size_t begin, std::size_t end,
+                                       std::size_t first_row) const = 0;
+
+    /// One node that parts the sample, with 1 for its `row`. `draw` is for any choice.
+    [[nodiscard]] virtual Chunk split(const Groups& sample, const Level& level,
+                                      std::uint64_t draw) const = 0;
+    [[nodiscard]] virtual std::uint32_t leaf(const Groups& tree, const Group& group,
+                                             const Level& level) const = 0;
+
+    /// One pass over a shard, which ascends by weight and key. Returns the groups that are left.
+    virtual Chunk merge(const Groups& shard, const Level& level, Merges& merges) const = 0;
+};
+
+/// For ART1's rows. The levels fall to 0, and `vigilance` is among them.
+std::unique_ptr<Linkage> set_linkage(std::size_t width, double l, double vigilance,
+                                     std::size_t shard_size);
+
+}  // namespace resonart

@@ -1,0 +1,76 @@
+"""When `cluster` and `sweep` agglomerate, and at what vigilance."""
+
+import math
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import click
+import numpy as np
+from scipy import sparse
+
+from resonart import ART1, AgglomerativeART
+from resonart._meta.dendrogram import Levels
+from resonart._meta.linkages import Source
+from resonart._models.base import BaseART
+from resonart.cli.inputs import say
+from resonart.files.dataset import Dataset
+from resonart.files.recipe import Recipe
+
+MOLECULE_VIGILANCE = 0.4
+
+flat_option = click.option(
+    "--flat",
+    is_flag=True,
+    help="Use the textbook's network, which takes the rows in order, and not AgglomerativeART.",
+)
+
+
+def agglomerates(network: BaseART, options: dict[str, Any]) -> bool:
+    return isinstance(network, ART1) and not (options["flat"] or options.get("one_pass"))
+
+
+def asked_vigilance(network: Any, options: dict[str, Any]) -> float | None:
+    if (floor := options["min_tanimoto"]) is None:
+        return None if options["vigilance"] is None else float(options["vigilance"])
+    if not isinstance(getattr(network, "network", network), ART1):
+        raise click.UsageError("--min-tanimoto is for bits and sets of items")
+    exact = Fraction(str(floor))  # So that 0.25 gives the 0.4 that one would type.
+    return float(2 * exact / (1 + exact))
+
+
+def sort_vocabulary(data: Dataset, recipe: Recipe) -> None:
+    """Items are numbered as they first come, and the rows' order must not matter."""
+    if not recipe.vocabulary:
+        return
+    numbers = len(recipe.number_columns or [])
+    names = recipe.vocabulary[:numbers] + sorted(recipe.vocabulary[numbers:])
+    column_of = {name: column for column, name in enumerate(names)}
+    moved = np.array([column_of[name] for name in recipe.vocabulary], np.int32)
+    rows = sparse.csr_array((data.X.data, moved[data.X.indices], data.X.indptr), data.X.shape)
+    data.X, recipe.vocabulary = rows.sorted_indices(), names
+
+
+def agglomerate(
+    network: BaseART, source: Source, recipe: Recipe, options: dict[str, Any]
+) -> AgglomerativeART:
+    pick = None
+    if asked_vigilance(network, options) is None and not options["clusters"]:
+        if recipe.kind in ("bits", "smiles") or recipe.packed in ("big", "little"):
+            network.vigilance = MOLECULE_VIGILANCE
+        else:
+            pick = partial(_few_enough, source.rows.count)
+    model = AgglomerativeART(network, n_clusters=options["clusters"]).fit_source(source, pick=pick)
+    if pick:
+        network.vigilance = model.vigilance_
+    header, *lines = str(levels := model.levels_).splitlines()
+    say(header)
+    for level, line in zip(levels, lines, strict=True):
+        say(line + "  <- this run" * (level.vigilance == model.vigilance_))
+    return model
+
+
+def _few_enough(rows: int, levels: Levels) -> float:
+    """The highest level from 0.5 down to 0.1 that has few enough clusters to look through."""
+    few = (at.vigilance for at in levels if at.clusters <= max(2 * math.sqrt(rows), 20))
+    return min(max(next(few, 0.1), 0.1), 0.5)
