@@ -5,7 +5,7 @@ import corpora
 import pandas as pd
 import pytest
 from measuring import median_seconds
-from resonart import ART1, PackedBits
+from resonart import ART1, AgglomerativeART, PackedBits
 from sklearn import datasets as shipped
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score as mutual_information
@@ -50,7 +50,8 @@ def test_an_fps_file_costs_little_more_than_fit(timed, note, tmp_path):
     seconds, _ = timed(lambda: resonart("cluster", path, "-o", tmp_path / "out.csv"), 5)
     start_up, _ = median_seconds(lambda: resonart("--version"), 5)
     fitting, _ = median_seconds(
-        lambda: ART1().fit(PackedBits(corpora.zinc_100k(), bitorder="little")), 5
+        lambda: AgglomerativeART(ART1(0.4)).fit(PackedBits(corpora.zinc_100k(), bitorder="little")),
+        5,
     )
     note(
         "the command",

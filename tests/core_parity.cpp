@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "../cpp/models/registry.hpp"
+#include "resonart/agglomerate.hpp"
 #include "resonart/fit.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
 #include "resonart/trace.hpp"
@@ -134,6 +135,27 @@ void check(const std::string& name, const Sample& sample, double vigilance,
     std::cout << name << ' ' << digests.front() << '\n';
 }
 
+using MakeLinkage = std::function<std::unique_ptr<Linkage>()>;
+
+void check_agglomeration(const std::string& name, const Sample& sample, const MakeLinkage& make) {
+    std::vector<std::uint64_t> digests;
+    for (const Kernels* kernels : supported_kernels()) {
+        setenv("RESONART_SIMD", kernels->name, 1);
+        for (const int threads : {1, 3}) {
+            Workers workers(threads);
+            std::vector<std::int64_t> parents(sample.count);
+            std::vector<double> heights(sample.count);
+            std::vector<std::uint64_t> keys(sample.count);
+            agglomerate(*make(), sample.rows(0, sample.count), workers,
+                        {sample.count, parents.data(), heights.data(), keys.data()});
+            absorb(digests.emplace_back(), parents);
+            absorb(digests.back(), heights);
+            require(digests.back() == digests.front(), name + ", against one baseline thread");
+        }
+    }
+    std::cout << name << ' ' << digests.front() << '\n';
+}
+
 /// Lets two categories resonate with a row and join their clusters, as Fuzzy ART does not.
 struct TwoWinners : FuzzyArt {
     using FuzzyArt::FuzzyArt;
@@ -203,6 +225,7 @@ int main() {
 
     check_copying(narrow);
     check_two_winners(narrow);
+    check_agglomeration("sets", fingerprints, [] { return set_linkage(300, 2, 0.4, 600); });
     check("art1", fingerprints, 0.5, {{"L", 2}});
     check("art1", fingerprints, 0.1, {{"L", 2}});
     check("art1", images, 0.75, {{"L", 2}});

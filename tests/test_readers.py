@@ -176,11 +176,9 @@ BINARY_FILES = {
 def test_binary_rows_in_every_form_give_art1s_labels(name, write, monkeypatch):
     monkeypatch.setattr(streams, "CHUNK_BYTES", 3000)  # Several batches.
     content, flags = BINARY_FILES[name]
-    assert (
-        labels_of(run("cluster", write(name, content), *flags))
-        == ART1().fit(FILLED).labels_.tolist()
-    )
-    twice = run("cluster", write(name, content), write(name, content), *flags)
+    once = run("cluster", write(name, content), "--flat", *flags)
+    assert labels_of(once) == ART1().fit(FILLED).labels_.tolist()
+    twice = run("cluster", write(name, content), write(name, content), "--flat", *flags)
     assert labels_of(twice) == ART1().fit(np.vstack([FILLED] * 2)).labels_.tolist()
 
 

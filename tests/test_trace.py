@@ -15,11 +15,11 @@ def test_a_trace_is_the_search_behind_predict(name):
     model, X = halfway(name), second_half(name)[0]
     traces = [model.trace(X[row : row + 1]) for row in range(30)]
     assert [trace.label for trace in traces] == model.predict(X).tolist()
-    assert all(
-        step.resonance == (step.match >= model.vigilance) for trace in traces for step in trace
-    )
+    vigilance = model.settings().vigilance
+    assert all(step.resonance == (step.match >= vigilance) for trace in traces for step in trace)
     assert model.n_samples_seen_ == 30
-    assert dense(model.top_down_).shape == dense(model.bottom_up_).shape
+    if not hasattr(model, "network"):
+        assert dense(model.top_down_).shape == dense(model.bottom_up_).shape
     longest = max(traces, key=len)
     assert len(longest.plot(max_steps=3).axes) == 3 * min(len(longest), 3)
     pyplot.close()
