@@ -14,6 +14,7 @@
 
 #include "../cpp/models/registry.hpp"
 #include "resonart/agglomerate.hpp"
+#include "resonart/agglomeration/vectors.hpp"
 #include "resonart/fit.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
 #include "resonart/trace.hpp"
@@ -226,6 +227,9 @@ int main() {
     check_copying(narrow);
     check_two_winners(narrow);
     check_agglomeration("sets", fingerprints, [] { return set_linkage(300, 2, 0.4, 600); });
+    check_agglomeration("directions", wide, [] { return direction_linkage(150, 0, false, 100); });
+    check_agglomeration("listed", narrow, [] { return direction_linkage(5, 0, true, 100); });
+    check_agglomeration("table", narrow, [&] { return table_linkage(bounds_of(narrow), 100); });
     check("art1", fingerprints, 0.5, {{"L", 2}});
     check("art1", fingerprints, 0.1, {{"L", 2}});
     check("art1", images, 0.75, {{"L", 2}});

@@ -41,6 +41,8 @@ MODELS = {
     "fuzzy_art": (FuzzyART(0.8, bounds=(-4, [4, 5, 6, 7])), FRAME),
     "hypersphere_art": (HypersphereART(0.85), FRAME),
     "agglomerative_sets": (AgglomerativeART(ART1(0.6), shard_size=16), BITS),
+    "agglomerative_directions": (AgglomerativeART(ART2A(), n_clusters=4), widened(POINTS, 2000)),
+    "agglomerative_table": (AgglomerativeART(ART2AE(), shard_size=8), FRAME),
     "artmap": (ARTMAP(n_voters=3, random_state=0), FRAME),
     "hierarchy": (Hierarchy(ART1(), [0.3, 0.7]), BITS),
 }

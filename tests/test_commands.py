@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import column_of, labels_of, refusal, run, table_of
-from resonart import ART2A, ART2AE, FuzzyART, Hierarchy, load
+from resonart import ART2A, ART2AE, AgglomerativeART, FuzzyART, Hierarchy, load
 from resonart.cli import commands
 from resonart.cli.networks import NETWORKS
 from sklearn.cluster import KMeans
@@ -40,7 +40,7 @@ def test_with_no_options_a_table_clusters_about_as_well_as_kmeans(load_set):
     peer = KMeans(count := len(set(labels)), n_init=3, random_state=0).fit_predict(scale(X))
     assert count <= 50
     assert adjusted_mutual_info_score(y, labels) >= 0.9 * adjusted_mutual_info_score(y, peer)
-    assert labels == ART2AE().fit(X).labels_.tolist()
+    assert labels == AgglomerativeART(ART2AE()).fit(X).labels_.tolist()
     far = X.iloc[:1].copy()
     far.iloc[0, 2] += 100 * X.iloc[:, 2].std()
     far.to_csv("far.csv", index=False)
@@ -50,8 +50,10 @@ def test_with_no_options_a_table_clusters_about_as_well_as_kmeans(load_set):
 def test_it_says_what_it_used_and_found():
     said = run("cluster", "iris.csv", "--columns", "Petal Width (cm),1").stderr
     assert "2 columns: 'petal width (cm)', 'sepal length (cm)'" in said
-    assert "ART2AE at vigilance 0.66, each column standardised" in said
-    assert "clusters, " in said
+    assert "AgglomerativeART over ART2AE at vigilance" in said
+    assert "each column standardised" in said
+    [chosen] = [line.split() for line in said.splitlines() if "this run" in line]
+    assert f"fall into {chosen[1]} clusters" in said
 
 
 @pytest.mark.parametrize(("vigilance", "fault"), [(0.05, "one cluster"), (1, "alone")])
@@ -64,14 +66,22 @@ def test_a_useless_result_comes_with_a_better_vigilance(vigilance, fault):
 
 @pytest.mark.parametrize("name", sorted(set(NETWORKS) - {"ART1"}))
 def test_every_network_can_be_named(name):
-    result = run("cluster", "iris.csv", "--network", name.lower(), "--save", "m.art")
+    result = run("cluster", "iris.csv", "--network", name.lower(), "--flat", "--save", "m.art")
     assert labels_of(result) == NETWORKS[name]().fit(IRIS.data).labels_.tolist()
     assert table_of(run("predict", "m.art", "iris.csv")) == table_of(result)
     assert "furthest from category" in run("explain", "m.art", "iris.csv", "--row", 7).stdout
 
 
-def test_clusters_searches_for_the_vigilance():
-    assert len(set(labels_of(run("cluster", "iris.csv", "--clusters", 7)))) == 7
+@pytest.mark.parametrize("options", [[], ["--flat"]])
+def test_a_count_of_clusters(options):
+    assert len(set(labels_of(run("cluster", "iris.csv", "--clusters", 7, *options)))) == 7
+
+
+def test_a_vigilance_and_a_learning_rate_are_the_flat_networks():
+    labels = labels_of(run("cluster", "iris.csv", "--vigilance", 0.8, "--learning-rate", 0.9))
+    assert labels == ART2AE(0.8, learning_rate=0.9).fit(IRIS.data).labels_.tolist()
+    assert labels != ART2AE(0.8).fit(IRIS.data).labels_.tolist()
+    assert "takes no" in refusal("cluster", "iris.csv", "--network", "ART2", "--learning-rate", 1)
 
 
 def test_one_pass_and_resume_continue_one_stream():

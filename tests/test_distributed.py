@@ -71,6 +71,12 @@ def test_agglomeration_is_one_machines(client, options, X):
     assert_same_state(fit(clone(model), X), model.fit(X.compute()))
 
 
+@pytest.mark.parametrize("network", [ART2A(), ART2AE()])
+def test_agglomeration_of_vectors_is_one_machines(client, network):
+    X, model = noisy_points(900, 40), AgglomerativeART(network, shard_size=100)
+    assert_same_state(fit(clone(model), da.from_array(X, ((1, 0, 600, 299), -1))), model.fit(X))
+
+
 def test_packed_bits_sparse_chunks_and_frames(client):
     expected = ART1().fit(BITS).labels_
     packed = PackedBits(da.from_array(np.packbits(BITS, axis=1), (1000, -1)), 100, bitorder="big")

@@ -90,7 +90,9 @@ def test_a_failed_write_leaves_the_old_output_and_teaches_nothing(folder, monkey
 def test_dev_stdout_goes_on_from_where_the_shell_is(mode):
     with Path("log").open(mode, buffering=0) as log:
         log.write(b"before\n")
-        subprocess.run([*COMMAND, "cluster", "table.csv", "-o", "/dev/stdout"], stdout=log)
+        subprocess.run(
+            [*COMMAND, "cluster", "table.csv", "--flat", "-o", "/dev/stdout"], stdout=log
+        )
         log.write(b"after\n")
     assert Path("log").read_text() == "before\nid,cluster,match\na,0,1.0\nb,1,1.0\nafter\n"
 

@@ -12,7 +12,7 @@ import pytest
 from commands import column_of, invoke, labels_of, refusal, run, table_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from resonart import ART1, ART2A, ART2AE, load
+from resonart import ART1, ART2A, ART2AE, AgglomerativeART, load
 from resonart.files import sheets, streams
 from samples import noisy_bits, noisy_points
 from scipy import sparse
@@ -185,16 +185,19 @@ def test_binary_rows_in_every_form_give_art1s_labels(name, write, monkeypatch):
 def test_real_rows_get_the_network_that_suits_them(write):
     wide, narrow = noisy_points(90, 128).astype(np.float32), noisy_points(90, 5)
     embeddings = pd.DataFrame({"id": range(90), "text": "words", "vector": list(wide)}).to_parquet()
-    for name, content, model in [
-        ("wide.npy", saved(np.save, wide), ART2A().fit(wide)),
-        ("wide.parquet", embeddings, ART2A().fit(wide)),
-        ("wide.npz", saved(sparse.save_npz, sparse.csr_array(wide)), ART2A().fit(wide)),
-        ("narrow.npy", saved(np.save, narrow), ART2AE().fit(narrow)),
-        ("narrow.txt", saved(np.savetxt, narrow), ART2AE().fit(narrow)),
+    mixed = wide * np.append(np.ones(127), 1000)
+    for name, content, network, X in [
+        ("wide.npy", saved(np.save, wide), ART2A(), wide),
+        ("wide.csv", pd.DataFrame(wide).add_prefix("x").to_csv(index=False), ART2A(), wide),
+        ("wide.parquet", embeddings, ART2A(), wide),
+        ("wide.npz", saved(sparse.save_npz, sparse.csr_array(wide)), ART2A(), wide),
+        ("mixed.npy", saved(np.save, mixed), ART2AE(), mixed),
+        ("narrow.npy", saved(np.save, narrow), ART2AE(), narrow),
+        ("narrow.txt", saved(np.savetxt, narrow), ART2AE(), narrow),
     ]:
         result = run("cluster", write(name, content))
-        assert labels_of(result) == model.labels_.tolist()
-        assert f"Network: {type(model).__name__} " in result.stderr
+        assert labels_of(result) == AgglomerativeART(network).fit(X).labels_.tolist()
+        assert f"over {type(network).__name__} " in result.stderr
 
 
 def test_a_workbook_gives_the_csvs_result(write, tmp_path):

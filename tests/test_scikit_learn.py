@@ -32,6 +32,8 @@ def expected_failures(estimator):
         *(kind(**SPECIAL.get(name, {})) for name, kind in NETWORKS.items()),
         FuzzyART(bounds=(-3, 3)),
         AgglomerativeART(ART1(binarize=0)),
+        AgglomerativeART(ART2A()),
+        AgglomerativeART(ART2AE(bounds=(-3, 3))),
         ARTMAP(),
         ARTMAP(FuzzyART(bounds=(-3, 3)), n_voters=3),
         Hierarchy(ART2A(), [0.5, 0.7]),

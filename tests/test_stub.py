@@ -18,7 +18,8 @@ def stated(body):
                 None if is_property else [a.arg for a in node.args.args if a.arg != "self"]
             )
         elif isinstance(node, ast.ClassDef):
-            names[node.name] = None if node.bases else stated(node.body)
+            is_error = any(base.id.endswith("Error") for base in node.bases)
+            names[node.name] = None if is_error else stated(node.body)
         elif isinstance(node, ast.AnnAssign):
             names[node.target.id] = None
     return names

@@ -8,6 +8,7 @@
 #include "prototypes.hpp"
 #include "resonart/agglomerate.hpp"
 #include "resonart/agglomeration/levels.hpp"
+#include "resonart/agglomeration/vectors.hpp"
 #include "resonart/data/members.hpp"
 
 namespace resonart::bindings {
@@ -86,14 +87,13 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
     using py::arg;
     using Arrays = const std::vector<Words>&;
     linkage_class
-        .def("heights",
-             [](const Linkage& linkage) {
-                 std::vector<double> heights;
-                 while (const auto level = linkage.level(heights.size())) {
-                     heights.push_back(level->height);
-                 }
-                 return heights;
-             })
+        .def(
+            "height",
+            [](const Linkage& linkage, std::size_t at) {
+                const auto level = linkage.level(at);
+                return level ? std::optional(level->height) : std::nullopt;
+            },
+            arg("level"))
         .def(
             "encode",
             [](const Linkage& linkage, const HeldRows& held, std::size_t first_row,
@@ -147,15 +147,16 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
             "finish",
             [](const Linkage& linkage, Arrays chunks, std::size_t at, const Call& call) {
                 MergeCollector collector;
-                call.run([&, views = views_of(chunks)](Workers& workers) {
+                const Scores scores = result_of(call, [&,
+                                                       views = views_of(chunks)](Workers& workers) {
                     std::vector<Chunk> copies(views.size());
                     for (std::size_t chunk = 0; chunk < views.size(); ++chunk) {
                         views[chunk].for_each(
                             [&](const Group& group) { copies[chunk].append(group); });
                     }
-                    run_levels(linkage, std::move(copies), at, workers, std::ref(collector));
+                    return run_levels(linkage, std::move(copies), at, workers, std::ref(collector));
                 });
-                return collector.words();
+                return py::make_tuple(collector.words(), scores);
             },
             arg("chunks"), arg("level"), arg("call"));
 }
@@ -169,6 +170,16 @@ py::tuple summarise(const HeldRows& held, const Integers& labels, std::size_t cl
     });
     return py::make_tuple(as_array(summaries.central), export_prototypes(summaries.templates, 0),
                           as_array(summaries.largest));
+}
+
+py::tuple sum_members(const VectorLinkage& linkage, const HeldRows& held, const Integers& labels,
+                      std::size_t clusters, const Call& call) {
+    const Label* named = held.per_row(labels);
+    const MemberSums found = result_of(call, [&](Workers& workers) {
+        linkage.check(held.rows, workers);
+        return linkage.sum_members(held.rows, named, clusters, workers);
+    });
+    return py::make_tuple(as_array(found.clusters), export_prototypes(found.sums, 0));
 }
 
 py::tuple cut_at(const HeldDendrogram& held, double height, std::uint64_t key, const Call& call) {
@@ -198,6 +209,26 @@ void bind_agglomeration(py::module_& module) {
             },
             arg("clusters"), arg("of_copies"))
         .def(
+            "count_with_strays",
+            [](const HeldDendrogram& held, std::size_t wanted, double of_copies) {
+                return count_with_strays(held.view(), wanted, of_copies);
+            },
+            arg("wanted"), arg("of_copies"))
+        .def(
+            "census",
+            [](const HeldDendrogram& held, const std::vector<std::pair<double, Word>>& pairs) {
+                std::vector<Cut> cuts;
+                for (const auto& [height, key] : pairs) {
+                    cuts.push_back({height, key});
+                }
+                py::list taken;
+                for (const Census& at : take_census(held.view(), cuts)) {
+                    taken.append(py::make_tuple(at.clusters, at.singletons, at.largest));
+                }
+                return taken;
+            },
+            arg("cuts"))
+        .def(
             "take",
             [](const HeldDendrogram& held, const Words& words) {
                 const auto* first = reinterpret_cast<const Merge*>(words.data());
@@ -214,12 +245,21 @@ void bind_agglomeration(py::module_& module) {
                const Call& call) {
                 const Dendrogram dendrogram = tree.view();
                 require(dendrogram.rows == held.rows.count(), "the dendrogram is of other rows");
-                call.run([&](Workers& workers) {
-                    agglomerate(linkage, held.rows, workers, dendrogram);
+                return result_of(call, [&](Workers& workers) {
+                    return agglomerate(linkage, held.rows, workers, dendrogram);
                 });
             },
             arg("rows"), arg("dendrogram"), arg("call"));
     bind_steps(linkage_class);
+    py::class_<VectorLinkage, Linkage>(module, "VectorLinkage")
+        .def_static("directions", direction_linkage, arg("width"), arg("noise_threshold"),
+                    arg("is_sparse"), arg("shard_size"))
+        .def_static(
+            "tables",
+            [](const std::vector<double>& lows, const std::vector<double>& highs,
+               std::size_t shard_size) { return table_linkage({lows, highs}, shard_size); },
+            arg("lows"), arg("highs"), arg("shard_size"))
+        .def("sum_members", sum_members, arg("rows"), arg("labels"), arg("clusters"), arg("call"));
 }
 
 }  // namespace resonart::bindings

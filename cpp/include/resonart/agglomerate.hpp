@@ -21,8 +21,8 @@ struct Dendrogram {
     void take(const Merges& merges) const;
 };
 
-void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
-                 const Dendrogram& dendrogram);
+Scores agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
+                   const Dendrogram& dendrogram);
 
 /// Keeps the merges that are higher, and those of this height from `key` on.
 struct Cut {
@@ -33,6 +33,18 @@ struct Cut {
 /// The cut that leaves `clusters`, or the nearest number that any does. None undoes a merge at the
 /// height `of_copies`, so identical rows stay together.
 Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double of_copies);
+
+/// The fewest clusters among which `wanted` are not strays; or `wanted`, if no cut has so many.
+std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted, double of_copies);
+
+struct Census {
+    std::size_t clusters;
+    std::size_t singletons;
+    std::size_t largest;
+};
+
+/// What each cut leaves, in one sweep. The cuts must descend.
+std::vector<Census> take_census(const Dendrogram& dendrogram, const std::vector<Cut>& cuts);
 
 /// Numbers the clusters from the largest, with ties by content, and returns their sizes.
 std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& at, const Workers& workers,

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -7,6 +8,56 @@
 #include "resonart/agglomeration/levels.hpp"
 
 namespace resonart {
+namespace {
+
+bool keeps(const Cut& at, const Dendrogram& dendrogram, std::size_t row) {
+    const double height = dendrogram.heights[row];
+    return height > at.height || (height == at.height && dendrogram.keys[row] >= at.key);
+}
+
+bool has_merged(const Dendrogram& dendrogram, std::size_t row) {
+    const std::int64_t parent = dendrogram.parents[row];
+    return parent != kNoRow && parent != static_cast<std::int64_t>(row);
+}
+
+/// The clusters' sizes, as merges are made again in any order.
+class Replay {
+   public:
+    explicit Replay(const Dendrogram& dendrogram)
+        : parents_(dendrogram.parents), nodes_(dendrogram.rows) {
+        for (std::uint32_t row = 0; row < dendrogram.rows; ++row) {
+            nodes_[row] = {row, 1};
+            clusters += parents_[row] == kNoRow ? 0 : 1;
+        }
+    }
+
+    void prefetch(std::uint32_t row) const { __builtin_prefetch(&nodes_[parents_[row]]); }
+
+    /// Makes the merge that ended this row's group. Returns the two sizes that it joined.
+    std::pair<std::size_t, std::size_t> merge(std::uint32_t row) {
+        auto root = static_cast<std::uint32_t>(parents_[row]);
+        while (nodes_[root].joined != root) {
+            root = nodes_[root].joined = nodes_[nodes_[root].joined].joined;
+        }
+        --clusters;
+        nodes_[row].joined = root;
+        const std::uint32_t size = nodes_[row].size;
+        return {std::exchange(nodes_[root].size, nodes_[root].size + size), size};
+    }
+
+    std::size_t clusters = 0;
+
+   private:
+    struct Entry {
+        std::uint32_t joined;
+        std::uint32_t size;
+    };
+
+    const std::int64_t* parents_;
+    AlignedVector<Entry> nodes_;
+};
+
+}  // namespace
 
 void Dendrogram::take(const Merges& merges) const {
     for (const Merge& merge : merges) {
@@ -16,15 +67,16 @@ void Dendrogram::take(const Merges& merges) const {
     }
 }
 
-void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
-                 const Dendrogram& dendrogram) {
+Scores agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
+                   const Dendrogram& dendrogram) {
     workers.for_ranges(rows.count(), 1U << 16U, [&](std::size_t from, std::size_t to) {
         std::fill(dendrogram.parents + from, dendrogram.parents + to, kNoRow);
         std::fill(dendrogram.heights + from, dendrogram.heights + to, 0.0);
         std::fill(dendrogram.keys + from, dendrogram.keys + to, 0);
     });
     const auto take = [&](const Merges& merges) { dendrogram.take(merges); };
-    run_levels(linkage, encode_groups(linkage, rows, 0, workers), 0, workers, take, rows.count());
+    return run_levels(linkage, encode_groups(linkage, rows, 0, workers), 0, workers, take,
+                      rows.count());
 }
 
 Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double of_copies) {
@@ -47,26 +99,77 @@ Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double of_copies
     return {lowest_kept->first, lowest_kept->second};
 }
 
+std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted, double of_copies) {
+    std::vector<std::tuple<double, std::uint64_t, std::uint32_t>> merges;
+    for (std::uint32_t row = 0; row < dendrogram.rows; ++row) {
+        if (has_merged(dendrogram, row)) {
+            merges.emplace_back(dendrogram.heights[row], dendrogram.keys[row], row);
+        }
+    }
+    std::sort(merges.rbegin(), merges.rend());
+    Replay replay(dendrogram);
+    const std::size_t least = least_cluster(replay.clusters, wanted);
+    const auto counts = [&](std::size_t size) -> std::size_t { return size >= least ? 1 : 0; };
+    std::size_t large = counts(1) * replay.clusters;
+    std::size_t fewest = wanted;
+    for (const auto& [height, key, row] : merges) {
+        fewest = large >= wanted && height < of_copies ? replay.clusters : fewest;
+        const auto [left, right] = replay.merge(row);
+        large = large + counts(left + right) - counts(left) - counts(right);
+    }
+    return large >= wanted ? replay.clusters : fewest;
+}
+
+std::vector<Census> take_census(const Dendrogram& dendrogram, const std::vector<Cut>& cuts) {
+    std::vector<std::vector<std::uint32_t>> first_kept(cuts.size() + 1);
+    for (std::uint32_t row = 0; row < dendrogram.rows; ++row) {
+        if (has_merged(dendrogram, row)) {
+            const auto undoes = [&](const Cut& at) { return !keeps(at, dendrogram, row); };
+            first_kept[std::partition_point(cuts.begin(), cuts.end(), undoes) - cuts.begin()]
+                .push_back(row);
+        }
+    }
+    first_kept.pop_back();
+    Replay replay(dendrogram);
+    std::size_t singletons = replay.clusters;
+    std::size_t largest = std::min<std::size_t>(singletons, 1);
+    std::vector<Census> taken;
+    for (const auto& rows : first_kept) {
+        for (std::size_t at = 0; at < rows.size(); ++at) {
+            replay.prefetch(rows[std::min(at + 16, rows.size() - 1)]);
+            const auto [left, right] = replay.merge(rows[at]);
+            singletons -= (left == 1 ? 1 : 0) + (right == 1 ? 1 : 0);
+            largest = std::max(largest, left + right);
+        }
+        taken.push_back({replay.clusters, singletons, largest});
+    }
+    return taken;
+}
+
 std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& at, const Workers& workers,
                               Label* labels) {
     constexpr std::size_t kGrain = 1U << 14U;
-    const auto is_joined = [&](std::int64_t row) {
-        const double height = dendrogram.heights[row];
-        return (height > at.height || (height == at.height && dendrogram.keys[row] >= at.key)) &&
-               dendrogram.parents[row] != row;
-    };
+    // For each row, first the one that it joined; then for each root, its size and its label.
+    AlignedVector<std::uint32_t> of_root(dendrogram.rows);
+    workers.for_each(dendrogram.rows, kGrain, [&](std::size_t row) {
+        const bool is_joined = has_merged(dendrogram, row) && keeps(at, dendrogram, row);
+        of_root[row] = static_cast<std::uint32_t>(is_joined ? dendrogram.parents[row] : row);
+    });
     workers.for_ranges(dendrogram.rows, kGrain, [&](std::size_t from, std::size_t to) {
         stop_if_cancelled();
-        for (std::size_t row = from; row < to; ++row) {
-            auto root = dendrogram.parents[row] == kNoRow ? kNoRow : static_cast<Label>(row);
-            while (root != kNoRow && is_joined(root)) {
-                root = dendrogram.parents[root];
+        std::copy(&of_root[from], of_root.data() + to, labels + from);
+        // One step for every row at a time, so that the reads need not wait for each other.
+        for (bool moved = true; std::exchange(moved, false);) {
+            for (std::size_t row = from; row < to; ++row) {
+                const Label next = of_root[labels[row]];
+                moved |= next != std::exchange(labels[row], next);
             }
-            labels[row] = root;
+        }
+        for (std::size_t row = from; row < to; ++row) {
+            labels[row] = dendrogram.parents[row] == kNoRow ? kNoRow : labels[row];
         }
     });
-    // For each root, first its size and then its label.
-    AlignedVector<std::uint32_t> of_root(dendrogram.rows);
+    std::fill(of_root.begin(), of_root.end(), 0);
     for (std::size_t row = 0; row < dendrogram.rows; ++row) {
         if (labels[row] != kNoRow) {
             ++of_root[labels[row]];

@@ -112,8 +112,10 @@ void order_by_weight_and_key(Groups& shard) {
     for (const Entry& entry : entries) {
         sorted[ends[bucket(entry)]++] = entry;
     }
-    const auto precedes = [](const Entry& a, const Entry& b) {
-        return std::pair(a.weight, a.key) < std::pair(b.weight, b.key);
+    const auto precedes = [&](const Entry& a, const Entry& b) {
+        return a.key == b.key && a.weight == b.weight
+                   ? shard[a.place]->row < shard[b.place]->row
+                   : std::pair(a.weight, a.key) < std::pair(b.weight, b.key);
     };
     for (std::size_t at = 0, begin = 0; at < shard.size(); begin = ends[at++]) {
         if (ends[at] > begin + 1) {
@@ -257,25 +259,32 @@ std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, Ch
     return merged;
 }
 
-void run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t first_level,
-                Workers& workers, const TakeMerges& take, std::size_t rows) {
-    const auto is_one_group = [&] {
-        return chunks.size() == 1 && ChunkView(chunks[0]).groups().size() <= 1;
+Scores run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t first_level,
+                  Workers& workers, const TakeMerges& take, std::size_t rows) {
+    // It stops early, so that a level with many groups does not pay for counting them.
+    const auto are_few = [&] {
+        std::size_t count = 0;
+        return std::all_of(chunks.begin(), chunks.end(), [&](ChunkView chunk) {
+            chunk.for_each([&](const Group& /*group*/) { ++count; });
+            return count <= linkage.last_groups();
+        });
     };
-    for (std::size_t index = first_level; linkage.level(index) && !is_one_group(); ++index) {
+    for (std::size_t index = first_level; linkage.level(index) && !are_few(); ++index) {
         const Level level = linkage.level(index).value_or(Level{});
         const Chunks views(chunks.begin(), chunks.end());
         const Chunk tree =
             grow_tree(linkage, {sample_groups(views, level, workers)}, level, workers);
         chunks = merge_shards(linkage, views, tree, level, workers, take, rows);
     }
-    workers.for_each(chunks.size(), 1, [&](std::size_t chunk) {
-        Merges roots;
-        ChunkView(chunks[chunk]).for_each([&](const Group& group) {
-            roots.push_back({group.key, 0.0, group.row, group.row});
-        });
-        take(roots);
-    });
+    Groups last;
+    for (const ChunkView chunk : chunks) {
+        chunk.for_each([&](const Group& group) { last.push_back(&group); });
+    }
+    order_by_weight_and_key(last);
+    Merges merges;
+    Scores scores = last.empty() ? Scores{} : linkage.conclude(last, workers, merges);
+    take(merges);
+    return scores;
 }
 
 }  // namespace resonart

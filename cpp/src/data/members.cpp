@@ -7,30 +7,25 @@
 #include "resonart/runtime/dispatch.hpp"
 
 namespace resonart {
-namespace {
 
-/// Each cluster's rows, in ascending order.
-struct Membership {
-    Membership(const Label* labels, std::size_t count, std::size_t clusters)
-        : starts(clusters + 2) {
-        for (std::size_t row = 0; row < count; ++row) {
-            if (labels[row] < kNoCluster || labels[row] >= static_cast<Label>(clusters)) {
-                throw std::invalid_argument("a label names no cluster");
-            }
-            starts[labels[row] + 2] += labels[row] == kNoCluster ? 0 : 1;
+Membership::Membership(const Label* labels, std::size_t count, std::size_t clusters)
+    : starts(clusters + 2) {
+    for (std::size_t row = 0; row < count; ++row) {
+        if (labels[row] < kNoCluster || labels[row] >= static_cast<Label>(clusters)) {
+            throw std::invalid_argument("a label names no cluster");
         }
-        std::partial_sum(starts.begin(), starts.end(), starts.begin());
-        rows.resize(starts.back());
-        for (std::size_t row = 0; row < count; ++row) {
-            if (labels[row] != kNoCluster) {
-                rows[starts[labels[row] + 1]++] = row;
-            }
+        starts[labels[row] + 2] += labels[row] == kNoCluster ? 0 : 1;
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    rows.resize(starts.back());
+    for (std::size_t row = 0; row < count; ++row) {
+        if (labels[row] != kNoCluster) {
+            rows[starts[labels[row] + 1]++] = row;
         }
     }
+}
 
-    std::vector<std::size_t> starts;
-    std::vector<std::size_t> rows;
-};
+namespace {
 
 /// Reads a row's features as small numbers, by which a column's sum is found.
 class ColumnReader {
@@ -132,13 +127,14 @@ class Centrality {
     /// Reads as many of the members as stay in the cache.
     void read(const std::size_t* members, std::size_t count) {
         constexpr std::size_t kMostEntries = std::size_t{1} << 17U;
-        constexpr std::size_t kAhead = 4;
+        constexpr std::size_t kAhead = 8;
         columns_.clear();
         ends_.clear();
+        std::size_t fetched = 0;
         for (std::size_t member = 0; member < count && columns_.size() < kMostEntries; ++member) {
             stop_if_cancelled();
-            if (member + kAhead < count) {
-                rows_.prefetch(members[member + kAhead]);
+            for (; fetched < std::min(member + kAhead, count); ++fetched) {
+                rows_.prefetch(members[fetched]);
             }
             reader_.append(members[member], columns_);
             ends_.push_back(columns_.size());

@@ -59,10 +59,13 @@ def tame_ranges(matrix: Measurable) -> Floats:
     return ranges
 
 
-def two_deviations(matrix: Measurable) -> Floats:
-    """Two standard deviations to either side of each column's mean, without its wild values."""
+def two_deviations(matrix: Measurable, in_any_order: bool = False) -> Floats:
+    """Two standard deviations to either side of each column's mean, without its wild values.
+
+    `in_any_order` rounds the terms so that their sums are exact, however the rows are arranged.
+    """
     ranges = tame_ranges(matrix)
-    low, unit = ranges[0], units_of(ranges)
+    low, unit, bits = ranges[0], units_of(ranges), matrix.count.bit_length()
 
     def mean_of(term: "np.ufunc", centre: Floats | float) -> Floats:
         # Taken as shares of each column's range, so that squares can neither overflow nor vanish.
@@ -70,6 +73,9 @@ def two_deviations(matrix: Measurable) -> Floats:
             is_wild = (block < low) | (block > ranges[1])
             terms = term((block - low) / unit - centre)
             terms[is_wild] = 0
+            if in_any_order:
+                terms += (shift := 1.5 * 2.0**bits)
+                terms -= shift
             wild = is_wild.sum(axis=0) if is_wild.any() else np.zeros(len(low))
             return np.array([terms.sum(axis=0), len(block) - wild])
 

@@ -75,6 +75,10 @@ class PackedBits:
     def shape(self) -> tuple[int, int]:
         return len(self.data), self.n_bits
 
+    def __sizeof__(self) -> int:
+        """Dask moves whatever seems small to another worker."""
+        return int(self.data.nbytes)
+
     def __len__(self) -> int:
         return len(self.data)
 

@@ -2,26 +2,37 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
 import numpy as np
 
+from resonart._engine.bounds import two_deviations
 from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
 from resonart._engine.matrix import Measurable, as_matrix
 from resonart._engine.network import Network, Outcome, Snapshot
 from resonart._engine.parameters import check_count, check_number
 from resonart._engine.settings import RuleSpec, Settings
-from resonart._meta.composite import check_network
-from resonart._meta.dendrogram import Cut, Dendrogram, Levels
-from resonart._meta.linkages import LocalRows, SetLinkage, Source
+from resonart._meta.dendrogram import Dendrogram, Levels, Tree
+from resonart._meta.linkage import Linkage, LocalRows, Source
+from resonart._meta.set_linkage import SetLinkage
+from resonart._meta.vector_linkage import DirectionLinkage, TableLinkage
+from resonart._models.art1 import ART1
+from resonart._models.art2a import ART2A
+from resonart._models.art2ae import ART2AE
 from resonart._models.base import BaseART
 from resonart._models.clusterer import Clusterer
 from resonart._models.descriptions import Description
 from resonart._models.estimator import registered
-from resonart._persistence.schema import State, count_entry, entry
+from resonart._persistence.schema import State, entry
 from resonart._types import Data, Integers
+
+LINKAGES: dict[type, type[Linkage]] = {
+    ART1: SetLinkage,
+    ART2A: DirectionLinkage,
+    ART2AE: TableLinkage,
+}
 
 
 @registered
@@ -35,12 +46,15 @@ class AgglomerativeART(Clusterer):
     every level and after ``partial_fit``. ``predict`` gives a cluster only to a row that could
     join it with that floor kept.
 
+    Over ART2A and ART2AE, the merges that add the least scatter come first, and the count is chosen
+    from the data. Each row ends in its nearest cluster, so ``labels_`` equals ``predict(X)``.
+
     Parameters
     ----------
-    network : ART1
-        Its vigilance is where the tree of merges is cut.
+    network : ART1, ART2A or ART2AE
+        ART1's vigilance is where the tree of merges is cut. The others' is not used.
     n_clusters : int, optional
-        Cut at this many clusters instead, or at the nearest number that the rows allow.
+        End with this many clusters instead, or with the nearest number that the rows allow.
     shard_size : int, optional
         About how many similar inputs meet each other at one level. Larger shards are slower, and
         leave slightly fewer clusters.
@@ -48,7 +62,8 @@ class AgglomerativeART(Clusterer):
     Attributes
     ----------
     vigilance_ : float
-        That at which ``fit`` ended. ``predict`` and ``partial_fit`` use it, and it can be set.
+        That at which ``fit`` ended: over vectors, the lowest match of a fitted row. ``predict`` and
+        ``partial_fit`` use it, and it can be set.
 
     Examples
     --------
@@ -76,15 +91,13 @@ class AgglomerativeART(Clusterer):
     ) -> Self:
         """The same for rows that may lie elsewhere. `pick` chooses a vigilance from the levels."""
         linkage = self._linkage(self.layout_for(source.rows, is_whole))
-        dendrogram = source.agglomerate(linkage)
-        cut = linkage.cut(dendrogram, self.n_clusters)
-        cut = cut if pick is None else Cut(pick(linkage.levels(dendrogram, cut)))
-        labels, sizes = dendrogram.cut(cut, linkage.settings.n_threads)
-        if len(sizes) > (most := linkage.settings.max_clusters):
-            labels, sizes = np.where(labels < most, labels, -1), sizes[:most]
-        network = Network.of(linkage.network(source, labels, sizes))
-        outcome = Outcome(labels, len(linkage.core.heights()), True)
-        return self.adopt(network, outcome, _tree=(dendrogram, cut), vigilance_=cut.height)
+        tree = source.agglomerate(linkage)
+        tree = tree._replace(cut=linkage.last_cut(tree, self.n_clusters))
+        if pick:
+            tree = tree._replace(cut=linkage.cut_at(tree, pick(linkage.levels(tree))))
+        labels, network, vigilance = linkage.clustering(source, tree, self.n_clusters)
+        outcome = Outcome(labels, 1, True)
+        return self.adopt(Network.of(network), outcome, _tree=tree, vigilance_=vigilance)
 
     @exclusive
     def partial_fit(self, X: Data, y: None = None) -> Self:
@@ -100,74 +113,79 @@ class AgglomerativeART(Clusterer):
         """The fitted rows' labels at another vigilance, or another count. All cuts are nested."""
         if (vigilance is None) == (n_clusters is None):
             raise ValueError("cut needs vigilance or n_clusters, and not both")
-        linkage, (dendrogram, _) = self._linkage(self.layout_), self._tree
+        linkage, tree = self._linkage(self.layout_), self._tree
         if vigilance is None:
-            at = linkage.cut(dendrogram, check_count("n_clusters", n_clusters))
+            at = linkage.cut_for(tree, check_count("n_clusters", n_clusters))
         else:
-            at = Cut(check_number("vigilance", vigilance, 0, 1))
-        return dendrogram.cut(at, linkage.settings.n_threads)[0]
+            at = linkage.cut_at(tree, self._checked("vigilance", vigilance))
+        return linkage.labels(tree, at)[0]
 
     @property
     def dendrogram_(self) -> Dendrogram:
-        """For each fitted row, the row that its group joined, and the match of that merge."""
+        """For each fitted row, the row that its group joined, and the height of that merge."""
         self._fitted()
-        return copy.deepcopy(self._tree[0])
+        return copy.deepcopy(self._tree.dendrogram)
 
     @property
     def levels_(self) -> Levels:
-        """For each level of ``fit``: its vigilance, clusters, singletons and largest cluster."""
-        return self._linkage(self.layout_).levels(*self._tree)
+        """Other cuts: vigilance, clusters, singletons, the largest and, over vectors, a score."""
+        return self._linkage(self.layout_).levels(self._tree)
 
     @property
     def can_widen(self) -> bool:  # type: ignore[override]
         return self.template().can_widen
 
     def template(self) -> BaseART:
-        return check_network(self.network)
+        self._kind()
+        return self.network
 
     def settings(self) -> Settings:
         settings = self.template().settings()
-        fitted = check_number("vigilance_", vars(self).get("vigilance_", settings.vigilance), 0, 1)
+        fitted = self._checked("vigilance_", vars(self).get("vigilance_", settings.vigilance))
         return settings._replace(vigilance=fitted)
 
     def layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
-        return self.template().layout_for(matrix, is_whole)
+        network = self.template()
+        if isinstance(network, ART2AE) and network.bounds is None and is_whole:
+            with np.errstate(all="ignore"):
+                network = replace(network, bounds=two_deviations(matrix, in_any_order=True))
+        return network.layout_for(matrix, is_whole)
 
     def rule_for(self, layout: Layout) -> RuleSpec:
         rule = self.template().rule_for(layout)
-        if not rule.name.endswith("art1"):
-            raise ValueError(f"network must be an ART1, not {type(self.network).__name__}")
-        return rule._replace(parameters=rule.parameters | {"symmetric": 1})
+        if isinstance(self.network, ART1):
+            return rule._replace(parameters=rule.parameters | {"symmetric": 1})
+        return rule
 
     def describe(self, snapshot: Snapshot) -> Description:
         return self.template().describe(snapshot)
 
     def export_state(self) -> State:
         self._linkage(self.layout_)
-        dendrogram, cut = self._tree
-        return (
-            super().export_state()
-            | dendrogram._asdict()
-            | {"cut": cut._asdict(), "vigilance": self.settings().vigilance}
-        )
+        vigilance = self.settings().vigilance
+        return super().export_state() | self._tree.exported() | {"vigilance": vigilance}
 
     def restore_state(self, state: Any) -> None:
-        cut = entry(state, "cut", dict)
-        height = check_number("height", entry(cut, "height", float), 0, 1)
-        self._tree = Dendrogram.restored(state), Cut(height, count_entry(cut, "key", 0, 2**64 - 1))
-        self.vigilance_ = check_number("vigilance", entry(state, "vigilance", float), 0, 1)
+        self._tree = Tree.restored(state)
+        self.vigilance_ = entry(state, "vigilance", float)
         super().restore_state(state)
         self._linkage(self.layout_)
 
     def __getstate__(self) -> State:
         return {name: value for name, value in super().__getstate__().items() if name != "_tree"}
 
-    def _linkage(self, layout: Layout) -> SetLinkage:
+    def _kind(self) -> type[Linkage]:
+        for network, kind in LINKAGES.items():
+            if isinstance(self.network, network):
+                return kind
+        raise ValueError(f"network must be an ART1, an ART2A or an ART2AE, not {self.network!r}")
+
+    def _checked(self, name: str, vigilance: Any) -> float:
+        return check_number(name, vigilance, self._kind().least_vigilance, 1)
+
+    def _linkage(self, layout: Layout) -> Linkage:
         if self.n_clusters is not None:
             check_count("n_clusters", self.n_clusters)
-        size = (
-            None
-            if self.shard_size is None
-            else check_count("shard_size", self.shard_size, 2, 2**30)
-        )
-        return SetLinkage(self.rule_for(layout), layout, self.template().settings(), size)
+        if (size := self.shard_size) is not None:
+            size = check_count("shard_size", size, 2, 2**30)
+        return self._kind()(self.rule_for(layout), layout, self.template().settings(), size)

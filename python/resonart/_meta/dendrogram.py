@@ -1,12 +1,12 @@
 """The tree of merges that agglomeration leaves, and its cuts."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from resonart import _core
-from resonart._engine.threads import quiet_call
-from resonart._persistence.schema import array_entry, require
+from resonart._persistence.schema import State, array_entry, count_entry, entry, require
 from resonart._types import Array, Floats, Integers
 
 
@@ -47,9 +47,35 @@ class Dendrogram(NamedTuple):
     def core(self) -> _core.Dendrogram:
         return _core.Dendrogram(*self)
 
-    def cut(self, at: Cut, n_threads: int | None) -> tuple[Integers, Integers]:
-        """The rows' labels, from the largest cluster, and the clusters' sizes."""
-        return self.core.cut(*at, quiet_call(n_threads, len(self.parents)))
+
+class Tree(NamedTuple):
+    """What `fit` leaves, beside its network."""
+
+    dendrogram: Dendrogram
+    #: Over vectors, for some counts of clusters.
+    silhouettes: dict[int, float]
+    #: Where `fit` ended.
+    cut: Cut = Cut(0.0)
+
+    def exported(self) -> State:
+        return self.dendrogram._asdict() | {
+            "scored_counts": np.array(list(self.silhouettes), np.int64),
+            "silhouettes": np.array(list(self.silhouettes.values()), np.float64),
+            "cut": self.cut._asdict(),
+        }
+
+    @classmethod
+    def restored(cls, state: Any) -> Self:
+        dendrogram, cut = Dendrogram.restored(state), entry(state, "cut", dict)
+        counts = array_entry(state, "scored_counts", np.int64, None)
+        most = np.count_nonzero(dendrogram.parents >= 0)
+        require(((counts > 0) & (counts <= most)).all(), "it scores a count that no cut has")
+        silhouettes = array_entry(state, "silhouettes", np.float64, len(counts))
+        return cls(
+            dendrogram,
+            dict(zip(counts.tolist(), silhouettes.tolist(), strict=True)),
+            Cut(entry(cut, "height", float), count_entry(cut, "key", 0, 2**64 - 1)),
+        )
 
 
 class Level(NamedTuple):
@@ -63,9 +89,25 @@ class Level(NamedTuple):
         return cls(vigilance, len(sizes), int((sizes == 1).sum()), int(sizes.max(initial=0)))
 
 
-class Levels(list[Level]):
+class ScoredLevel(NamedTuple):
+    #: The match of a typical row with its cluster.
+    vigilance: float
+    clusters: int
+    singletons: int
+    largest: int
+    #: The higher, the better this count suits the rows.
+    score: float
+
+
+class Levels(list[Level | ScoredLevel]):
     """A list that prints as a table. ``pandas.DataFrame(levels)`` makes it a frame."""
 
+    def __init__(self, levels: Iterable[Level | ScoredLevel] = (), fitted: int = 0) -> None:
+        super().__init__(levels)
+        #: The place of the level at which `fit` ended.
+        self.fitted = fitted
+
     def __repr__(self) -> str:
-        lines = ["{:9.4g}  {:11,}  {:11,}  {:11,}".format(*level) for level in self]
-        return "\n".join(["vigilance     clusters   singletons      largest", *lines])
+        forms = ["9.4g", "13,", "13,", "13,", "13.3f"]
+        header = map(format, self[0]._fields if self else (), [">9", *[">13"] * 4])
+        return "\n".join(map("".join, [header, *(map(format, level, forms) for level in self)]))

@@ -12,6 +12,7 @@ from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.parameters import check_count, check_number
 from resonart._meta.agglomerative import AgglomerativeART
 from resonart._meta.dendrogram import Level
+from resonart._models.art1 import ART1
 from resonart._models.base import BaseART
 from resonart._types import Data
 
@@ -69,6 +70,8 @@ def sweep_vigilance(
     checked = [check_number("vigilance", vigilance, 0, 1) for vigilance in asked]
     matrix = as_matrix(X)
     if network is not estimator:
+        if not isinstance(network, ART1):
+            raise TypeError("over vectors, fit an AgglomerativeART once and see its levels_")
         return Sweep(_cuts(clone(estimator), matrix, checked))
     return Sweep(_try(network, matrix, vigilance)[0] for vigilance in checked)
 

@@ -9,9 +9,9 @@ import click
 import numpy as np
 from scipy import sparse
 
-from resonart import ART1, AgglomerativeART
+from resonart import ART1, ART2A, ART2AE, AgglomerativeART
 from resonart._meta.dendrogram import Levels
-from resonart._meta.linkages import Source
+from resonart._meta.linkage import Source
 from resonart._models.base import BaseART
 from resonart.cli.inputs import say
 from resonart.files.dataset import Dataset
@@ -27,7 +27,11 @@ flat_option = click.option(
 
 
 def agglomerates(network: BaseART, options: dict[str, Any]) -> bool:
-    return isinstance(network, ART1) and not (options["flat"] or options.get("one_pass"))
+    """Over vectors, a vigilance is the flat network's."""
+    if options["flat"] or options["one_pass"]:
+        return False
+    is_free = isinstance(network, ART2A | ART2AE) and options["vigilance"] is None
+    return is_free or isinstance(network, ART1)
 
 
 def asked_vigilance(network: Any, options: dict[str, Any]) -> float | None:
@@ -55,7 +59,8 @@ def agglomerate(
     network: BaseART, source: Source, recipe: Recipe, options: dict[str, Any]
 ) -> AgglomerativeART:
     pick = None
-    if asked_vigilance(network, options) is None and not options["clusters"]:
+    is_free = asked_vigilance(network, options) is None and not options["clusters"]
+    if is_free and isinstance(network, ART1):
         if recipe.kind in ("bits", "smiles") or recipe.packed in ("big", "little"):
             network.vigilance = MOLECULE_VIGILANCE
         else:
@@ -65,8 +70,8 @@ def agglomerate(
         network.vigilance = model.vigilance_
     header, *lines = str(levels := model.levels_).splitlines()
     say(header)
-    for level, line in zip(levels, lines, strict=True):
-        say(line + "  <- this run" * (level.vigilance == model.vigilance_))
+    for place, line in enumerate(lines):
+        say(line + "  <- this run" * (place == levels.fitted))
     return model
 
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from resonart import find_vigilance, load
 from resonart._engine.matrix import Matrix
-from resonart._meta.linkages import LocalRows
+from resonart._meta.linkage import LocalRows
 from resonart._models.base import BaseART
 from resonart._models.clusterer import Clusterer
 from resonart._persistence.atomic import is_stream
@@ -129,7 +129,7 @@ def cluster(
     model = model or NETWORKS[options["network"] or default_network(data, recipe)]()
     network = getattr(model, "network", model)
     vigilance = asked_vigilance(model, options)
-    configured(network, recipe, vigilance, options["bounds"], options["threads"])
+    configured(network, recipe, vigilance, options)
     if is_agglomerative := not resume and agglomerates(network, options):
         sort_vocabulary(data, recipe)
     rows = named_rows(data.X, recipe, network)

@@ -15,8 +15,9 @@ from resonart.files.dataset import Dataset
 from resonart.files.recipe import Recipe
 
 NETWORKS = {name: kind for name, kind in sorted(ESTIMATORS.items()) if issubclass(kind, BaseART)}
-#: An array this wide is taken for embeddings, whose direction matters; a narrower one for a table.
-NARROWEST_EMBEDDING = 100
+#: Rows this wide are taken for embeddings, whose direction matters; unless one column's values are
+#: that many times a usual one's, as in a table of mixed units.
+NARROWEST_EMBEDDING, WIDEST_SCALES = 100, 30
 
 
 def _bounds(context: Any, option: Any, value: str | None) -> Any:
@@ -41,6 +42,11 @@ def network_options(command: Command) -> Command:
         metavar="LOW:HIGH",
         help="A table's range: one pair, or one for each column. By default measured.",
     )(command)
+    command = click.option(
+        "--learning-rate",
+        type=click.FloatRange(0, 1),
+        help="How far a prototype moves towards a row, in a flat network and in --resume.",
+    )(command)
     return click.option(
         "--network",
         type=click.Choice(list(NETWORKS), case_sensitive=False),
@@ -52,26 +58,34 @@ def default_network(data: Dataset, recipe: Recipe) -> str:
     if data.is_binary():
         return "ART1"
     is_list_column = recipe.kind == "matrix" and recipe.columns is not None
-    is_wide_array = (
-        recipe.kind not in ("columns", "categories") and data.X.shape[1] >= NARROWEST_EMBEDDING
-    )
-    return "ART2A" if is_list_column or is_wide_array else "ART2AE"
+    is_wide = recipe.kind != "categories" and data.X.shape[1] >= NARROWEST_EMBEDDING
+    return "ART2A" if is_list_column or (is_wide and _has_one_scale(data.X)) else "ART2AE"
+
+
+def _has_one_scale(X: Any) -> bool:
+    if not isinstance(X, np.ndarray):
+        return True
+    sample = np.asarray(X[:: len(X) * X.shape[1] // 2**20 + 1], float)
+    scales = np.quantile(np.abs(sample), 0.9, axis=0)
+    return not scales.any() or bool(scales.max() <= WIDEST_SCALES * np.median(scales[scales != 0]))
 
 
 def configured(
-    network: BaseART, recipe: Recipe, vigilance: float | None, bounds: Any, threads: int | None
+    network: BaseART, recipe: Recipe, vigilance: float | None, options: dict[str, Any]
 ) -> BaseART:
     if vigilance is not None:
         network.vigilance = vigilance
-    if bounds is not None:
-        if not hasattr(network, "bounds"):
-            raise click.UsageError(f"{type(network).__name__} takes no --bounds")
-        network.bounds = bounds
+    for name in ("bounds", "learning_rate"):
+        if options[name] is not None:
+            if not hasattr(network, name):
+                flag = name.replace("_", "-")
+                raise click.UsageError(f"{type(network).__name__} takes no --{flag}")
+            setattr(network, name, options[name])
     if recipe.kind == "items" and not network.can_widen:
         raise click.UsageError(
             f"{type(network).__name__} cannot take on new items: use ART1 or ART2A"
         )
-    network.n_threads, network.verbose = threads, sys.stderr.isatty()
+    network.n_threads, network.verbose = options["threads"], sys.stderr.isatty()
     return network
 
 

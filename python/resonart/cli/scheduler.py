@@ -31,6 +31,10 @@ class File:
     reading: Reading
     network: str
 
+    def __sizeof__(self) -> int:
+        """So that Dask leaves it on the worker that read it."""
+        return 8 * int(self.X.shape[0] * self.X.shape[1])
+
 
 def cluster_on_dask(
     inputs: Sequence[Path], output: Path | None, save: Path | None, options: dict[str, Any]
@@ -74,7 +78,7 @@ def cluster_on_dask(
         name = options["network"] or next((name for name in networks if name != "ART1"), "ART1")
         model: Any = NETWORKS[name]()
         vigilance = asked_vigilance(model, options)
-        configured(model, reading.recipe, vigilance, options["bounds"], options["threads"])
+        configured(model, reading.recipe, vigilance, options)
         parts = [delayed(as_wide_as)(file.X, max(widths)) for file in files]
         if agglomerates(model, options):
             source = RemoteRows(Partitions(client, parts))

@@ -7,9 +7,9 @@ from typing import Any
 import click
 import numpy as np
 
-from resonart import AgglomerativeART, sweep_vigilance
+from resonart import ART1, AgglomerativeART, sweep_vigilance
 from resonart._meta.vigilance import Trial
-from resonart.cli.agglomerating import agglomerates, flat_option, sort_vocabulary
+from resonart.cli.agglomerating import flat_option, sort_vocabulary
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
@@ -60,10 +60,8 @@ def sweep(
     reading = reading_for(options)
     data = read(inputs, reading)
     name = options["network"] or default_network(data, reading.recipe)
-    network = configured(
-        NETWORKS[name](), reading.recipe, None, options["bounds"], options["threads"]
-    )
-    if is_agglomerative := agglomerates(network, options):
+    network = configured(NETWORKS[name](), reading.recipe, None, options)
+    if is_agglomerative := isinstance(network, ART1) and not options["flat"]:
         sort_vocabulary(data, reading.recipe)
     model = AgglomerativeART(network) if is_agglomerative else network
     trials = sweep_vigilance(model, named_rows(data.X, reading.recipe, network), vigilances)

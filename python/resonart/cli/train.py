@@ -78,8 +78,8 @@ def train(
         raise click.UsageError("train needs a table with a --target column, or an svmlight file")
     name = options["network"] or default_network(data, reading.recipe).replace("ART2AE", "FuzzyART")
     network = ARTMAP().template() if name == "FuzzyART" else NETWORKS[name]()
-    network = configured(network, reading.recipe, options["vigilance"], options["bounds"], None)
-    network.verbose = False
+    network = configured(network, reading.recipe, options["vigilance"], options)
+    network.n_threads, network.verbose = None, False
     if output and not isinstance(network, FuzzyART):
         raise click.UsageError(f"{name} has no rules for -o: give --network FuzzyART")
     say(f"Network: ARTMAP over {described(network)}.")

@@ -4,6 +4,8 @@ The client gets each merge, at 24 bytes. It never gets a row or a level's groups
 """
 
 import itertools
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +17,10 @@ from resonart._engine.matrix import as_matrix
 from resonart._engine.packed import PackedBits
 from resonart._engine.settings import RuleSpec, Settings
 from resonart._engine.threads import quiet_call
-from resonart._meta.dendrogram import Dendrogram
-from resonart._meta.linkages import Members, SetLinkage, summarise_sets
+from resonart._meta.dendrogram import Dendrogram, Tree
+from resonart._meta.linkage import Linkage, Members, Result, summarise_sets
 from resonart._types import Array, Data, Integers
-from resonart.distributed.partitions import Partitions, counting_from, shuffle
+from resonart.distributed.partitions import Partitions, counting_from, shipped, shuffle
 
 #: Dask places a destination by its hash, so it takes several to each partition to fill them evenly.
 DESTINATIONS_TO_A_PARTITION = 4
@@ -27,13 +29,13 @@ DESTINATIONS_TO_A_PARTITION = 4
 class RemoteRows(NamedTuple):
     rows: Partitions
 
-    def agglomerate(self, linkage: SetLinkage) -> Dendrogram:
+    def agglomerate(self, linkage: Linkage) -> Tree:
         data, dendrogram = self.rows, Dendrogram.blank(self.rows.count)
         steps = delayed(_Steps(linkage), traverse=False)
         groups = list(map(steps.encode, data.parts, data.first_rows))
-        left, last = data.count, len(linkage.core.heights())
+        left, core = data.count, linkage.core
         for level in itertools.count():
-            if level == last or left <= 2 * linkage.largest_shard:
+            if (is_last := core.height(level) is None) or left <= 2 * linkage.largest_shard:
                 break
             tree = steps.grow([steps.sample(some, level) for some in groups], level)
             count = DESTINATIONS_TO_A_PARTITION * len(groups)
@@ -44,18 +46,24 @@ class RemoteRows(NamedTuple):
                 dendrogram.core.take(some)
                 left -= len(some) // 3
         # Either few groups are left, or they never merge, and then each worker names its roots.
-        for some in groups if level == last else [delayed(_joined)(groups)]:
-            dendrogram.core.take(data.compute([steps.finish(some, level)])[0])
-        return dendrogram
+        for some in groups if is_last else [delayed(_joined)(groups)]:
+            [(last_merges, silhouettes)] = data.compute([steps.finish(some, level)])
+            dendrogram.core.take(last_merges)
+        return Tree(dendrogram, silhouettes)
 
-    def summarise(self, linkage: SetLinkage, labels: Integers) -> Members:
+    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
+        data, run = self.rows, partial(delayed(_on_matrix), shipped(task))
+        pieces = (map(shipped, np.split(array, data.first_rows[1:])) for array in per_row)
+        return data.compute(list(map(run, data.parts, *pieces)))
+
+    def summarise(self, linkage: Linkage, labels: Integers) -> Members:
         return summarise_members(self.rows, linkage.rule, linkage.settings, labels)
 
 
 class _Steps:
     """What runs on the workers. No step changes its arguments, so Dask may run one again."""
 
-    def __init__(self, linkage: SetLinkage) -> None:
+    def __init__(self, linkage: Linkage) -> None:
         self.linkage = linkage
 
     @property
@@ -80,8 +88,12 @@ class _Steps:
     def merge(self, parcels: list[list[Array]], tree: Array, level: int) -> Any:
         return self.linkage.core.merge(_joined(parcels), tree, level, self.call)
 
-    def finish(self, chunks: list[Array], level: int) -> Array:
+    def finish(self, chunks: list[Array], level: int) -> Any:
         return self.linkage.core.finish(chunks, level, self.call)
+
+
+def _on_matrix(task: Callable[..., Result], part: Data, *arrays: Integers) -> Result:
+    return task(as_matrix(part), *arrays)
 
 
 def _joined(lists: list[list[Any]]) -> list[Any]:

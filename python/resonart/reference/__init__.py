@@ -1,5 +1,6 @@
 """The models in plain Python, to be read beside the papers. The core must give their labels."""
 
+from resonart.reference.agglomerative_centres import AgglomerativeART2
 from resonart.reference.agglomerative_sets import AgglomerativeART1
 from resonart.reference.art1 import ART1
 from resonart.reference.art2 import ART2
@@ -18,6 +19,7 @@ __all__ = [
     "ART3",
     "ARTMAP",
     "AgglomerativeART1",
+    "AgglomerativeART2",
     "FuzzyART",
     "HypersphereART",
 ]

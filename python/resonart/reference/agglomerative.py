@@ -29,6 +29,10 @@ class Group(Generic[Content]):
     weight: int
 
 
+def ascending(groups: list[Group[Content]]) -> list[Group[Content]]:
+    return sorted(groups, key=lambda group: (group.weight, group.key))
+
+
 class Level(NamedTuple):
     height: float
     shard_size: int
@@ -43,6 +47,9 @@ class Merge(NamedTuple):
 
 
 class Agglomeration(ABC, Generic[Content]):
+    #: The levels end once no more than this many groups are left.
+    last_groups = 1
+
     @abstractmethod
     def encode(self, number: int, row: Row) -> Group[Content] | None: ...
 
@@ -59,6 +66,9 @@ class Agglomeration(ABC, Generic[Content]):
     def merge(self, shard: list[Group[Content]], level: Level) -> list[Group[Content]]:
         """One pass, which adds to `self.merges` and returns the groups that are left."""
 
+    def conclude(self, groups: list[Group[Content]]) -> None:
+        """Any merges among the last groups."""
+
     def shards(
         self, groups: list[Group[Content]], level: Level, draw: int
     ) -> Iterator[list[Group[Content]]]:
@@ -73,17 +83,18 @@ class Agglomeration(ABC, Generic[Content]):
                     members = [group for group in groups if goes_right(group) == side]
                     yield from self.shards(members, level, mix(draw + side))
                 return
-        yield sorted(groups, key=lambda group: (group.weight, group.key))
+        yield ascending(groups)
 
     def grow(self, X: Sequence[Row]) -> Self:
         groups = [group for at, row in enumerate(X) if (group := self.encode(at, row))]
         self.count, self.keys = len(X), {group.row: group.key for group in groups}
         self.merges: list[Merge] = []
         for level in self.levels():
-            if len(groups) <= 1:
+            if len(groups) <= self.last_groups:
                 break
             shards = list(self.shards(groups, level, level.salt))
             groups = [group for shard in shards for group in self.merge(shard, level)]
+        self.conclude(ascending(groups))
         return self
 
     def labels(self, merges: Sequence[Merge]) -> list[int]:

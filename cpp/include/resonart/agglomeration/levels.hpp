@@ -33,8 +33,8 @@ std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, Ch
                                 const Level& level, Workers& workers, const TakeMerges& take,
                                 std::size_t rows = 0);
 
-/// Every level from `first_level` on. Then each group that is left is given as its own parent.
-void run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t first_level,
-                Workers& workers, const TakeMerges& take, std::size_t rows = 0);
+/// Every level from `first_level` on, and the linkage's conclusion.
+Scores run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t first_level,
+                  Workers& workers, const TakeMerges& take, std::size_t rows = 0);
 
 }  // namespace resonart

@@ -2,8 +2,10 @@
 // merge within one. Every answer must follow from the groups' content alone.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -14,7 +16,7 @@
 namespace resonart {
 
 struct Level {
-    /// What a merge must reach.
+    /// What a merge must reach, unless the linkage takes that from each shard.
     double height;
     /// Shards have about this many groups at most.
     std::size_t shard_size;
@@ -24,13 +26,22 @@ struct Level {
 /// One group's joining another. A group that never does names itself as its parent.
 struct Merge {
     std::uint64_t key;
-    /// How tight the joint cluster is. It is never higher than that of a merge that made a part.
+    /// The higher, the tighter the joint cluster.
     double height;
     std::uint32_t row;
     std::uint32_t parent;
 };
 
 using Merges = std::vector<Merge>;
+
+/// For each of some counts of clusters, how well that cut of the tree suits the rows.
+using Scores = std::map<std::size_t, double>;
+
+/// A smaller cluster is a few stray rows. It neither uses up a count nor steers the choice of one.
+inline std::size_t least_cluster(std::size_t rows, std::size_t clusters) {
+    const double usual = static_cast<double>(rows) / static_cast<double>(clusters);
+    return static_cast<std::size_t>(std::ceil(std::sqrt(usual) / 2));
+}
 
 /// A tree's nodes are groups too. A node's `row` is the place of its left child, with the right
 /// one next, or 0 for a leaf. Its other fields are the linkage's.
@@ -66,6 +77,17 @@ class Linkage {
 
     /// One pass over a shard, which ascends by weight and key. Returns the groups that are left.
     virtual Chunk merge(const Groups& shard, const Level& level, Merges& merges) const = 0;
+
+    /// The levels end once no more than this many groups are left.
+    [[nodiscard]] virtual std::size_t last_groups() const { return 1; }
+    /// Any merges among those, which ascend likewise. Each root is given as its own parent.
+    virtual Scores conclude(const Groups& groups, const Workers& /*workers*/,
+                            Merges& merges) const {
+        for (const Group* group : groups) {
+            merges.push_back({group->key, 0.0, group->row, group->row});
+        }
+        return {};
+    }
 };
 
 /// For ART1's rows. The levels fall to 0, and `vigilance` is among them.

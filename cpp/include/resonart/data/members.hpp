@@ -1,4 +1,4 @@
-// What the members of a cluster of binary rows say of it.
+// A cluster's members, and what binary ones say of it.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,14 @@
 #include "resonart/data/rows.hpp"
 
 namespace resonart {
+
+/// Each cluster's rows, in ascending order.
+struct Membership {
+    Membership(const Label* labels, std::size_t count, std::size_t clusters);
+
+    std::vector<std::size_t> starts;
+    std::vector<std::size_t> rows;
+};
 
 /// Lists binary rows' features, by the quickest way for their width.
 class FeatureReader {
