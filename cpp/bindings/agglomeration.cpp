@@ -103,6 +103,16 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
                 }));
             },
             arg("rows"), arg("first_row"), arg("call"))
+        .def_static(
+            "count",
+            [](Arrays chunks) {
+                std::size_t count = 0;
+                for (const ChunkView& chunk : views_of(chunks)) {
+                    chunk.for_each([&](const Group& /*group*/) { ++count; });
+                }
+                return count;
+            },
+            arg("chunks"))
         .def(
             "sample",
             [](const Linkage& linkage, Arrays chunks, std::size_t at, const Call& call) {

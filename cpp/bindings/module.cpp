@@ -30,9 +30,13 @@ void bind_machine(py::module_& module) {
     module.def("openmp_thread_limit", openmp_thread_limit);
     module.def("spread_threads_over", spread_threads_over, py::arg("processors"));
     module.def(
-        "tune", [](std::size_t rows, std::size_t capacity) { tuning() = {rows, capacity}; },
+        "tune",
+        [](std::size_t rows, std::size_t capacity, std::size_t fewest) {
+            tuning() = {rows, capacity, fewest};
+        },
         py::arg("block_rows") = Tuning().block_rows,
-        py::arg("list_capacity") = Tuning().list_capacity);
+        py::arg("list_capacity") = Tuning().list_capacity,
+        py::arg("fewest_to_project") = Tuning().fewest_to_project);
     module.def("instruction_set", [] { return choose_kernels().name; });
     module.def("supported_instruction_sets", [] {
         py::list names;

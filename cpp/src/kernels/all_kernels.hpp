@@ -37,6 +37,7 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.grow_box = grow_box;
     kernels.prototype_levels = kPrototypeLevels;
     kernels.quantise = quantise;
+    kernels.add_rows = add_rows;
     kernels.place_on_grid = place_on_grid;
     kernels.products = {screen_byte_lanes<Product>, scan_bytes<Product>};
     kernels.boxes = {screen_byte_lanes<BoxDistance>, scan_bytes<BoxDistance>};

@@ -52,6 +52,31 @@ Quantised quantise(const double* __restrict values, std::size_t count, std::int3
             step * __builtin_sqrt(squared_error) / kFine, sum};
 }
 
+template <std::size_t kVectors = 8>
+void add_columns(const float* weights, const float* rows, std::size_t count, std::size_t length,
+                 std::size_t first, float* out) {
+    for (; first + (kVectors * kVectorQuads) <= length; first += kVectors * kVectorQuads) {
+        Floats sums[kVectors] = {};
+        for (std::size_t row = 0; row < count; ++row) {
+            const float* values = rows + (row * length) + first;
+            for (std::size_t at = 0; at < kVectors; ++at) {
+                sums[at] += weights[row] * load<Floats>(values + (at * kVectorQuads));
+            }
+        }
+        for (std::size_t at = 0; at < kVectors; ++at) {
+            store(out + first + (at * kVectorQuads), sums[at]);
+        }
+    }
+    if constexpr (kVectors > 1) {
+        add_columns<kVectors - (kVectors > 4 ? 2 : 1)>(weights, rows, count, length, first, out);
+    }
+}
+
+void add_rows(const float* weights, const float* rows, std::size_t count, std::size_t length,
+              float* out) {
+    add_columns(weights, rows, count, length, 0, out);
+}
+
 void place_on_grid(const double* values, const double* origin, const double* weights, double shift,
                    std::size_t count, std::uint8_t* out) {
     using Places = std::int32_t __attribute__((vector_size(kVectorBytes / 2)));

@@ -33,7 +33,8 @@ class RemoteRows(NamedTuple):
         data, dendrogram = self.rows, Dendrogram.blank(self.rows.count)
         steps = delayed(_Steps(linkage), traverse=False)
         groups = list(map(steps.encode, data.parts, data.first_rows))
-        left, core = data.count, linkage.core
+        groups, counts = data.persist(groups, list(map(steps.count, groups)))
+        left, core = sum(data.compute(counts)), linkage.core
         for level in itertools.count():
             if (is_last := core.height(level) is None) or left <= 2 * linkage.largest_shard:
                 break
@@ -74,6 +75,9 @@ class _Steps:
         encode, threshold = self.linkage.core.encode, self.linkage.rule.threshold
         with counting_from(first_row):
             return as_matrix(part).ask(encode, threshold, first_row, self.call)
+
+    def count(self, chunks: list[Array]) -> int:
+        return self.linkage.core.count(chunks)
 
     def sample(self, chunks: list[Array], level: int) -> Array:
         return self.linkage.core.sample(chunks, level, self.call)

@@ -35,6 +35,7 @@ class LongTermMemory {
             stop_if_cancelled();
             screen_.update(rule_, category);
         }
+        adapt_screen(-kInfinity, Workers());
     }
 
     [[nodiscard]] const Rule& rule() const { return rule_; }
@@ -51,6 +52,10 @@ class LongTermMemory {
         resonart::prefetch(rule_.prototypes(), category);
         resonart::prefetch(&categories_.records[category], sizeof(CategoryRecord));
         screen_.prefetch(category);
+    }
+
+    void adapt_screen(double vigilance, const Workers& workers) {
+        screen_.adapt(rule_, vigilance, workers);
     }
 
     /// Moves a winner's prototype towards the input. Returns whether it changed.

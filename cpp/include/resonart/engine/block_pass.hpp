@@ -58,6 +58,7 @@ class BlockPass {
     }
 
     void screen_block(const Rows& rows) {
+        memory_.adapt_screen(pass_.vigilance, workers_);
         const auto& screen = memory_.screen();
         const bool is_serial = screen.is_small(memory_.size()) && 2 * moved_.size() > block_.size();
         const Workers& workers = is_serial ? alone_ : workers_;

@@ -6,8 +6,8 @@
 #include <cstddef>
 
 #include "resonart/rules/real_rule.hpp"
+#include "resonart/screens/cosine_screen.hpp"
 #include "resonart/screens/index_screen.hpp"
-#include "resonart/screens/product_bound.hpp"
 
 namespace resonart {
 
@@ -88,7 +88,7 @@ class BasicArt2A : public Art2ALearning<RuleSpace> {
     static constexpr double kSlack = 1e-6;
 };
 
-using Art2A = BasicArt2A<DenseSpace, ProductScreen>;
+using Art2A = BasicArt2A<DenseSpace, CosineScreen>;
 using SparseArt2A = BasicArt2A<SparseSpace, IndexScreen>;
 
 }  // namespace resonart

@@ -105,6 +105,7 @@ struct Quantised {
 template <class Number>
 struct RowTerms {
     Number needed;
+    /// A box's choice bar, or what the origin adds to each of the row's products.
     Number bar;
     Number step;
     Number length;
@@ -202,6 +203,9 @@ struct Kernels {
     /// Writes (value - origin) x weight x kBoxLevels + shift, rounded down into a byte.
     void (*place_on_grid)(const double* values, const double* origin, const double* weights,
                           double shift, std::size_t count, std::uint8_t* out);
+    /// The sum of `count` rows of floats, each times its weight. They are whole cache lines long.
+    void (*add_rows)(const float* weights, const float* rows, std::size_t count, std::size_t length,
+                     float* out);
     ByteKernels products;
     ByteKernels boxes;
 };

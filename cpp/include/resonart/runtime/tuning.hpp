@@ -11,6 +11,8 @@ struct Tuning {
     std::size_t block_rows = 0;
     /// The candidates that a row's shortlist keeps when it overflows.
     std::size_t list_capacity = 16;
+    /// With fewer categories, finding their principal axes would not pay.
+    std::size_t fewest_to_project = 8192;
 };
 
 inline Tuning& tuning() {

@@ -13,6 +13,9 @@
 namespace resonart {
 
 struct BoxBound {
+    template <class Rule>
+    explicit BoxBound(const Rule& /*rule*/) {}
+
     static constexpr bool kHasTwoParts = true;
 
     /// A prototype must be a box's low corner, and then its high one.

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "resonart/art/node.hpp"
@@ -27,9 +28,23 @@ class ByteScreen : public NoScreen<Rule> {
     static constexpr bool kHasLanes = true;
     static constexpr bool kPrunes = true;
 
-    explicit ByteScreen(const Rule& rule)
-        : NoScreen<Rule>(rule), bytes_(rule.width(), Bound::kHasTwoParts ? rule.width() : 0) {
+    explicit ByteScreen(const Rule& rule) : ByteScreen(rule, Bound(rule), rule.width()) {}
+
+    ByteScreen(const Rule& rule, Bound bound, std::size_t columns)
+        : NoScreen<Rule>(rule),
+          bound_(std::move(bound)),
+          bytes_(columns, Bound::kHasTwoParts ? columns : 0) {
         expect(&Bound::template asks_of<Rule>);
+    }
+
+    /// A screen of the rule's prototypes as they stand.
+    static ByteScreen filled(const Rule& rule, Bound bound, std::size_t columns) {
+        ByteScreen screen(rule, std::move(bound), columns);
+        for (Category category = 0; category < rule.prototypes().size(); ++category) {
+            stop_if_cancelled();
+            screen.update(rule, category);
+        }
+        return screen;
     }
 
     static std::size_t lanes() { return kByteLanes; }
@@ -63,14 +78,14 @@ class ByteScreen : public NoScreen<Rule> {
             bytes_.append();
         }
         terms_[category] =
-            Bound::encode_prototype(rule, category, bytes_[category], bytes_.extra(category));
+            bound_.encode_prototype(rule, category, bytes_[category], bytes_.extra(category));
     }
 
     template <class Sink>
     void scan(const Rule& rule, const typename Rule::Input& input, Sink& sink) const {
         thread_local AlignedVector<std::uint8_t> row;
         row.assign(part(), 0);
-        RowTerms<float> terms = Bound::encode_row(rule, input, row.data());
+        RowTerms<float> terms = bound_.encode_row(rule, input, row.data());
         Bound::demand(rule, input, sink.vigilance(), sink.bar(), terms);
         auto offer = [&](Category category, std::uint32_t /*lane*/, std::int32_t sum) {
             if (sink.offer(node(rule, input, terms, category, sum))) {
@@ -87,7 +102,8 @@ class ByteScreen : public NoScreen<Rule> {
    private:
     static constexpr std::size_t kBlockBytes = std::size_t{1} << 25U;
     static constexpr Category kScanRun = 64;
-    /// Up to this width, the exact values cost no more than a bound does.
+    /// Up to this width, the exact values cost no more than a bound does. Nor is a bound from only
+    /// some of the columns good enough to rank by.
     static constexpr std::size_t kNarrow = 32;
 
     [[nodiscard]] std::size_t part() const { return Table<std::uint8_t>::padded(bytes_.columns()); }
@@ -99,11 +115,12 @@ class ByteScreen : public NoScreen<Rule> {
     [[nodiscard]] Node<double> node(const Rule& rule, const typename Rule::Input& input,
                                     const RowTerms<float>& row, Category category,
                                     std::int32_t sum) const {
-        return bytes_.columns() <= kNarrow
+        return bytes_.columns() <= kNarrow || bytes_.columns() < rule.width()
                    ? rule.activate(input, category)
                    : Bound::node(rule, input, row, category, terms_[category], sum);
     }
 
+    Bound bound_;
     Table<std::uint8_t> bytes_;
     std::vector<PrototypeTerms> terms_;
 };
@@ -115,14 +132,14 @@ class ByteScreen<Rule, Bound>::Lanes {
     void load(const Rule& rule, const ByteScreen& screen, std::size_t count,
               const InputOf& input_of) {
         count_ = count;
-        quads_ = divide_up(rule.width(), kQuad);
+        quads_ = divide_up(screen.bytes_.columns(), kQuad);
         bytes_.resize(quads_ * kByteLanes * kQuad);
         row_.resize(screen.part());
         terms_.needed.fill(static_cast<float>(kInfinity));  // No spare lane keeps a tile going.
         const std::uint8_t* row = row_.data();
         for (std::size_t lane = 0; lane < count; ++lane) {
             inputs_[lane] = &input_of(lane);
-            set_terms(lane, Bound::encode_row(rule, *inputs_[lane], row_.data()));
+            set_terms(lane, screen.bound_.encode_row(rule, *inputs_[lane], row_.data()));
             std::uint8_t* out = bytes_.data() + (lane * kQuad);
             for (std::size_t quad = 0, quads = quads_; quad < quads; ++quad) {
                 std::memcpy(out + (quad * kByteLanes * kQuad), row + (quad * kQuad), kQuad);

@@ -6,13 +6,20 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
+#include "resonart/screens/basis.hpp"
 #include "resonart/screens/byte_screen.hpp"
 
 namespace resonart {
 
-struct ProductBound {
+class ProductBound {
+   public:
     static constexpr bool kHasTwoParts = false;
+
+    explicit ProductBound(Basis basis) : basis_(std::move(basis)) {}
+    template <class Rule>
+    explicit ProductBound(const Rule& rule) : basis_(rule.width(), rule.kernels()) {}
 
     template <class Rule>
     static void asks_of(const Rule& rule, const typename Rule::Input& input, Category at) {
@@ -29,26 +36,26 @@ struct ProductBound {
     }
 
     template <class Rule>
-    static RowTerms<float> encode_row(const Rule& rule, const typename Rule::Input& input,
-                                      std::uint8_t* out) {
-        const Quantised row = rule.kernels().quantise(
-            input.data(), Table<double>::padded(rule.width()), kRowLevels, kRowBias, out);
-        return {0.0F, 0.0F, static_cast<float>(row.step), static_cast<float>(row.length),
-                static_cast<float>(row.error)};
+    RowTerms<float> encode_row(const Rule& rule, const typename Rule::Input& input,
+                               std::uint8_t* out) const {
+        const auto [values, shift] = basis_.place(input.data());
+        const Quantised row = rule.kernels().quantise(values, padded(), kRowLevels, kRowBias, out);
+        return {0.0F, static_cast<float>(shift), static_cast<float>(row.step),
+                static_cast<float>(row.length), static_cast<float>(row.error)};
     }
 
     template <class Rule>
-    static PrototypeTerms encode_prototype(const Rule& rule, Category category, std::uint8_t* out,
-                                           std::uint8_t* /*extra*/) {
+    PrototypeTerms encode_prototype(const Rule& rule, Category category, std::uint8_t* out,
+                                    std::uint8_t* /*extra*/) const {
         // Very wide rows get fewer levels, so that a product always fits 32 bits.
         const std::size_t fitting =
             std::numeric_limits<std::int32_t>::max() / (kRowLevels * rule.width());
         const auto levels = static_cast<std::int32_t>(
             std::min<std::size_t>(rule.kernels().prototype_levels, fitting));
-        const Quantised z = rule.kernels().quantise(
-            rule.prototypes()[category], Table<double>::padded(rule.width()), levels, 0, out);
+        const auto [values, shift] = basis_.place(rule.prototypes()[category]);
+        const Quantised z = rule.kernels().quantise(values, padded(), levels, 0, out);
         const double length = (z.length + z.error) * (1.0 + kFloatSlack);
-        return {static_cast<float>(rule.dot_offset(category)),
+        return {static_cast<float>(rule.dot_offset(category) - shift),
                 static_cast<float>(z.step),
                 static_cast<float>(length),
                 static_cast<float>(z.error + (kFloatSlack * length)),
@@ -59,7 +66,7 @@ struct ProductBound {
     template <class Rule>
     static void demand(const Rule& rule, const typename Rule::Input& input, double vigilance,
                        double bar, RowTerms<float>& row) {
-        row.needed = static_cast<float>(rule.needed_dot(input, vigilance, bar));
+        row.needed = static_cast<float>(rule.needed_dot(input, vigilance, bar) - row.bar);
     }
 
     template <class Rule>
@@ -70,16 +77,37 @@ struct ProductBound {
                                                        static_cast<std::uint32_t>(z.bias));
         const double doubt = (double{row.error} * z.length) + (double{row.length} * z.error);
         return rule.bound(input, category,
-                          (product * double{row.step} * z.step) + doubt - z.offset);
+                          (product * double{row.step} * z.step) + doubt + row.bar - z.offset);
     }
 
    private:
     static constexpr std::int32_t kRowLevels = 127;
     /// Covers all the rounding of the terms, and of the kernel's few operations on floats.
     static constexpr double kFloatSlack = 1e-5;
+
+    [[nodiscard]] std::size_t padded() const { return Table<double>::padded(basis_.columns()); }
+
+    Basis basis_;
 };
 
 template <class Rule>
-using ProductScreen = ByteScreen<Rule, ProductBound>;
+class ProductScreen : public ByteScreen<Rule, ProductBound> {
+   public:
+    using Bytes = ByteScreen<Rule, ProductBound>;
+    explicit ProductScreen(const Rule& rule) : Bytes(rule) {}
+
+    void adapt(const Rule& rule, double /*vigilance*/, const Workers& /*workers*/) {
+        if (rule.prototypes().size() >= next_look_) {
+            if (Basis basis = Basis::centred(rule.prototypes(), rule.kernels());
+                !basis.is_plain()) {
+                Bytes::operator=(Bytes::filled(rule, ProductBound(std::move(basis)), rule.width()));
+            }
+            next_look_ = 16 * rule.prototypes().size();
+        }
+    }
+
+   private:
+    std::size_t next_look_ = 32;
+};
 
 }  // namespace resonart

@@ -46,6 +46,8 @@ class NoScreen {
     /// Before a category learns the input, or is born of it: claims what `update` will need.
     void reserve(const Rule& /*rule*/, const typename Rule::Input& /*input*/, Category /*at*/) {}
     void update(const Rule& /*rule*/, Category /*at*/) {}
+    /// Between blocks: may index the prototypes anew, to suit them and this vigilance.
+    void adapt(const Rule& /*rule*/, double /*vigilance*/, const Workers& /*workers*/) {}
     void prefetch(Category /*at*/) const {}
 
     static std::size_t block_rows(Category /*categories*/, std::size_t threads) {
