@@ -3,7 +3,7 @@ import time
 import corpora
 import numpy as np
 import pytest
-from measuring import median_seconds, speedup
+from measuring import in_a_fresh_process, median_seconds, speedup
 from resonart import ART2, ART2A
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score as mutual_information
@@ -39,6 +39,37 @@ def test_one_pass_against_sgemm(timed, note, name, vigilance, bar):
     note("one pass", f"{seconds:.3f} s, {len(X):,} rows, {model.n_clusters_:,} clusters")
     note("sgemm's GFLOP/s", peer * 2 * X.shape[1] / 1e9)
     note("times sgemm's rate", pairs / seconds / peer, at_least=bar)
+
+
+def rate_on_avx2(vigilance):
+    X = corpora.wordnet_glosses()
+    before = sgemm_pairs_a_second(X)
+    seconds, model = median_seconds(lambda: ART2A(vigilance).partial_fit(X), 5)
+    pairs = (np.maximum.accumulate(model.labels_)[:-1] + 1).sum()
+    return seconds, 2 * pairs / seconds / (before + sgemm_pairs_a_second(X))
+
+
+@pytest.mark.parametrize(("vigilance", "bar"), [(0.8, 5), (0.9, 8)])
+def test_one_pass_on_avx2(note, monkeypatch, vigilance, bar):
+    """Both sides are held to AVX2."""
+    monkeypatch.setenv("RESONART_SIMD", "avx2")
+    monkeypatch.setenv("OPENBLAS_CORETYPE", "Haswell")
+    seconds, ratio = in_a_fresh_process(rate_on_avx2, vigilance)
+    note("seconds", seconds)
+    note("times sgemm's rate", ratio, at_least=bar)
+
+
+def test_embeddings_that_share_a_large_mean(note):
+    X = normalize(corpora.wordnet_glosses()[:20_000])
+    shifted = X + 10 * normalize(np.random.default_rng(0).normal(size=(1, 384))).astype("f4")
+    count = ART2A(0.6).partial_fit(X).n_clusters_
+    vigilance = min(
+        np.linspace(0.996, 0.997, 11),
+        key=lambda at: abs(ART2A(at).partial_fit(shifted).n_clusters_ - count),
+    )
+    note("clusters", f"{count:,} and {ART2A(vigilance).partial_fit(shifted).n_clusters_:,}")
+    passes = lambda: ART2A(vigilance).partial_fit(shifted), lambda: ART2A(0.6).partial_fit(X)
+    note("times the unshifted", speedup(*passes, 5), at_most=3)
 
 
 def test_against_artlib(timed, note):

@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 from resonart import PackedBits
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 CACHE = Path(os.environ.get("RESONART_BENCH_DATA", Path.home() / ".cache" / "resonart"))
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
@@ -158,6 +159,11 @@ def fashion_mnist():
     return np.frombuffer(pixels, np.uint8, offset=16).reshape(-1, 784)
 
 
+def fashion_mnist_classes():
+    labels = gzip.decompress((FASHION_MNIST / "train-labels-idx1-ubyte.gz").read_bytes())
+    return np.frombuffer(labels, np.uint8, offset=8)
+
+
 @functools.cache
 def banking77_texts():
     """13,083 banking questions and their 77 intents (Casanueva et al. 2020; CC BY 4.0)."""
@@ -183,23 +189,62 @@ def banking77():
     return arrays["X"].astype(np.float32), arrays["y"]
 
 
-def wordnet_texts():
-    """The definitions of Princeton's WordNet 3.0, shuffled."""
+def wordnet_lines():
+    """The synsets of Princeton's WordNet 3.0, shuffled."""
     lines = [
         line for data in sorted(WORDNET.glob("data.*")) for line in data.read_text().splitlines()
     ]
-    glosses = [line.split(" | ")[1].split(";")[0].strip() for line in lines if " | " in line]
-    return np.random.default_rng(0).permutation(glosses).tolist()
+    synsets = [line for line in lines if " | " in line]
+    return [synsets[at] for at in np.random.default_rng(0).permutation(len(synsets))]
+
+
+def wordnet_texts():
+    return [line.split(" | ")[1].split(";")[0].strip() for line in wordnet_lines()]
+
+
+def wordnet_classes():
+    """The lexicographer file, such as animals or verbs of motion, of each of the first 50,000."""
+    return [line.split()[1] for line in wordnet_lines()[:50_000]]
 
 
 @functools.cache
 def wordnet_glosses():
-    """Embeddings of the first 50,000 of those."""
+    """Embeddings of the first 50,000 definitions."""
 
     def build(path):
         np.save(path, embed(wordnet_texts()[:50_000]))
 
     return np.load(cached("wordnet-minilm.npy", build)).astype(np.float32)
+
+
+def wordnet_blended():
+    """A million unit rows, as a memory map: each a definition, plus half of another."""
+
+    def build(path):
+        glosses, rng = wordnet_glosses(), np.random.default_rng(0)
+        out = np.lib.format.open_memmap(path, "w+", np.float32, (10**6, 384))
+        for block in np.split(out, 20):
+            left, right = glosses[rng.integers(len(glosses), size=(2, len(block)))]
+            block[:] = normalize(left + right / 2)
+        out.flush()
+
+    return np.load(cached("wordnet-blended.npy", build), mmap_mode="r")
+
+
+@functools.cache
+def shuttle():
+    """Statlog Shuttle (NASA, Jason Catlett), from R's mlbench: 58,000 rows, and their classes."""
+    table = mlbench("Shuttle", "shuttle.csv.gz")
+    return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy(str)
+
+
+def mlbench(name, file):
+    def export(path):
+        program = f"library(mlbench); data({name}); write.csv({name}, row.names=FALSE)"
+        text = subprocess.run(["Rscript", "-e", program], check=True, capture_output=True).stdout
+        pd.read_csv(io.BytesIO(text)).to_csv(path, index=False)
+
+    return pd.read_csv(cached(file, export))
 
 
 @functools.cache
