@@ -1,5 +1,6 @@
 """AgglomerativeART over ART1, against BitBIRCH and Butina."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -139,7 +140,7 @@ def test_chembl_against_butina(note):
 
 
 def mapped_fit(rows, threads=None):
-    X = packed(corpora.zinc_recombined()[:rows])
+    X = packed(corpora.zinc_recombined(max(rows, 10**7))[:rows])
     X.data[:, 0].sum()  # Brings the file into the page cache.
     peak, (seconds, model) = peak_megabytes(
         lambda: median_seconds(lambda: fit(X, n_threads=threads), 1)
@@ -154,6 +155,14 @@ def test_ten_million_rows(note):
     after = in_a_fresh_process(mapped_fit, 10**6)[0]
     note("times one million", 2 * seconds / (before + after), at_most=11)
     note("our own memory over the packed input", memory, at_most=1.5)
+
+
+@pytest.mark.skipif("RESONART_BENCH_ROWS" not in os.environ, reason="it takes all of the memory")
+def test_the_largest_size(note):
+    rows = int(os.environ["RESONART_BENCH_ROWS"])
+    seconds, memory, clusters = in_a_fresh_process(mapped_fit, rows)
+    note(f"{rows:,} rows", f"{seconds:.0f} s, {clusters:,} clusters")
+    note("our own memory over the packed input", memory)
 
 
 def test_ten_million_rows_on_dask(note):

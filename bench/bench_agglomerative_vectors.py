@@ -32,12 +32,16 @@ def against_kmeans(note, X, y, network):
 
 
 def test_banking77(note):
-    from evoc import EVoC
-
     X, y = corpora.banking77()
     free, told, peer = against_kmeans(note, X, y, ART2A())
     note("mutual information, told", told, at_least=max(0.765, peer))
     note("mutual information, no options", free, at_least=0.72)
+
+
+def test_banking77_by_density(note):
+    from evoc import EVoC
+
+    X, y = corpora.banking77()
     EVoC().fit(X[:1000])  # It compiles on first use.
     judge(note, "EVoC", y, lambda: EVoC().fit_predict(X))
     judge(note, "HDBSCAN", y, lambda: HDBSCAN().fit_predict(normalize(X)))
@@ -61,18 +65,20 @@ def banking77_tfidf():
     return TfidfVectorizer().fit_transform(table.text), table.category
 
 
-HELD_OUT = {
+OTHERS = {
     "wordnet": lambda: (corpora.wordnet_glosses(), corpora.wordnet_classes(), ART2A()),
     "fashion_mnist": lambda: (corpora.fashion_mnist(), corpora.fashion_mnist_classes(), ART2A()),
+    # These played no part in the defaults.
+    "zoo": lambda: (*corpora.zoo(), ART2AE()),
     "banking77_tfidf": lambda: (*banking77_tfidf(), ART2A()),
     "mushroom": lambda: (*corpora.mushroom(), ART2AE()),
     "shuttle": lambda: (*corpora.shuttle(), ART2AE()),
 }
 
 
-@pytest.mark.parametrize("name", HELD_OUT)
-def test_sets_that_played_no_part_in_the_defaults(note, name):
-    against_kmeans(note, *HELD_OUT[name]())
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_sets(note, name):
+    against_kmeans(note, *OTHERS[name]())
 
 
 def test_blobs(note):

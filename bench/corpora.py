@@ -238,6 +238,12 @@ def shuttle():
     return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy(str)
 
 
+def zoo():
+    """101 animals (Richard Forsyth), from R's mlbench, and their kinds."""
+    table = mlbench("Zoo", "zoo.csv")
+    return table.select_dtypes([bool, int]).to_numpy(float), table["type"].to_numpy(str)
+
+
 def mlbench(name, file):
     def export(path):
         program = f"library(mlbench); data({name}); write.csv({name}, row.names=FALSE)"

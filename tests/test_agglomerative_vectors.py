@@ -78,7 +78,7 @@ def test_few_rows_get_wards_tree_and_rousseeuws_silhouette():
             adjusted_rand_score(labels, hierarchy.fcluster(ward, level.clusters, "maxclust")) == 1
         )
         if np.bincount(labels).min() > 10:
-            score = silhouette_score(X, labels) - 0.025 * level.clusters**0.25
+            score = silhouette_score(X, labels) - 0.01 * np.log(2 * level.clusters / 300**0.5) ** 2
             assert level.score == pytest.approx(score, abs=1e-6)
         means = pd.DataFrame(X).groupby(labels).transform("mean")
         assert level.vigilance == pytest.approx(np.sqrt((X * means).sum(axis=1).mean()))

@@ -19,8 +19,8 @@ from resonart._types import Floats, Integers
 
 #: How often the centres are averaged and the rows given to the nearest; more while one is empty.
 ROUNDS, MOST_ROUNDS = 2, 10
-#: Among silhouettes that are much alike, fewer clusters win.
-PRICE_OF_CLUSTERS = 0.025
+#: Among silhouettes that are much alike, the count nearest to half the rows' square root wins.
+PULL, LARGEST_USUAL_COUNT = 0.01, 128
 #: A merge that costs this many times the one before joins clusters that are plainly apart.
 CLIFF = 12
 
@@ -169,18 +169,20 @@ def _costs(tree: Tree) -> Floats:
 
 
 def _scores(tree: Tree) -> dict[int, float]:
+    usual = min(math.sqrt(np.count_nonzero(tree.dendrogram.parents >= 0)) / 2, LARGEST_USUAL_COUNT)
     return {
-        count: silhouette - PRICE_OF_CLUSTERS * math.sqrt(math.sqrt(count))
+        count: silhouette - PULL * math.log(count / usual) ** 2
         for count, silhouette in tree.silhouettes.items()
     }
 
 
 def _best_count(tree: Tree) -> int:
-    """The one of highest score, or a finer one at which the clusters are plainly apart."""
-    scores, costs = _scores(tree), _costs(tree)
-    best = max(sorted(scores), key=scores.__getitem__, default=1)
-    counts = np.arange(2, max(scores, default=0) + 1)
-    return int(counts[costs[counts - 2] > CLIFF * costs[counts - 1]].max(initial=best))
+    """The highest at which the clusters are plainly apart, or else the one of highest score."""
+    if not (scores := _scores(tree)):
+        return 1
+    counts, costs = np.arange(min(scores), max(scores) + 1), _costs(tree)
+    apart = counts[costs[counts - 2] > CLIFF * costs[counts - 1]]
+    return int(apart[-1]) if apart.size else max(sorted(scores), key=scores.__getitem__)
 
 
 def _reseed(members: Integers, empty: range, labels: Integers, matches: Floats, keys: Any) -> None:

@@ -25,12 +25,13 @@ class AgglomerativeART2(WardTree):
         return self.labels(self.highest_merges(n_clusters, of_copies=0))
 
     def best_count(self) -> int:
-        scores = {k: s - 0.025 * math.sqrt(math.sqrt(k)) for k, s in self.silhouettes.items()}
+        if not self.silhouettes:
+            return 1
+        usual = min(math.sqrt(len(self.keys)) / 2, 128)
+        scores = {k: s - 0.01 * math.log(k / usual) ** 2 for k, s in self.silhouettes.items()}
         costs = sorted((-merge.height for merge in self.merges), reverse=True)
-        cliffs = [
-            k for k in range(2, max(scores, default=0) + 1) if costs[k - 2] > 12 * costs[k - 1]
-        ]
-        return max([max(sorted(scores), key=scores.__getitem__, default=1), *cliffs])
+        apart = [k for k in range(min(scores), max(scores) + 1) if costs[k - 2] > 12 * costs[k - 1]]
+        return max(apart, default=max(sorted(scores), key=scores.__getitem__))
 
     def count_with_strays(self, wanted: int) -> int:
         least = least_cluster(len(self.keys), wanted)
