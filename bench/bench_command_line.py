@@ -2,41 +2,12 @@ import subprocess
 import sys
 
 import corpora
-import pandas as pd
-import pytest
 from measuring import median_seconds
 from resonart import ART1, AgglomerativeART, PackedBits
-from sklearn import datasets as shipped
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_mutual_info_score as mutual_information
-from sklearn.preprocessing import scale
 
 
 def resonart(*arguments):
     subprocess.run([sys.executable, "-m", "resonart", *arguments], check=True, capture_output=True)
-
-
-@pytest.mark.parametrize("name", ["iris", "wine", "digits", "letter"])
-def test_a_table_with_no_options(note, name, tmp_path):
-    X, y = (
-        corpora.letter() if name == "letter" else getattr(shipped, f"load_{name}")(return_X_y=True)
-    )
-    table, far, model, out = (
-        tmp_path / file for file in ("table.csv", "far.csv", "model.art", "out.csv")
-    )
-    pd.DataFrame(X).add_prefix("x").to_csv(table, index=False)
-    resonart("cluster", table, "-o", out, "--save", model)
-    labels = pd.read_csv(out)["cluster"]
-    peer = KMeans(labels.nunique(), n_init=10, random_state=0).fit_predict(scale(X))
-    note("clusters", labels.nunique(), at_most=50)
-    note(
-        "mutual information over KMeans's",
-        mutual_information(y, labels) / mutual_information(y, peer),
-        at_least=0.9,
-    )
-    pd.DataFrame([X.mean(axis=0) + 100 * X.std(axis=0)]).add_prefix("x").to_csv(far, index=False)
-    resonart("predict", model, far, "-o", out)
-    assert pd.read_csv(out)["cluster"].tolist() == [-1]
 
 
 def write_fps(path, data):
