@@ -22,7 +22,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(shell find cpp examples tests -name '*.[ch]pp')
 	$(BIN)/run-clang-tidy.py -quiet -clang-tidy-binary $(BIN)/clang-tidy -p build/python \
-		-extra-arg=-fno-openmp -config-file .clang-tidy
+		-extra-arg=-fno-openmp -extra-arg=-Wno-deprecated-declarations -config-file .clang-tidy
 
 format: .venv/has-lint
 	$(BIN)/ruff check --fix-only

@@ -228,6 +228,7 @@ void bind_agglomeration(py::module_& module) {
             "census",
             [](const HeldDendrogram& held, const std::vector<std::pair<double, Word>>& pairs) {
                 std::vector<Cut> cuts;
+                cuts.reserve(pairs.size());
                 for (const auto& [height, key] : pairs) {
                     cuts.push_back({height, key});
                 }

@@ -189,7 +189,7 @@ class SetLinkage final : public Linkage {
         for (const Feature feature : features) {
             std::uint64_t hash = mix(feature ^ level.salt);
             for (std::uint64_t& kept : lowest) {
-                hash = std::max(hash, std::exchange(kept, std::min(kept, std::uint64_t{hash})));
+                hash = std::max(hash, std::exchange(kept, std::min(kept, hash)));
             }
         }
         lowest.back() = group.key;

@@ -16,7 +16,7 @@ void TileScreen::reset(std::size_t width, std::size_t typical_size) {
     multiplier_ = fits ? 1 : 0x9E3779B9U;
     hash_shift_ = fits ? 0 : 32 - bits;
     lanes_ = static_cast<std::uint32_t>(8 * kernels_->vector_bytes);
-    if (!memory_.empty() && memory_[0].size() != (lines_ + 1) * lanes_ / kWordBits) {
+    if (!memory_.empty() && memory_[0].size() != (std::size_t{lines_} + 1) * lanes_ / kWordBits) {
         memory_.clear();
     }
     spare_.clear();
