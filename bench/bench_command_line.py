@@ -1,9 +1,16 @@
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import corpora
-from measuring import median_seconds
+import numpy as np
+import pyarrow as pa
+from measuring import in_a_fresh_process, median_seconds, peak_megabytes, speedup
+from pyarrow import csv
 from resonart import ART1, AgglomerativeART, PackedBits
+from resonart.files.dataset import gathered, read_batches
+from resonart.files.reading import Reading
 
 
 def resonart(*arguments):
@@ -39,3 +46,26 @@ def test_the_report_of_a_million_rows(note, tmp_path):
     )
     note("seconds", seconds)
     note("the page's megabytes", page.stat().st_size / 1e6, at_most=3)
+
+
+def read_csv(path, scratch):
+    reading = Reading(threads=2, scratch=Path(tempfile.mkdtemp(dir=scratch)))
+    return gathered(read_batches([path], reading), reading).X.shape
+
+
+def reading_megabytes(path, scratch):
+    return peak_megabytes(lambda: read_csv(path, scratch))[0]
+
+
+def million_row_csv(path):
+    X = np.random.default_rng(0).normal(size=(20, 10**6))
+    csv.write_csv(pa.table(list(X), [f"x{at}" for at in range(20)]), path)
+    return path
+
+
+def test_reading_a_csv_of_a_million_rows(note, tmp_path):
+    path = million_row_csv(tmp_path / "table.csv")
+    note("seconds", median_seconds(lambda: read_csv(path, tmp_path))[0])
+    ratio = speedup(lambda: read_csv(path, tmp_path), lambda: csv.read_csv(path), 5)
+    note("times pyarrow's read_csv", ratio, at_most=3)
+    note("our own megabytes", in_a_fresh_process(reading_megabytes, path, tmp_path))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from pathlib import Path
 
 from click.testing import CliRunner
 from resonart.cli import commands
@@ -36,3 +37,8 @@ def column_of(result, name):
 
 def labels_of(result):
     return list(map(int, column_of(result, "cluster")))
+
+
+def written(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name

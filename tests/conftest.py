@@ -18,3 +18,8 @@ def simd(request, monkeypatch):
     """Runs a test once for each instruction set that this machine has."""
     monkeypatch.setenv("RESONART_SIMD", request.param)
     return request.param
+
+
+@pytest.fixture
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

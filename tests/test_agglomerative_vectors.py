@@ -127,5 +127,6 @@ def test_a_count_is_exact_if_the_rows_allow_it():
     assert counts == [1, 2, 3, 3]
     assert AgglomerativeART(ART2A(max_clusters=2)).fit(blobs(5, 9)[0]).n_clusters_ == 2
     assert AgglomerativeART(ART2A()).fit([[0, 0]]).labels_.tolist() == [-1]
+    assert AgglomerativeART(ART2AE()).fit([[1], [9], [1.1]]).labels_.tolist() == [0, 1, 0]
     with pytest.raises(TypeError, match="levels_"):
         sweep_vigilance(AgglomerativeART(ART2A()), X)

@@ -2,12 +2,11 @@ import os
 import subprocess
 import sys
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from commands import column_of, labels_of, refusal, run, table_of
+from commands import column_of, labels_of, refusal, run, table_of, written
 from resonart import ART2A, ART2AE, AgglomerativeART, FuzzyART, Hierarchy, load
 from resonart.cli import commands
 from resonart.cli.networks import NETWORKS
@@ -18,11 +17,6 @@ from sklearn.preprocessing import scale
 
 IRIS = load_iris(as_frame=True)
 SPECIES = IRIS.target_names[IRIS.target]
-
-
-def written(name, text):
-    Path(name).write_text(text, encoding="utf-8")
-    return name
 
 
 @pytest.fixture(autouse=True)
@@ -120,7 +114,7 @@ def test_an_unseen_item_counts_against_the_match_and_resume_learns_it():
         "m.art",
     )
     later = written("b.csv", "cafe\u0301;whole milk\nwhole milk;jam;rye;ham\n")
-    assert table_of(run("predict", "m.art", later))[1:] == [["0", "0", "1.0"], ["1", "-1", "0.25"]]
+    assert table_of(run("predict", "m.art", later))[1:] == [["0", "0", "1"], ["1", "-1", "0.25"]]
     assert labels_of(run("predict", "m.art", written("c.csv", "whole milk\n"))) == [0]
     assert labels_of(run("cluster", later, "--resume", "m.art", "--save", "m.art")) == [0, 2]
     assert labels_of(run("predict", "m.art", written("c.csv", "ham,jam\n"))) == [2]
@@ -257,7 +251,7 @@ def test_explaining_a_sparse_row_costs_by_its_non_zeros(value):
         (["cluster", "iris.csv", "--network", "art1"], "takes only 0 and 1"),
         (["cluster", "iris.csv", "--network", "art2a", "--bounds", "0:1"], "takes no --bounds"),
         (["cluster", "iris.csv", "--id", "name"], "no column 'name'"),
-        (["cluster", "iris.csv", "-o", "out.xlsx"], "results go to"),
+        (["cluster", "iris.csv", "-o", "out.xls"], "results go to"),
         (["predict", "iris.csv", "iris.csv"], "not a resonart model file"),
     ],
 )
@@ -286,5 +280,5 @@ def test_a_real_process_keeps_results_and_messages_apart_in_any_locale():
     done = subprocess.run(
         [sys.executable, "-m", "resonart", "cluster", "a.csv"], capture_output=True, env=environment
     )
-    assert (done.returncode, done.stdout) == (0, "id,cluster,match\nZoë,0,1.0\n".encode())
+    assert (done.returncode, done.stdout) == (0, "id,cluster,match\nZoë,0,1\n".encode())
     assert b"1 cluster" in done.stderr

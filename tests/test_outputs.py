@@ -53,7 +53,7 @@ def test_a_read_only_file_is_refused_before_the_work(flag):
     ("flag", "name"),
     [
         ("-o", "x.parquet.gz"),
-        ("-o", "x.csv.zst"),
+        ("-o", "x.csv.zip"),
         ("-o", "x.fps"),
         ("--report", "x.pdf"),
         ("--report", "x.html.gz"),
@@ -76,10 +76,10 @@ def test_a_failed_write_leaves_the_old_output_and_teaches_nothing(folder, monkey
     run("cluster", "table.csv", "--save", "m.art")
     Path("out.csv").write_text("old")
 
-    def fail(text):
+    def fail(*arguments):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(output, "as_text_cell", fail)
+    monkeypatch.setattr(output, "_as_csv", fail)
     resuming = ["--resume", "m.art", "--save", "m.art"]
     assert "No space" in refusal("cluster", "table.csv", *resuming, "-o", "out.csv")
     assert (Path("out.csv").read_text(), load("m.art").n_samples_seen_) == ("old", 2)
@@ -94,7 +94,7 @@ def test_dev_stdout_goes_on_from_where_the_shell_is(mode):
             [*COMMAND, "cluster", "table.csv", "--flat", "-o", "/dev/stdout"], stdout=log
         )
         log.write(b"after\n")
-    assert Path("log").read_text() == "before\nid,cluster,match\na,0,1.0\nb,1,1.0\nafter\n"
+    assert Path("log").read_text() == "before\nid,cluster,match\na,0,1\nb,1,1\nafter\n"
 
 
 def test_two_runs_that_resume_one_model_take_turns():

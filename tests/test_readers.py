@@ -1,19 +1,22 @@
 """Files as people really save them give the clean file's result, or a message with the cause."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from commands import column_of, invoke, labels_of, refusal, run, table_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from resonart import ART1, ART2A, ART2AE, AgglomerativeART, load
-from resonart.files import sheets, streams
+from resonart.files import streams
 from samples import noisy_bits, noisy_points
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
@@ -51,6 +54,12 @@ SAME_AS_CLEAN = {
     "hint.csv": "sep=;\n" + CLEAN.replace(",", ";"),
     "g[1] (copy)*.csv": CLEAN,
     "zipped.csv.GZ": gzip.compress(CLEAN.encode()),
+    "zipped.csv.bz2": bz2.compress(CLEAN.encode()),
+    "zipped.csv.xz": lzma.compress(CLEAN.encode()),
+    "zipped.csv.zst": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "savetxt.txt": "# " + CLEAN.replace(",", " "),
+    "index.csv": CLEAN.replace("id,", ","),
+    "lines.jsonl": pd.read_csv(io.StringIO(CLEAN)).to_json(orient="records", lines=True),
 }
 
 
@@ -69,7 +78,7 @@ def test_a_table_however_saved_gives_the_clean_result(name, write):
             "line 2: column 'größe' has '1,5'",
             ["--decimal", "comma"],
         ),
-        (CLEAN.encode("cp1252"), "line 1: it is not utf-8", ["--encoding", "cp1252"]),
+        (CLEAN.encode("cp1252"), "line 1: it is not utf-8", ["--encoding", "latin-1"]),
         (
             CLEAN.replace("id,", "name,"),
             "line 3: column 'name' has the text 'Zoë'",
@@ -96,17 +105,17 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(content, message, flag
     [
         (CLEAN.replace("c,2.5,90", "\nc,2.5"), "line 5: it has 2 cells, but the table has 3"),
         (CLEAN.replace("007,1.5,50", "007,1.5,50,9"), "line 2: it has 4 cells"),
-        (CLEAN.replace("52", ""), "line 3: column 'weight' has a missing"),
-        (CLEAN.replace("52", "NaN"), "line 3: column 'weight' has a missing"),
+        (CLEAN.replace("52", "inf"), "line 3: column 'weight' has the infinite"),
+        (CLEAN.replace("52", "#REF!"), "line 3: column 'weight' has the text"),
+        ('id,x\n"a\nb",1\n\nc,x\nd,2\ne,3\n', "line 5: column 'x' has the text"),
         (CLEAN.replace("52", "5_2"), "line 3: column 'weight' has the text"),
         (CLEAN.replace("1091", '"1,091"'), "line 5: .* thousands"),
         (CLEAN.replace("Zoë", '"Zoë'), "line 3: its quotation marks"),
         (CLEAN.replace("weight", "größe"), "2 columns called 'größe'"),
         (CLEAN + "Total,8.0,1283\n", "line 6: column 'id' marks a row of totals"),
         ("a,1\nb,1,2\nc,3,4\nd,5,6\n", "line 1: it has 2 cells"),
-        ("1.5,n/a,3\n1,2,3\n4,5,6\n", "line 1: this may be the header"),
+        ("1.5,x,3\n1,2,3\n4,5,6\n", "line 1: this may be the header"),
         ("0,1,2\n5,1,2\n7,3,1\n", "line 1: this may be the header"),
-        (",a,b\n0,5,1\n1,7,3\n", "column '1' looks like an index"),
         (
             "n,a\n" + "".join(f"{n},{n % 3}\n" for n in range(1, 9)),
             "column 'n' looks like an index",
@@ -122,7 +131,7 @@ def test_a_bad_table_is_refused_with_its_line(content, message, write):
 
 
 def test_a_late_fraction_is_not_rounded(write, monkeypatch):
-    monkeypatch.setattr(sheets, "BLOCK_CELLS", 1000)
+    monkeypatch.setattr(streams, "CHUNK_BYTES", 10_000)
     path = write("late.csv", "a,b\n" + "1,0\n0,1\n" * 15_000 + "1.6,True\n")
     run("cluster", path, "--network", "fuzzyart", "--save", model := path.with_suffix(".art"))
     assert load(model).bounds_.tolist() == [[0, 0], [1.6, 1]]
@@ -224,7 +233,9 @@ def test_a_workbook_gives_the_csvs_result(write, tmp_path):
     book.active["C5"] = None
     book.save(path)
     assert "choose one with --sheet" in refusal("cluster", path)
-    assert "row 5: column 'weight' has a missing" in refusal("cluster", path, "--sheet", "sheet")
+    assert "row 5: column 'weight' has a missing" in refusal(
+        "cluster", path, "--sheet", "sheet", "--missing", "refuse"
+    )
 
 
 def test_categories_are_coded_on_request(write):
@@ -247,8 +258,7 @@ def test_smiles_become_morgan_fingerprints(write):
         run("cluster", write("a.csv", "SMILES,logp\nCCCCCCO,2\nc1ccccc1,x\nCCCCCCCO,\n"))
     ) == [0, 1, 0]
     broken = write("b.smi", molecules + "C1CC open ring\n")
-    assert "line 6: RDKit cannot read the SMILES 'C1CC'" in refusal("cluster", broken)
-    kept = run("cluster", broken, "--keep-bad-smiles")
+    kept = run("cluster", broken)
     assert (labels_of(kept), "line 6" in kept.stderr) == ([0, 1, 0, -1], True)
 
 
@@ -265,24 +275,20 @@ BAD_FILES = {
     "padding.fps": ("#num_bits=4\n0f\ta\n1f\tb\n", "line 3: it has a bit set beyond num_bits=4"),
     "bits.fps": ("#num_bits=x\n", "line 1: num_bits must be"),
     "types.fps": ("#type=A\n0f\ta\n#type=B\n0f\tb\n", "line 3: its type is 'B', but 'A'"),
-    "cut.fps.gz": (gzip.compress(fps_of(BITS).encode())[:-9], "not a whole gzip file"),
+    "cut.fps.gz": (gzip.compress(fps_of(BITS).encode())[:-9], "as a whole compressed file"),
     "a.svm": ("1 1:1\n\n1 2:x\n", "line 3: '1 2:x' is not an svmlight record"),
     "nan.svm": ("1 1:1\n1 2:nan\n", "line 2"),
     "bytes.npy": (saved(np.save, np.packbits(BITS, axis=1)), "--packed big"),
-    "nan.npy": (saved(np.save, [[1.5, 2], [3, np.nan]]), "row 1, column 1"),
+    "inf.npy": (saved(np.save, [[1.5, 2], [3, np.inf]]), "row 1, column 1"),
     "objects.npy": (saved(np.save, np.array([[{}]])), "cannot be read as a .npy"),
     "cut.npy": (saved(np.save, BITS)[:-9], "cannot be read as a .npy"),
     "dense.npz": (saved(np.savez, X=BITS), "save a dense array as .npy"),
-    "null.parquet": (
-        pd.DataFrame({"a": [1.5, None]}).to_parquet(),
-        "row 1: column 'a' has a missing",
-    ),
     "ragged.parquet": (
         pd.DataFrame({"v": [[1.0, 2], [3.0]]}).to_parquet(),
         "row 1: column 'v' has a list of 1",
     ),
     "text.parquet": ("a,b", "cannot be read as Parquet"),
-    "text.xlsx": ("a,b", "cannot be read as an xlsx"),
+    "text.xlsx": ("a,b", "cannot be read as a workbook"),
     "long.csv": ("1" * (2**24 + 1), "line 1: it is over the limit"),
     "wide.csv": ("1," * 2**20 + "1", "the limit is 1,048,576"),
     "bomb.npy.gz": (gzip.compress(bytes(2**25)), "over 500 times its size"),
@@ -301,6 +307,7 @@ FUZZED = {
     "a.csv": CLEAN,
     "a.fps": fps_of(BITS[:4]),
     "a.smi": "CCO a\nCCN |x| b\n",
+    "a.jsonl": '{"id": "a", "x": 1}\n{"id": "b", "x": 2.5}\n',
     "a.svm": "1 1:1 3:2\n0 2:1\n",
     "a.txt": baskets_of(FILLED[:6], ","),
 }

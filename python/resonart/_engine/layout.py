@@ -1,5 +1,6 @@
 """What a model's first rows fix for its life."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,6 +19,8 @@ class Layout:
     columns: Columns | None = None
     #: A row of lows and a row of highs, for a model that takes a table in its own units.
     bounds: Floats | None = None
+    #: For a model of sets of tokens, each one's column. It grows as the model learns.
+    tokens: dict[str, int] | None = None
 
     def __post_init__(self) -> None:
         if self.bounds is None:
@@ -33,6 +36,8 @@ class Layout:
 
     def name_of(self, feature: int) -> str:
         """The frame's label, or x0, x1 and so on."""
+        if self.tokens is not None:
+            return next(itertools.islice(self.tokens, feature, None), "a new token")
         is_named = self.columns and self.columns.are_names
         return self.columns.labels[feature] if self.columns and is_named else f"x{feature}"
 

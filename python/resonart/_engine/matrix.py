@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from resonart import _core
+from resonart._engine.objects import first_of, is_bit_vector, packed_bit_vectors, token_rows
 from resonart._engine.packed import PackedBits, is_lazy
 from resonart._types import Array, Data, Floats, Integers
 
@@ -37,6 +38,8 @@ class Measurable(Protocol):
     def is_sparse(self) -> bool: ...
     @property
     def columns(self) -> Columns | None: ...
+    @property
+    def tokens(self) -> dict[str, int] | None: ...
     def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats: ...
 
 
@@ -46,6 +49,8 @@ class Matrix:
     #: What `rows` points into: a 2-D array, a CSR matrix or PackedBits.
     values: Any
     columns: Columns | None = None
+    #: If the rows were sets of tokens, each one's column.
+    tokens: dict[str, int] | None = None
 
     @property
     def count(self) -> int:
@@ -98,10 +103,14 @@ def as_matrix(X: Data) -> Matrix:
     """Refuses what is not a table of numbers with at least one row and one column."""
     if isinstance(X, Matrix):
         return X
-    columns = _columns_of(X)
-    values: Any
     if is_lazy(X.data if isinstance(X, PackedBits) else X):
         raise TypeError("X is a Dask collection: use resonart.distributed, or compute it first")
+    if isinstance(first := first_of(X) if not sparse.issparse(X) else None, set | frozenset):
+        tokens: dict[str, int] = {}
+        return Matrix(view_rows(rows := token_rows(X, tokens, True)), rows, None, tokens)
+    X = packed_bit_vectors(X) if is_bit_vector(first) else X
+    columns = _columns_of(X)
+    values: Any
     if isinstance(X, PackedBits):
         values = X
     elif sparse.issparse(X):
@@ -119,6 +128,8 @@ def as_matrix(X: Data) -> Matrix:
 
 def as_one_row(x: Data) -> Data:
     """Gives a flat row its second dimension. A pandas Series keeps its labels."""
+    if isinstance(x, set | frozenset) or is_bit_vector(x):
+        return [x]
     if hasattr(x, "to_frame") and hasattr(x, "index"):
         return x.to_frame().T
     if sparse.issparse(x):

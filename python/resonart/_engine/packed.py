@@ -11,7 +11,8 @@ BitOrder: TypeAlias = Literal["little", "big"]
 
 
 def is_lazy(data: Any) -> bool:
-    return hasattr(type(data), "__dask_graph__")
+    """xarray's arrays have the method too, and answer None if they are in memory."""
+    return hasattr(type(data), "__dask_graph__") and data.__dask_graph__() is not None
 
 
 class PackedBits:

@@ -146,7 +146,12 @@ class AgglomerativeART(Clusterer):
 
     def layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
         network = self.template()
-        if isinstance(network, ART2AE) and network.bounds is None and is_whole:
+        if (
+            isinstance(network, ART2AE)
+            and network.bounds is None
+            and is_whole
+            and not matrix.tokens
+        ):
             with np.errstate(all="ignore"):
                 network = replace(network, bounds=two_deviations(matrix, in_any_order=True))
         return network.layout_for(matrix, is_whole)

@@ -120,7 +120,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         `classes` is optional: it adds classes to ``classes_`` ahead of their first rows.
         """
         settings, is_fitted = self._settings(), self.__sklearn_is_fitted__()
-        matrix = self.check_input(X) if is_fitted else as_matrix(X)
+        matrix = self.check_input(X, learns=True) if is_fitted else as_matrix(X)
         ensemble = self._ensemble() if is_fitted else self._start(matrix, is_whole=False)
         known = ensemble.classes
         known = known if classes is None else known.encode(as_labels(classes))[0]

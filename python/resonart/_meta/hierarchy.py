@@ -71,7 +71,7 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
     def partial_fit(self, X: Data, y: None = None) -> Self:
         """Presents each row once to each level, the coarsest first."""
         if self.__sklearn_is_fitted__():
-            matrix, levels = self.check_input(X), self._current()
+            matrix, levels = self.check_input(X, learns=True), self._current()
         else:
             levels = self._new_networks(len(self._settings()), matrix := as_matrix(X), False)
         all_settings = self._settings(len(levels))

@@ -178,11 +178,10 @@ def _scores(tree: Tree) -> dict[int, float]:
 
 def _best_count(tree: Tree) -> int:
     """The highest at which the clusters are plainly apart, or else the one of highest score."""
-    if not (scores := _scores(tree)):
-        return 1
-    counts, costs = np.arange(min(scores), max(scores) + 1), _costs(tree)
+    scores, costs = _scores(tree), _costs(tree)
+    counts = np.arange(min(scores, default=2), max(scores, default=len(costs)) + 1)
     apart = counts[costs[counts - 2] > CLIFF * costs[counts - 1]]
-    return int(apart[-1]) if apart.size else max(sorted(scores), key=scores.__getitem__)
+    return int(apart[-1]) if apart.size else max(sorted(scores), key=scores.__getitem__, default=1)
 
 
 def _reseed(members: Integers, empty: range, labels: Integers, matches: Floats, keys: Any) -> None:

@@ -81,6 +81,7 @@ class BoundedART(BaseART):
         return tame_ranges(matrix)
 
     def layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
+        super().layout_for(matrix, is_whole)
         if self.bounds is not None:
             bounds = given_bounds(self.bounds, matrix.width, matrix.columns)
         elif is_whole:

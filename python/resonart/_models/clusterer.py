@@ -46,7 +46,10 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
         """`is_whole` is False for the first batch of a stream."""
-        return Layout(matrix.width, matrix.is_sparse, matrix.columns)
+        if matrix.tokens is not None and not self.can_widen:
+            raise ValueError("only ART1 and ART2A take sets of tokens")
+        tokens = None if matrix.tokens is None else dict(matrix.tokens)
+        return Layout(matrix.width, matrix.is_sparse, matrix.columns, tokens=tokens)
 
     # What it gets for that.
 
@@ -121,7 +124,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         """
         settings = self.settings()
         if self.__sklearn_is_fitted__():
-            matrix, network = self.check_input(X), self.engine_
+            matrix, network = self.check_input(X, learns=True), self.engine_
         else:
             network = self.new_engine(matrix := as_matrix(X), is_whole=False)
 

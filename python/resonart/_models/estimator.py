@@ -13,6 +13,7 @@ from sklearn.utils.validation import validate_data
 
 from resonart._engine.layout import Layout
 from resonart._engine.matrix import Matrix, as_matrix
+from resonart._engine.objects import token_rows
 from resonart._persistence import container
 from resonart._persistence.migrations import migrated
 from resonart._persistence.parameters import ESTIMATORS, construct, export_parameters
@@ -60,6 +61,13 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         if columns is None or not columns.are_names:
             raise AttributeError("the model did not learn from a frame with named columns")
         return np.array(columns.labels, dtype=object)
+
+    @property
+    def tokens_(self) -> list[str]:
+        """The tokens, in the order of their columns, if the model learned from sets of them."""
+        if (tokens := self.layout_.tokens) is None:
+            raise AttributeError("the model did not learn from sets of tokens")
+        return list(tokens)
 
     def save(self, path: FilePath) -> None:
         """Writes the model to one file, from which ``resonart.load`` goes on bit for bit.
@@ -117,9 +125,11 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         passes, converged = count_entry(state, "n_iter"), entry(state, "converged", bool)
         self._publish(n_iter_=passes, converged_=converged, **others)
 
-    def check_input(self, X: Data) -> Matrix:
+    def check_input(self, X: Data, learns: bool = False) -> Matrix:
         """X, if it has the columns that the model learned from, in their order."""
         layout = self.layout_
+        if layout.tokens is not None and not isinstance(X, Matrix):
+            X = token_rows(X, layout.tokens, learns)
         matrix = as_matrix(X)
         known, given = layout.columns, matrix.columns
         if known != given and matrix is not X:

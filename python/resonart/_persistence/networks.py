@@ -22,6 +22,7 @@ def export_snapshot(snapshot: Snapshot) -> State:
         "columns": layout.columns and list(layout.columns.labels),
         "columns_are_names": bool(layout.columns and layout.columns.are_names),
         "bounds": layout.bounds,
+        "tokens": None if layout.tokens is None else list(layout.tokens),
         "records": snapshot.records,
         "clock": snapshot.clock,
         "next_id": snapshot.next_id,
@@ -44,7 +45,11 @@ def restored_layout(state: Any) -> Layout:
         columns = Columns(tuple(labels), entry(state, "columns_are_names", bool))
     if state.get("bounds") is not None:
         bounds = array_entry(state, "bounds", np.float64, 2, width)
-    return Layout(width, entry(state, "is_sparse", bool), columns, bounds)
+    if (tokens := state.get("tokens")) is not None:
+        listed = entry(state, "tokens", list)
+        tokens = {token: column for column, token in enumerate(listed) if type(token) is str}
+        require(len(tokens) == len(listed) < width, "its tokens are not distinct strings")
+    return Layout(width, entry(state, "is_sparse", bool), columns, bounds, tokens)
 
 
 def restored_snapshot(state: Any, rule: RuleSpec, layout: Layout) -> Snapshot:

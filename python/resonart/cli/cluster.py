@@ -1,5 +1,6 @@
 """`resonart cluster`."""
 
+import itertools
 import math
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,9 @@ from resonart.cli.agglomerating import (
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
+    inputs_argument,
     output_option,
-    read,
+    read_whole,
     reading_for,
     reading_options,
     report_option,
@@ -42,14 +44,17 @@ from resonart.cli.networks import (
     set_vigilance,
 )
 from resonart.cli.results import save_last, summarise, write_results
+from resonart.cli.streaming import cluster_live, network_for_a_stream
+from resonart.files.dataset import read_batches
+from resonart.files.messages import counted
 from resonart.files.output import check_targets
-from resonart.files.streams import counted
+from resonart.files.streams import is_pipe
 
 SAMPLE_ROWS = 2000
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@inputs_argument
 @output_option
 @click.option(
     "--vigilance",
@@ -88,7 +93,7 @@ SAMPLE_ROWS = 2000
 @network_options
 @reading_options
 def cluster(
-    inputs: tuple[Path, ...],
+    inputs: list[Path],
     output: Path | None,
     report: Path | None,
     save: Path | None,
@@ -97,8 +102,9 @@ def cluster(
 ) -> None:
     """Clusters the rows of files, and writes id,cluster,match for each.
 
-    INPUT is CSV, TSV, xlsx, Parquet, .npy, .npz, svmlight, FPS, SMILES, or one set of items a
-    line, and may be gzipped. The cluster -1 means none, as for a row of zeros.
+    INPUT is a table (CSV, a workbook, Parquet, JSON Lines), molecules (SMILES, SDF, FPS), lines of
+    sentences or of items, .npy, .npz or svmlight. It may be compressed, or - for standard input.
+    The cluster -1 means none, as for a row of zeros.
 
     \b
     Examples:
@@ -123,9 +129,15 @@ def cluster(
         raise click.UsageError(
             f"--resume takes a single network, and {resume} holds {type(model).__name__}"
         )
-    reading = reading_for(options, model)
-    data = read(inputs, reading, model)
-    recipe = reading.recipe
+    reading = reading_for(options, model, is_saved=bool(save))
+    is_live = options["one_pass"] and any(map(is_pipe, inputs)) and not report
+    batches, recipe = read_batches(inputs, reading, is_live), reading.recipe
+    if is_live:
+        batches = itertools.chain([first := next(batches)], batches)
+        if streaming := model or network_for_a_stream(first, recipe, options):
+            cluster_live(batches, streaming, reading, output, save, options)
+            return
+    data = read_whole(batches, reading, model)
     model = model or NETWORKS[options["network"] or default_network(data, recipe)]()
     network = getattr(model, "network", model)
     vigilance = asked_vigilance(model, options)

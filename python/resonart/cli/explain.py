@@ -4,23 +4,33 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
+import pyarrow.compute as pc
 
 from resonart import ARTMAP, FuzzyART, Hierarchy, load
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.trace import Trace
 from resonart._persistence.atomic import replacing
 from resonart._text import printable
-from resonart.cli.inputs import EXISTING_FILE, NEW_FILE, read, reading_for, reading_options, say
+from resonart.cli.inputs import (
+    EXISTING_FILE,
+    INPUT,
+    NEW_FILE,
+    files_of,
+    read,
+    reading_for,
+    reading_options,
+    say,
+)
 from resonart.cli.rules import worded
+from resonart.files.messages import listed, quoted
 from resonart.files.output import check_targets
 from resonart.files.recipe import Recipe
-from resonart.files.streams import quoted
-from resonart.files.tables import listed
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
-@click.argument("input_file", metavar="INPUT", type=EXISTING_FILE)
+@click.argument("input_file", metavar="INPUT", type=INPUT)
 @click.option(
     "--row", "row_id", required=True, metavar="ID", help="The row's id, as in the results."
 )
@@ -39,11 +49,11 @@ def explain(
     check_targets([model_file, input_file], picture=plot)
     model = load(model_file)
     reading = reading_for(options, model)
-    data = read([input_file], reading, model)
-    places = [place for place, name in enumerate(data.ids) if name == row_id]
+    data = read(files_of(None, None, [input_file]), reading, model)
+    places = np.flatnonzero(pc.equal(data.ids, row_id)).tolist()
     if not places:
         raise click.UsageError(
-            f"no row has the id {quoted(row_id)}; the first is {quoted(next(iter(data.ids)))}"
+            f"no row has the id {quoted(row_id)}; the first is {quoted(data.ids[0])}"
         )
     if places[1:]:
         say(f"{len(places):,} rows have that id. This is the first.")

@@ -8,8 +8,8 @@ import click
 from resonart import ARTMAP, build_info, load
 from resonart._text import printable
 from resonart.cli.inputs import EXISTING_FILE
+from resonart.files.messages import listed
 from resonart.files.recipe import KINDS, Recipe
-from resonart.files.tables import listed
 
 
 @click.command()
@@ -29,6 +29,7 @@ def info(model_file: Path | None) -> None:
 
 def _facts(model: Any) -> dict[str, Any]:
     recipe = Recipe.of(model).stored()
+    recipe.pop("quantiles", None)
     networks = getattr(model, "networks_", [model])
     facts = {
         "model": " ".join(repr(model).split()),

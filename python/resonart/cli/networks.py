@@ -57,7 +57,7 @@ def network_options(command: Command) -> Command:
 def default_network(data: Dataset, recipe: Recipe) -> str:
     if data.is_binary():
         return "ART1"
-    is_list_column = recipe.kind == "matrix" and recipe.columns is not None
+    is_list_column = recipe.kind == "text" or (recipe.kind == "matrix" and bool(recipe.columns))
     is_wide = recipe.kind != "categories" and data.X.shape[1] >= NARROWEST_EMBEDDING
     return "ART2A" if is_list_column or (is_wide and _has_one_scale(data.X)) else "ART2AE"
 

@@ -5,11 +5,13 @@ from typing import Any
 
 import click
 import numpy as np
+import pyarrow as pa
 
 from resonart import ARTMAP, Hierarchy, load
 from resonart._engine.matrix import as_matrix
 from resonart.cli.inputs import (
     EXISTING_FILE,
+    inputs_argument,
     output_option,
     read,
     reading_for,
@@ -19,16 +21,17 @@ from resonart.cli.inputs import (
 )
 from resonart.cli.networks import described, set_vigilance
 from resonart.cli.results import summarise, write_results
+from resonart.files.cells import same_label
 from resonart.files.dataset import Dataset
+from resonart.files.messages import counted
 from resonart.files.output import check_targets, write_table
-from resonart.files.streams import counted
 
 BLOCK_CELLS = 2**23
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@inputs_argument
 @output_option
 @click.option(
     "--vigilance", type=click.FloatRange(0, 1), help="Another vigilance, for this run alone."
@@ -37,7 +40,7 @@ BLOCK_CELLS = 2**23
 @reading_options
 def predict(
     model_file: Path,
-    inputs: tuple[Path, ...],
+    inputs: list[Path],
     output: Path | None,
     vigilance: float | None,
     report: Path | None,
@@ -86,13 +89,11 @@ def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
         poll = model.poll(as_matrix(data.X[at : at + step]))
         codes, votes[at : at + step] = poll.winners()
         winners[at : at + step] = poll.classes.ranks[codes]
-    write_table(output, {"id": data.ids, "class": map(names.__getitem__, winners), "votes": votes})
-    if len(data.targets) == count:
-        verdicts = [
-            names[winner] == label
-            for winner, label in zip(winners, data.targets, strict=True)
-            if label
-        ]
+    write_table(output, {"id": data.ids, "class": pa.array(names).take(winners), "votes": votes})
+    if "target" in data.roles:
+        names = list(map(same_label, names))
+        labelled = zip(winners, data.roles["target"].to_pylist(), strict=True)
+        verdicts = [names[winner] == label for winner, label in labelled if label]
         if verdicts:
             say(
                 f"Right on {np.mean(verdicts):.1%} of the {counted(len(verdicts), 'row')} "

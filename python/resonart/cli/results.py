@@ -10,9 +10,9 @@ from resonart._types import Floats, Integers
 from resonart.cli.inputs import say
 from resonart.cli.networks import named_rows
 from resonart.files.dataset import Dataset
+from resonart.files.messages import counted
 from resonart.files.output import write_table
 from resonart.files.recipe import Recipe
-from resonart.files.streams import counted
 
 
 def write_results(
@@ -33,12 +33,19 @@ def write_results(
             report,
             labels=labels,
             ids=data.ids,
-            feature_names=recipe.vocabulary,
-            smiles=data.smiles if len(data.smiles) == len(data.ids) else None,
-            radius=recipe.radius if recipe.radius is not None else 2,
+            feature_names=feature_names(recipe),
+            smiles=data.roles.get("smiles"),
+            radius=recipe.radius,
             image_shape=recipe.image_shape,
         )
     write_table(output, {"id": data.ids, "cluster": labels, "match": matches})
+
+
+def feature_names(recipe: Recipe) -> list[str] | None:
+    if not (recipe.scale and recipe.number_names):
+        return recipe.vocabulary
+    scaled = [f"{recipe.scale} of {name}" for name in recipe.number_names]
+    return scaled + (recipe.vocabulary or [])[len(scaled) :]
 
 
 def save_last(model: Any, recipe: Recipe, path: Path | None) -> None:

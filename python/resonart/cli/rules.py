@@ -1,16 +1,16 @@
 """A rule in the words of the table that it was learned from."""
 
-from dataclasses import replace
+import numpy as np
 
 from resonart._meta.rules import Rule
+from resonart.files.numbers import unscaled
 from resonart.files.recipe import Recipe
 
 
 def worded(rule: Rule, recipe: Recipe) -> str:
     """One-hot features read as "colour is red" or "colour is not blue or green"."""
     coded = set(recipe.vocabulary or []) - set(recipe.number_columns or [])
-    ranges = {name: sides for name, sides in rule.conditions.items() if name not in coded}
-    tests = [replace(rule, conditions=ranges).condition] if ranges else []
+    tests = [_range(*both, recipe) for both in rule.conditions.items() if both[0] not in coded]
     for column in recipe.columns or []:
         values = {
             name.removeprefix(f"{column}="): low
@@ -22,3 +22,17 @@ def worded(rule: Rule, recipe: Recipe) -> str:
         elif values:
             tests.append(f"{column} is not {' or '.join(values)}")
     return f"if {' and '.join(tests) or 'anything'}"
+
+
+def _range(name: str, sides: tuple[float, float], recipe: Recipe) -> str:
+    ends = np.array(sides)
+    if recipe.scale and recipe.number_names:
+        ends = unscaled(ends, recipe.number_names.index(name), recipe)
+    low, high = (shown(end, name, recipe) for end in ends)
+    return f"{name} = {low}" if low == high else f"{low} <= {name} <= {high}"
+
+
+def shown(value: float, name: str, recipe: Recipe, digits: int = 10) -> str:
+    if name in (recipe.date_columns or []):
+        return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
+    return f"{value:.{digits}g}"

@@ -3,13 +3,14 @@
 import copy
 import tempfile
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
+import pyarrow as pa
 
 from resonart._engine.packed import PackedBits
 from resonart._extras import import_extra
@@ -17,17 +18,18 @@ from resonart.cli.agglomerating import agglomerate, agglomerates, asked_vigilanc
 from resonart.cli.inputs import reading_for, say
 from resonart.cli.networks import NETWORKS, configured, default_network, described
 from resonart.cli.results import save_last, summarise
-from resonart.files.dataset import as_wide_as, read_dataset
+from resonart.files.dataset import as_wide_as, gathered, read_batches, row_numbers
+from resonart.files.messages import counted
 from resonart.files.output import check_targets, write_table
-from resonart.files.recipe import Reading
-from resonart.files.streams import counted
+from resonart.files.reading import Reading
+from resonart.files.streams import is_pipe
 
 
 @dataclass
 class File:
     X: Any
     #: None where rows are known by their number.
-    ids: list[str] | None
+    ids: Any
     reading: Reading
     network: str
 
@@ -46,6 +48,8 @@ def cluster_on_dask(
     from resonart.distributed.agglomerating import RemoteRows
     from resonart.distributed.partitions import Partitions, shipped
 
+    if any(map(is_pipe, inputs)):
+        raise click.UsageError("with --scheduler, the workers read files, not a pipe")
     pieces = _output_pieces(inputs, output, save)
     with dask_client(options["scheduler"], timeout=10) as client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
@@ -55,7 +59,9 @@ def cluster_on_dask(
 
         # The first file settles the recipe, as it does on one machine.
         paths = [path.resolve() for path in inputs]
-        first = client.persist(delayed(_read)(paths[0], shipped(reading_for(options))))
+        first = client.persist(
+            delayed(_read)(paths[0], shipped(reading_for(options, is_saved=True)))
+        )
         [reading] = compute([first.reading])
         if reading.recipe.vocabulary is not None:
             raise click.UsageError(
@@ -67,7 +73,12 @@ def cluster_on_dask(
             *client.persist([delayed(_read)(path, shipped(reading)) for path in paths[1:]]),
         ]
         shapes, networks, notes = zip(
-            *compute([delayed((file.X.shape, file.network, file.reading.notes)) for file in files]),
+            *compute(
+                [
+                    delayed((file.X.shape, file.network, delayed(list)(file.reading.messages())))
+                    for file in files
+                ]
+            ),
             strict=True,
         )
         counts, widths = zip(*shapes, strict=True)
@@ -95,12 +106,13 @@ def cluster_on_dask(
         written = list(map(delayed(_write), pieces, files, starts, labels, found))
         matches = np.concatenate(compute(found + written)[: len(found)])
 
-        def ids() -> Iterator[str]:
-            for file, start, end in zip(files, starts, starts[1:], strict=False):
-                yield from compute([file.ids])[0] or map(str, range(start, end))
-
         if not pieces:
-            write_table(output, {"id": ids(), "cluster": model.labels_, "match": matches})
+            ids = pa.chunked_array(
+                chunk
+                for at in compute(list(map(delayed(_ids), files, starts)))
+                for chunk in at.chunks
+            )
+            write_table(output, {"id": ids, "cluster": model.labels_, "match": matches})
     save_last(model, reading.recipe, save)
     summarise(model.labels_, matches)
 
@@ -117,15 +129,18 @@ def _output_pieces(inputs: Sequence[Path], output: Path | None, save: Path | Non
     return pieces
 
 
+def _ids(file: File, first_row: int) -> pa.ChunkedArray:
+    return file.ids or pa.chunked_array([row_numbers(first_row, file.X.shape[0])])
+
+
 def _write(path: Path, file: File, first_row: int, labels: Any, matches: Any) -> None:
-    ids = file.ids or map(str, range(first_row, first_row + len(labels)))
-    write_table(path, {"id": ids, "cluster": labels, "match": matches})
+    write_table(path, {"id": _ids(file, first_row), "cluster": labels, "match": matches})
 
 
 def _read(path: Path, shared: Reading) -> File:
     with tempfile.TemporaryDirectory(prefix="resonart-") as scratch:
         reading = replace(copy.deepcopy(shared), scratch=Path(scratch), threads=1)
-        data = read_dataset([path], reading)
+        data = gathered(read_batches([path], reading), reading)
         # Copied into memory, since the scratch folder is about to go.
         X = data.X
         X = (
@@ -135,7 +150,7 @@ def _read(path: Path, shared: Reading) -> File:
         )
         return File(
             X,
-            list(data.ids) if data.has_ids else None,
+            data.ids.take(np.arange(len(data.ids))) if data.has_ids else None,
             reading,
             default_network(data, reading.recipe),
         )

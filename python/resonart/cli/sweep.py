@@ -11,8 +11,8 @@ from resonart import ART1, AgglomerativeART, sweep_vigilance
 from resonart._meta.vigilance import Trial
 from resonart.cli.agglomerating import flat_option, sort_vocabulary
 from resonart.cli.inputs import (
-    EXISTING_FILE,
     NEW_FILE,
+    inputs_argument,
     output_option,
     read,
     reading_for,
@@ -33,7 +33,7 @@ def _numbers(context: Any, option: Any, value: str | None) -> list[float] | None
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@inputs_argument
 @click.option(
     "--vigilances", callback=_numbers, metavar="A,B", help="By default, the network's usual range."
 )
@@ -43,7 +43,7 @@ def _numbers(context: Any, option: Any, value: str | None) -> list[float] | None
 @network_options
 @reading_options
 def sweep(
-    inputs: tuple[Path, ...],
+    inputs: list[Path],
     vigilances: list[float] | None,
     output: Path | None,
     report: Path | None,

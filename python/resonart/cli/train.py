@@ -8,8 +8,8 @@ import numpy as np
 
 from resonart import ARTMAP, FuzzyART
 from resonart.cli.inputs import (
-    EXISTING_FILE,
     NEW_FILE,
+    inputs_argument,
     read,
     reading_for,
     reading_options,
@@ -25,13 +25,12 @@ from resonart.cli.networks import (
 )
 from resonart.cli.results import save_last
 from resonart.cli.rules import worded
+from resonart.files.messages import counted, listed
 from resonart.files.output import check_targets, write_table
-from resonart.files.streams import counted
-from resonart.files.tables import listed
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=EXISTING_FILE)
+@inputs_argument
 @click.option(
     "--target",
     required=True,
@@ -56,7 +55,7 @@ from resonart.files.tables import listed
 @network_options
 @reading_options
 def train(
-    inputs: tuple[Path, ...],
+    inputs: list[Path],
     target: str,
     save: Path | None,
     output: Path | None,
@@ -72,9 +71,9 @@ def train(
       resonart predict model.art unseen.csv
     """
     check_targets(inputs, table=output, model=save)
-    reading = reading_for(options, target=target)
+    reading = reading_for(options | {"target": target}, is_saved=bool(save))
     data = read(inputs, reading)
-    if len(data.targets) != len(data.ids):
+    if "target" not in data.roles:
         raise click.UsageError("train needs a table with a --target column, or an svmlight file")
     name = options["network"] or default_network(data, reading.recipe).replace("ART2AE", "FuzzyART")
     network = ARTMAP().template() if name == "FuzzyART" else NETWORKS[name]()
@@ -85,7 +84,7 @@ def train(
     say(f"Network: ARTMAP over {described(network)}.")
     rows, y = (
         named_rows(data.X, reading.recipe, network),
-        np.array(list(data.targets), dtype=object),
+        data.roles["target"].to_numpy(),
     )
     if len(y) >= 20 and len(set(y)) > len(y) / 2:
         raise click.UsageError(f"most rows have a {target!r} of their own, so it holds no classes")

@@ -35,6 +35,8 @@ def delayed_partitions(X: Data) -> list[Any]:
 class Partitions:
     """Stands in for the whole matrix. Empty partitions are left out."""
 
+    tokens = None
+
     def __init__(self, client: Any, X: Data) -> None:
         self.client = client
         parts = client.persist(delayed_partitions(X))
@@ -74,6 +76,8 @@ def _describe(part: Data) -> Any:
     if part.shape[0] == 0:
         return None
     matrix = as_matrix(part)
+    if matrix.tokens is not None:
+        raise TypeError("each partition would number its tokens differently: pass sparse rows")
     return matrix.count, (matrix.width, sparse.issparse(part), matrix.columns)
 
 

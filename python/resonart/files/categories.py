@@ -6,53 +6,71 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from resonart.files.cells import Column
+from resonart._types import Floats
+from resonart.files.cells import Column, same_label
 from resonart.files.header import is_number
 from resonart.files.items import Vocabulary
-from resonart.files.recipe import Recipe
-from resonart.files.streams import quoted
+from resonart.files.messages import counted, quoted
+from resonart.files.reading import Reading
+
+MISSING_CATEGORY = "(missing)"
+#: A column with more values than this, in most of its rows, holds names.
+FEWEST_NAMES = 30
 
 
 class OneHot:
     """Beside columns of text, columns of numbers stay numbers, and are the first features."""
 
-    def __init__(self, recipe: Recipe, first: list[Column]) -> None:
-        self.recipe = recipe
-        self.names = recipe.columns or [column.name for column in first]
+    def __init__(self, reading: Reading, first: dict[str, Column]) -> None:
+        self.reading, recipe = reading, reading.recipe
         if recipe.vocabulary is None:
-            numbers = [
-                name
-                for name, column in zip(self.names, first, strict=True)
-                if _holds_numbers(column)
-            ]
-            recipe.number_columns = numbers if 0 < len(numbers) < len(first) else None
+            dates = recipe.date_columns or []
+            numbers = [name for name in first if name in dates or first[name].holds_numbers()]
+            recipe.number_columns = (numbers if len(numbers) < len(first) else dates) or None
             recipe.vocabulary = list(recipe.number_columns or [])
-        self.vocabulary = Vocabulary(recipe)
+            for name in first:
+                if name not in recipe.vocabulary:
+                    _refuse_names(first[name])
 
-    def encode(self, features: list[Column]) -> Any:
-        columns = dict(zip(self.names, features, strict=True))
-        numbers = [
-            columns.pop(name).numbers(self.recipe.decimal)
-            for name in self.recipe.number_columns or []
-        ]
-        ones = self.vocabulary.encode(zip(*map(_as_items, columns, columns.values()), strict=True))
-        if not numbers:
-            return ones
-        return sparse.hstack(
-            [sparse.csr_array(np.column_stack(numbers)), ones[:, len(numbers) :]], "csr"
+    def encode(self, numbers: list[Floats], categories: dict[str, Column]) -> Any:
+        """Every row has an entry for each number, even a zero, and those come first."""
+        self.vocabulary = Vocabulary(self.reading)
+        codes = [self._features(name, column) for name, column in categories.items()]
+        count, width = len((numbers + codes)[0]), len(numbers) + len(codes)
+        columns = np.column_stack([np.full(count, at) for at in range(len(numbers))] + codes)
+        columns.sort(axis=1)
+        values = np.column_stack([*numbers, np.ones((count, len(codes)))])
+        entries = values.ravel(), columns.ravel(), width * np.arange(count + 1)
+        return sparse.csr_array(entries, (count, len(self.vocabulary.items)))
+
+    def _features(self, name: str, column: Column) -> Any:
+        coded = column.trimmed().dictionary_encode()
+        values, codes = coded.dictionary.to_pylist(), np.asarray(coded.indices)
+        for code, value in enumerate(values):
+            if is_number(value) and re.search(r"[.,]\d*[1-9]", value):
+                column.refuse(codes == code, "has {}, a measurement and no category: --ignore it")
+            if not value and self.reading.recipe.missing == "refuse":
+                column.refuse(codes == code, "has a missing value")
+            if not value:
+                what = f"missing in {quoted(name)}, which is a category"
+                self.reading.tally(what, column.places[codes == code], column.unit)
+        # An earlier model may know a whole number as 1.0.
+        spellings = (
+            [f"{name}={at}" for at in (value, f"{same_label(value)}.0", same_label(value))]
+            if value
+            else [f"{name}={MISSING_CATEGORY}"]
+            for value in values
         )
+        known = self.vocabulary.column_of
+        items = (next((at for at in some if at in known), some[-1]) for some in spellings)
+        return np.array(list(map(self.vocabulary.column, items)))[codes]
 
 
-def _holds_numbers(column: Column) -> bool:
-    """Mostly, so that a stray text among numbers is reported instead of becoming a category."""
-    texts = [text for text in column.texts() if text.strip()]
-    return 2 * sum(map(is_number, texts)) > len(texts)
-
-
-def _as_items(name: str, column: Column) -> list[str]:
-    values = column.filled_texts("value")
-    for value in set(values):
-        if is_number(value) and re.search(r"[.,]\d*[1-9]", value):
-            fault = f"has {quoted(value)}, which is a measurement and no category: --ignore it"
-            raise column.error(values.index(value), fault)
-    return [f"{name}={value}" for value in values]
+def _refuse_names(column: Column) -> None:
+    distinct = len(column.trimmed().unique())
+    if distinct > max(FEWEST_NAMES, len(column.cells) / 2):
+        raise column.error(
+            0,
+            f"has {counted(distinct, 'value')} in {counted(len(column.cells), 'row')}, so it "
+            "holds names and no categories. Give it as --id or --text, or --ignore it",
+        )

@@ -1,19 +1,36 @@
 """A column's cells as numbers or as text. A cell that will not do is named, never changed."""
 
 import contextlib
-import math
+import json
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types
 
 from resonart._types import Array, Floats
-from resonart.files.header import is_number
-from resonart.files.streams import InputError, check_width, quoted
+from resonart.files.header import MISSING, is_number
+from resonart.files.messages import InputError, check_width, quoted
 
-TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+PLAIN_NUMBER = r"^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+
+
+def _is_numeric(kind: Any) -> bool:
+    tests = types.is_integer, types.is_floating, types.is_boolean, types.is_decimal, types.is_null
+    return any(test(kind) for test in tests)
+
+
+def _is_text(kind: Any) -> bool:
+    return bool(types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind))
+
+
+def same_label(text: str) -> str:
+    """+1, 1 and 1.0 are one class, or one category."""
+    return re.sub(r"^\+?(-?\d+)(\.0*)?$", r"\1", text.strip())
 
 
 @dataclass
@@ -21,90 +38,119 @@ class Column:
     """One block's worth of one column."""
 
     name: str
-    #: Strings, or an Arrow array.
-    cells: Any
-    places: Sequence[int]
+    cells: pa.Array
+    places: Any
     unit: str
 
-    def error(self, row: int, fault: str) -> InputError:
+    def __post_init__(self) -> None:
+        self.cells = getattr(self.cells, "storage", self.cells)
+        if types.is_dictionary(self.cells.type):
+            self.cells = self.cells.dictionary_decode()
+
+    def error(self, row: Any, fault: str) -> InputError:
         return InputError(f"column {quoted(self.name)} {fault}", self.places[row], self.unit)
 
-    @property
-    def is_arrow(self) -> bool:
-        return hasattr(self.cells, "to_pylist")
+    def refuse(self, is_bad: Any, fault: str) -> None:
+        """In `fault`, {} stands for the first bad cell."""
+        for row in np.flatnonzero(is_bad):
+            raise self.error(row, fault.format(quoted(self.texts()[row].as_py().strip())))
 
     @property
     def holds_vectors(self) -> bool:
-        is_list = (
-            self.is_arrow
-            and hasattr(self.cells, "flatten")
-            and hasattr(self.cells.type, "value_type")
-        )
-        return is_list and np.dtype(self.cells.type.value_type.to_pandas_dtype()).kind in "biuf"
+        kind = getattr(self.cells.type, "value_type", None)
+        return kind is not None and _is_numeric(kind) and not types.is_null(kind)
 
-    def texts(self) -> list[str]:
-        if self.is_arrow:
-            return ["" if cell is None else str(cell) for cell in self.cells.to_pylist()]
-        return list(self.cells)
+    @property
+    def holds_sets(self) -> bool:
+        return hasattr(self.cells.type, "value_type") and _is_text(self.cells.type.value_type)
 
-    def filled_texts(self, what: str) -> list[str]:
-        texts = [text.strip() for text in self.texts()]
-        if "" in texts:
-            raise self.error(texts.index(""), f"has no {what}")
-        return texts
+    def texts(self) -> pa.Array:
+        """A missing cell is empty."""
+        cells = self.cells
+        if types.is_floating(cells.type):
+            cells = pc.if_else(pc.is_null(cells, nan_is_null=True), None, cells)
+        if not (types.is_boolean(cells.type) or types.is_temporal(cells.type)):
+            with contextlib.suppress(pa.ArrowException):
+                return cells.cast(pa.string()).fill_null("")
+        return pa.array(map(_as_text, cells.to_pylist()), pa.string())
+
+    def trimmed(self) -> pa.Array:
+        return pc.utf8_trim_whitespace(self.texts())
+
+    def present(self) -> pa.Array:
+        """The trimmed texts, with null for each way of writing that a value is missing."""
+        texts = self.trimmed()
+        return pc.if_else(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING)), None, texts)
+
+    def sample(self) -> list[str]:
+        some = Column(self.name, self.cells.drop_null()[:1000], self.places, self.unit)
+        return list(some.present().drop_null()[:200].to_pylist())
+
+    def holds_numbers(self) -> bool:
+        """Mostly, so that a stray text among numbers is reported instead of becoming a category."""
+        return 2 * sum(map(is_number, sample := self.sample())) >= len(sample)
+
+    def labels(self, is_needed: bool) -> pa.Array:
+        coded = self.trimmed().dictionary_encode()
+        names = list(map(same_label, coded.dictionary.to_pylist()))
+        is_void = np.array([bool(re.fullmatch(r"|#[A-Z/0]+[!?]|#N/A", name)) for name in names])
+        if is_needed:
+            self.refuse(is_void[coded.indices], "has no label, but {}")
+        return pa.array(np.where(is_void, "", names), pa.string()).take(coded.indices)
 
     def numbers(self, decimal: str | None) -> Floats:
-        values: Array | None = None
-        if self.is_arrow:
-            stored = self.cells.to_numpy(zero_copy_only=False)
-            values = stored if stored.dtype.kind in "biuf" else None
-        elif decimal != "comma" and "_" not in "".join(self.cells):  # Python reads 1_0 as 10.
-            with contextlib.suppress(ValueError):
-                values = np.array(self.cells, dtype=np.float64)
-        if values is not None and np.isfinite(values).all():
-            return values.astype(np.float64, copy=False)
-        mark = "," if decimal == "comma" and not self.is_arrow else "."
-        return np.array(
-            [self._number(row, text.strip(), mark) for row, text in enumerate(self.texts())]
-        )
+        """NaN where one is missing."""
+        values = None
+        if _is_numeric(self.cells.type) or (_is_text(self.cells.type) and decimal != "comma"):
+            with contextlib.suppress(pa.ArrowInvalid):
+                values = self.cells.cast(pa.float64(), safe=False)
+        if values is None:
+            values = self._typed_numbers(decimal == "comma")
+        numbers: Floats = values.to_numpy(zero_copy_only=False)
+        self.refuse(np.isinf(numbers), "has the infinite value {}")
+        return numbers
 
     def vectors(self) -> Array:
         lengths = self.cells.value_lengths().fill_null(0).to_numpy()
-        if (odd := np.flatnonzero((lengths != lengths[0]) | (lengths == 0))).size:
-            raise self.error(odd[0], f"has a list of {lengths[odd[0]]} numbers, unlike the others")
+        for row in np.flatnonzero((lengths != lengths[0]) | (lengths == 0)):
+            raise self.error(row, f"has a list of {lengths[row]} numbers, unlike the others")
         check_width(lengths[0])
-        values: Array = (
-            self.cells.flatten().to_numpy(zero_copy_only=False).reshape(len(lengths), -1)
-        )
-        if values.dtype.kind == "O":
-            values = values.astype(np.float64)
-        if (bad := np.flatnonzero(~np.isfinite(values).all(axis=1))).size:
-            raise self.error(bad[0], "has a missing or infinite value")
-        return values
+        flat = self.cells.flatten().to_numpy(zero_copy_only=False)
+        values = (flat.astype(float) if flat.dtype.kind == "O" else flat).reshape(len(lengths), -1)
+        self.refuse(~np.isfinite(values).all(axis=1), "has a missing or infinite value")
+        return np.asarray(values)
 
-    def _number(self, row: int, text: str, mark: str) -> float:
-        other_mark = "." if mark == "," else ","
-        if text.lower() in TRUTHS:
-            return TRUTHS[text.lower()]
-        if "_" not in text and other_mark not in text:
-            with contextlib.suppress(ValueError):
-                if math.isfinite(value := float(text.replace(",", "."))):
-                    return value
-        if is_number(text):
-            flag = "--decimal comma" if mark == "." else "--decimal point"
-            raise self.error(
-                row,
-                f"has {quoted(text)}. If that is a decimal mark, give {flag}; if it marks "
-                "thousands, save the file without such marks",
-            )
-        if re.fullmatch(r"|[-+]?(nan|inf|infinity)|n/?a|null|none|\?|-|#.*", text, re.IGNORECASE):
-            raise self.error(
-                row,
-                f"has a missing or infinite value, {quoted(text)}: fill it in or remove the row",
-            )
-        raise self.error(
-            row,
-            f"has the text {quoted(text)}. If the column names the rows, give --id; to leave it "
-            "out, --ignore or --columns; if it holds categories, --one-hot; if the file is sets "
-            "of items or SMILES, --format items or --format smiles",
+    def _typed_numbers(self, has_commas: bool) -> pa.Array:
+        texts = self.present()
+        if not has_commas:
+            with contextlib.suppress(pa.ArrowInvalid):
+                return texts.cast(pa.float64())
+        texts = pc.utf8_ltrim(pc.replace_substring(pc.ascii_lower(texts), "\u2212", "-"), "+")
+        truths = pa.array(TRUTHS.values()).take(pc.index_in(texts, pa.array(TRUTHS.keys())))
+        texts = pc.coalesce(truths, texts)
+        if has_commas:
+            texts = pc.replace_substring(pc.replace_substring(texts, ".", "_"), ",", ".")
+        is_plain = pc.match_substring_regex(texts, PLAIN_NUMBER + "|^-?inf(inity)?$")
+        for row in np.flatnonzero(pc.invert(is_plain.fill_null(True))):
+            raise self.error(row, _advice(self.trimmed()[row].as_py(), has_commas))
+        return texts.cast(pa.float64())
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return "" if cell is None else cell.hex() if isinstance(cell, bytes) else str(cell)
+
+
+def _advice(text: str, has_commas: bool) -> str:
+    if is_number(text):
+        flag = "--decimal point" if has_commas else "--decimal comma"
+        return (
+            f"has {quoted(text)}. If that is a decimal mark, give {flag}; if it marks thousands, "
+            "save the file without such marks"
         )
+    return (
+        f"has the text {quoted(text)}. If the column names the rows, give --id; to leave it out, "
+        "--ignore or --columns; if it holds categories, --one-hot; sentences, --text; SMILES, "
+        "--smiles. If each line is a set of items, give --format items"
+    )

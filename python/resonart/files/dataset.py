@@ -1,54 +1,43 @@
 """All the input files as one matrix on disk, so that memory does not limit their size."""
 
-import json
-from collections.abc import Iterator, Sequence
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 from tqdm import tqdm
 
 from resonart._engine.packed import PackedBits
 from resonart._types import Array
 from resonart.files.arrays import is_binary
+from resonart.files.cells import Column
 from resonart.files.formats import read_file
-from resonart.files.recipe import Batch, Reading
-from resonart.files.streams import InputError
-
-
-class Texts:
-    """One text for each row, kept in a file."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.count = 0
-
-    def extend(self, texts: list[str] | range) -> None:
-        entry = {"numbers": [texts.start, texts.stop]} if isinstance(texts, range) else texts
-        with self.path.open("a", encoding="ascii") as file:
-            file.write(json.dumps(entry) + "\n")
-        self.count += len(texts)
-
-    def __iter__(self) -> Iterator[str]:
-        with self.path.open(encoding="ascii") as file:
-            for entry in map(json.loads, file):
-                yield from map(str, range(*entry["numbers"])) if isinstance(entry, dict) else entry
-
-    def __len__(self) -> int:
-        return self.count
+from resonart.files.messages import InputError
+from resonart.files.numbers import prepared
+from resonart.files.reading import Batch, Reading
+from resonart.files.streams import Source, is_pipe
 
 
 @dataclass
 class Dataset:
     #: A 2-D array, PackedBits or a CSR matrix, mapped from disk.
     X: Any
-    ids: Texts
-    #: These two are empty unless the input has them.
-    targets: Texts
-    smiles: Texts
+    #: The texts that every file has, by their roles in a Batch.
+    roles: dict[str, Any]
+    #: The input's own columns, if they were asked for.
+    columns: pa.Table | None = None
     has_ids: bool = False
+
+    @property
+    def ids(self) -> Any:
+        return self.roles["id"]
 
     def is_binary(self) -> bool:
         return isinstance(self.X, PackedBits) or is_binary(
@@ -56,34 +45,102 @@ class Dataset:
         )
 
 
-def read_dataset(paths: Sequence[Path], reading: Reading) -> Dataset:
+def row_numbers(first: int, count: int) -> pa.Array:
+    return pa.array(np.arange(first, first + count)).cast(pa.string())
+
+
+def read_batches(paths: Sequence[Path], reading: Reading, is_live: bool = False) -> Iterator[Batch]:
+    """If live, a pipe's rows come as they arrive."""
+    first_form = None
+    for number, path in enumerate(paths, 1):
+        reading.file_name, rows = str(path) * (len(paths) > 1), 0
+        try:
+            is_piped = is_pipe(path)
+            place = _copied(path, reading.scratch) if is_piped and not is_live else path
+            for batch in read_file(Source(place, reading, is_piped and is_live)):
+                if (form := _form(batch.values)) != (first_form := first_form or form):
+                    raise InputError(f"it gives {form}, but {first_form} came before")
+                if number == len(paths) and not rows:
+                    _refuse_idle_options(batch, reading)
+                rows += batch.values.shape[0]
+                yield batch
+            if not rows:
+                raise InputError("it has no rows")
+        except InputError as error:
+            name = "standard input" if str(path) == "-" else path
+            raise InputError(f"{name}: {error}") from error.__cause__
+
+
+def gathered(batches: Iterable[Batch], reading: Reading) -> Dataset:
     """The result points into the input files and `reading.scratch`."""
-    ids, targets, smiles = (Texts(reading.scratch / name) for name in ("ids", "targets", "smiles"))
-    data = Dataset(None, ids, targets, smiles)
-    spool = _Spool(reading)
-    with tqdm(desc="reading", unit=" rows", unit_scale=True, disable=None, leave=False) as bar:
-        for path in paths:
-            rows_before = len(data.ids)
-            try:
-                for batch in read_file(path, reading):
-                    spool.add(batch.values)
-                    _add_texts(data, batch)
-                    bar.update(batch.values.shape[0])
-                if len(data.ids) == rows_before:
-                    raise InputError("it has no rows")
-            except InputError as error:
-                raise InputError(f"{path}: {error}") from error.__cause__
-    data.X = spool.matrix()
-    return data
+    spool, has_ids = _Spool(reading), False
+    roles, columns = _Tables(reading.scratch / "roles"), _Tables(reading.scratch / "kept")
+
+    def keep(batch: Batch) -> None:
+        ids = {} if "id" in batch.roles else {"id": row_numbers(spool.count, batch.values.shape[0])}
+        roles.add(pa.table(ids | batch.roles))
+        if batch.columns is not None:
+            columns.add(batch.columns)
+        spool.add(batch.values)
+
+    bar = tqdm(desc="reading", unit=" rows", unit_scale=True, disable=None, leave=False)
+    with bar, ThreadPoolExecutor(1) as writer:
+        written = None
+        for batch in batches:
+            _, written = written and written.result(), writer.submit(keep, batch)
+            has_ids |= "id" in batch.roles
+            bar.update(batch.values.shape[0])
+        _ = written and written.result()
+    texts = roles.table()
+    named = zip(texts.column_names, texts.columns, strict=True)
+    whole = {name: cells for name, cells in named if name == "outcome" or not cells.null_count}
+    kept = columns.table() if columns.rows == spool.count else None
+    return Dataset(prepared(spool.matrix(), reading), whole, kept, has_ids)
 
 
-def _add_texts(data: Dataset, batch: Batch) -> None:
-    first = len(data.ids)
-    data.has_ids |= batch.ids is not None
-    data.ids.extend(batch.ids or range(first, first + batch.values.shape[0]))
-    for texts, more in [(data.targets, batch.targets), (data.smiles, batch.smiles)]:
-        if more and len(texts) == first:
-            texts.extend(more)
+def _copied(pipe: Path, scratch: Path) -> Path:
+    """So that it can be read twice."""
+    copy = scratch / f"pipe-{len(list(scratch.iterdir()))}{''.join(pipe.suffixes)}"
+    source: Any = nullcontext(sys.stdin.buffer) if str(pipe) == "-" else pipe.open("rb")
+    with source as file, copy.open("wb") as target:
+        shutil.copyfileobj(file, target)
+    return copy
+
+
+def _refuse_idle_options(batch: Batch, reading: Reading) -> None:
+    later = {"scale", "missing"} if reading.recipe.number_columns else set()
+    if isinstance(batch.values, np.ndarray) and reading.recipe.kind != "text":
+        later = {"scale", "missing"}
+    for name in sorted(reading.options.keys() - reading.heeded - later - {"image-shape"}):
+        raise InputError(f"--{name} does not apply to this input")
+
+
+class _Tables:
+    """Appends tables to a file. Their columns may differ."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.rows = path, 0
+
+    def add(self, table: pa.Table) -> None:
+        with self.path.open("ab") as file, pa.ipc.new_stream(file, table.schema) as stream:
+            stream.write_table(table)
+        self.rows += len(table)
+
+    def table(self) -> pa.Table:
+        file, tables = pa.memory_map(str(self.path)), []
+        while file.tell() < file.size():
+            tables.append(pa.ipc.open_stream(file).read_all())
+        if all(table.schema == tables[0].schema for table in tables):
+            return pa.concat_tables(tables)
+        try:
+            return pa.concat_tables(tables, promote_options="permissive")
+        except pa.ArrowException:
+            return pa.concat_tables(map(as_texts, tables), promote_options="default")
+
+
+def as_texts(table: pa.Table) -> pa.Table:
+    texts = [Column("", cells.combine_chunks(), None, "").texts() for cells in table.columns]
+    return pa.table(texts, table.column_names)
 
 
 class _Spool:
@@ -94,13 +151,16 @@ class _Spool:
         self.first: Any = None
         self.batches = self.count = self.entries = 0
         self.width = 0
+        self.recipe = reading.recipe
         self.least_width = reading.width or 1
+
+    @property
+    def dtype(self) -> Any:
+        return np.float32 if self.recipe.kind == "text" else np.float64
 
     def add(self, values: Any) -> None:
         if self.batches == 0:
             self.first = values
-        elif _form(values) != _form(self.first):
-            raise InputError(f"it gives {_form(values)}, but {_form(self.first)} came before")
         else:
             if self.batches == 1:
                 self._write(self.first)
@@ -129,7 +189,7 @@ class _Spool:
         if isinstance(first, PackedBits):
             data = self._map("values", np.uint8).reshape(self.count, -1)
             return PackedBits(data, first.n_bits, bitorder=first.bitorder)
-        return self._map("values", np.float64).reshape(self.count, -1)
+        return self._map("values", self.dtype).reshape(self.count, -1)
 
     def _write(self, values: Any) -> None:
         if isinstance(values, PackedBits):
@@ -140,7 +200,7 @@ class _Spool:
             self._append("ends", values.indptr[1:].astype(np.int64) + self.entries, np.int64)
             self.entries += values.nnz
         else:
-            self._append("values", values, np.float64)
+            self._append("values", values, self.dtype)
 
     def _append(self, name: str, array: Array, dtype: Any) -> None:
         step = max(2**20 * len(array) // max(array.size, 1), 1)
@@ -150,7 +210,7 @@ class _Spool:
 
     def _map(self, name: str, dtype: Any) -> Array:
         path = self.folder / name
-        return np.memmap(path, dtype, "r") if path.stat().st_size else np.empty(0, dtype)
+        return np.memmap(path, dtype, "r+") if path.stat().st_size else np.empty(0, dtype)
 
 
 def as_wide_as(X: Any, width: int) -> Any:

@@ -1,29 +1,33 @@
 """Text that is cut into cells by a separator."""
 
 import csv
-import itertools
-from collections.abc import Iterator
-from pathlib import Path
+import io
+import re
+import statistics
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
-from resonart.files.recipe import Reading
-from resonart.files.streams import MOST_LINE_CHARACTERS, InputError, filled_lines, lines
+from resonart.files.header import Header, Record, first_records, is_number, read_header
+from resonart.files.messages import InputError
+from resonart.files.reading import Block, Sheet
+from resonart.files.streams import MOST_LINE_CHARACTERS, Piece, Source, extension
 
-#: A record's line number, and its cells.
-Record = tuple[int, list[str]]
-
-
-def first_lines(path: Path, reading: Reading) -> list[str]:
-    batches = filled_lines(path, reading.encoding)
-    return [line for _, line in itertools.islice(itertools.chain.from_iterable(batches), 50)]
+UNPAIRED = "its quotation marks do not pair up. If they are plain text, give --no-quotes"
 
 
-def separator_of(path: Path, reading: Reading, candidates: str) -> str | None:
+def separator_of(source: Source, candidates: str) -> str | None:
     """None if the text has none of the candidates."""
-    if reading.separator:
-        return reading.separator
-    sample = "\n".join(line[:1000].strip(" ") for line in first_lines(path, reading))
+    if given := source.reading.option("separator"):
+        return str(given)
+    if hint := re.fullmatch(r"sep=(.)", source.head[0].rstrip(" ")):  # Excel's.
+        return hint[1]
+    sample = "\n".join(line[:1000].strip(" ") for line in source.head)
     try:
         dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
     except clevercsv.Error:
@@ -33,20 +37,116 @@ def separator_of(path: Path, reading: Reading, candidates: str) -> str | None:
     return str(dialect.delimiter) or None
 
 
-def records(path: Path, reading: Reading, separator: str) -> Iterator[Record]:
-    """The records that have something in them."""
+def records(piece: Piece, separator: str, has_quotes: bool) -> Iterator[Record]:
+    """Those that have something in them. Their lengths may differ."""
     csv.field_size_limit(MOST_LINE_CHARACTERS)
-    # A run of spaces is one separator, and none at either end of a line.
-    text = (
-        f"{line.strip() if separator == ' ' else line}\n" for line in lines(path, reading.encoding)
+    quoting: Any = csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE
+    reader = csv.reader(io.StringIO(piece.text), delimiter=separator, quoting=quoting)
+    line = piece.first_line
+    for cells in reader:
+        if (text := "".join(cells).strip()) and (line, text) != (1, "sep="):
+            yield line, cells
+        line = piece.first_line + reader.line_num
+
+
+def whole_records(pieces: Iterable[Piece], separator: str, has_quotes: bool) -> Iterator[Piece]:
+    """Pieces that end outside quotation marks, which pair up. Spaces that align cells are gone."""
+    other = f"[^{re.escape(separator)}\\n]"
+    opened = f'(?<!{other})"(?:[^"]++|"")*+'
+    cells = f'(?:[^"\\n]++|{opened}"(?!{other})|(?<={other})")*+'
+    padding = f'({opened}"?)|(?<!{other}) +(?=")'
+    if separator == " ":
+        padding = f"({opened + '.?' if has_quotes else '(?!)'})|^ +| +$|(?<= ) +"
+    line, text = 0, ""
+    for piece in pieces:
+        line, text = line if text else piece.first_line, text + piece.text
+        is_quoted = has_quotes and '"' in text
+        if separator == " " or (is_quoted and f"{separator} " in text):
+            text = re.sub(padding, r"\1", text, flags=re.MULTILINE)
+        found = re.match(f"(?:{cells}\\n)*+", text) if is_quoted else None
+        whole, text = (found[0], text[found.end() :]) if found else (text, "")
+        if whole:
+            yield Piece(line, whole)
+        line += whole.count("\n") if text else 0
+        if re.match(f'{cells}{opened}"', text) or len(text) > MOST_LINE_CHARACTERS:
+            break
+    if text:
+        raise InputError(UNPAIRED, line)
+
+
+def open_csv(source: Source) -> Sheet:
+    source.peek(least_lines=2)
+    reading, words = source.reading, " ".join(source.head)[:10_000].split()
+    # Spaces in a column of text part no cells.
+    is_prose = reading.recipe.text_column or extension(source.path) in (".csv", ".tsv")
+    is_prose = is_prose and 3 * sum(map(is_number, words)) < len(words)
+    separator = separator_of(source, ",;\t|" + " " * (not is_prose)) or ","
+    has_quotes = not reading.option("no-quotes")
+    pieces, looked_at = whole_records(source.pieces(), separator, has_quotes), []
+
+    def first() -> Iterator[Record]:
+        for piece in pieces:
+            looked_at.append(piece)
+            yield from records(piece, separator, has_quotes)
+            if source.is_live:
+                return
+
+    head = first_records(first(), reading)
+    header = read_header(head, reading, "line")
+    lengths = [len(cells) for line, cells in head if line >= header.first_place]
+    width = max(statistics.mode(lengths or [0]), header.width)
+
+    def blocks() -> Iterator[Block]:
+        for some in (looked_at, pieces):
+            for line, text in some:
+                if (above := header.first_place - line) > 0:
+                    line, text = line + above, "".join(text.split("\n", above)[above:])
+                if text:
+                    block = _parse(Piece(line, text), separator, has_quotes, width, header)
+                    yield header.named_cells(block, reading)
+
+    return Sheet(header.names, blocks(), indexes=header.indexes)
+
+
+def _parse(piece: Piece, separator: str, has_quotes: bool, width: int, header: Header) -> Block:
+    odd: list[Any] = []
+
+    def note_odd(row: Any) -> str:
+        odd.append(row)
+        return "skip"
+
+    names, data = list(map(str, range(width))), piece.text.encode()
+    table = arrow_csv.read_csv(
+        pa.py_buffer(data),
+        arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            quote_char='"' if has_quotes else False,
+            ignore_empty_lines=False,
+            invalid_row_handler=note_odd,
+        ),
+        arrow_csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[]
+        ),
     )
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            # Excel reads a first line such as "sep=;" as a hint, not as a row.
-            if (text_of_row := "".join(cells).strip()) and (line, text_of_row) != (1, "sep="):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"its quotation marks do not pair up ({error})", line) from None
+    columns = [column.chunk(0) if len(table) else pa.array([], "string") for column in table]
+    is_kept = np.ones(len(table) + len(odd), bool)
+    is_kept[[row.number - 1 for row in odd]] = False
+    lengths = np.ones(len(is_kept), np.int64)
+    if '"' in piece.text and len(lengths) < piece.text.count("\n"):
+        lengths[is_kept] += sum(pc.count_substring(cells, "\n").to_numpy() for cells in columns)
+    places = piece.first_line + np.cumsum(lengths) - lengths
+    for row in odd:
+        if row.text.replace(separator, "").strip(' \t"'):
+            raise header.ragged(row.actual_columns, places[row.number - 1])
+    if (lengths > 1).any() and width > 1:
+        lines = piece.text.split("\n")
+        for place, length in zip(places[lengths > 1], lengths[lengths > 1], strict=True):
+            own = lines[place - piece.first_line : place - piece.first_line + length]
+            if all(line.count(separator) == width - 1 for line in own):
+                fault = f"a quoted cell takes in {length} lines that look like rows"
+                raise InputError(f"{fault}. If the marks are plain text, give --no-quotes", place)
+    if odd:  # They are empty, and are skipped as other empty rows are.
+        rows = pa.array(np.cumsum(is_kept) - 1, mask=~is_kept)
+        columns = [cells.take(rows).fill_null("") for cells in columns]
+    return Block(places, columns)

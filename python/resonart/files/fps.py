@@ -1,19 +1,21 @@
 """FPS files of fingerprints: header lines, then on each line hex digits, a tab and an id."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from resonart._engine.packed import PackedBits
-from resonart.files.recipe import Batch, Reading
-from resonart.files.streams import InputError, check_width, filled_lines, quoted
+from resonart.files.messages import InputError, check_width, quoted
+from resonart.files.molecules import check_fingerprint_type
+from resonart.files.reading import Batch, Reading
+from resonart.files.streams import Source
 
 
-def read_fps(path: Path, reading: Reading) -> Iterator[Batch]:
-    reading.recipe.settle_kind("bits")
+def read_fps(source: Source) -> Iterator[Batch]:
+    (reading := source.reading).recipe.settle_kind("bits")
     n_bits, is_in_header = None, True
-    for lines in filled_lines(path, reading.encoding):
+    for lines in source.filled_lines():
         fingerprints, ids, numbers = [], [], []
         for number, line in lines:
             if line.startswith("#"):
@@ -45,7 +47,7 @@ def read_fps(path: Path, reading: Reading) -> Iterator[Batch]:
             ids.append(fields.partition("\t")[0].rstrip())
             numbers.append(number)
         if n_bits and ids:
-            yield Batch(_as_bits(fingerprints, n_bits, numbers), ids)
+            yield Batch(_as_bits(fingerprints, n_bits, numbers), {"id": pa.array(ids)})
 
 
 def _read_header(number: int, line: str, reading: Reading) -> int | None:
@@ -57,6 +59,7 @@ def _read_header(number: int, line: str, reading: Reading) -> int | None:
             raise InputError(
                 f"its type is {quoted(value)}, but {quoted(known)} came before", number
             )
+        check_fingerprint_type(reading.recipe, number)
     if key.lower() != "num_bits":
         return None
     if not (value.isdecimal() and len(value) < 10 and int(value) > 0):

@@ -1,36 +1,39 @@
 """One set of items on each line: baskets, tokens."""
 
 import itertools
+import statistics
 import unicodedata
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
-from resonart.files.delimited import records, separator_of
-from resonart.files.recipe import Batch, Reading, Recipe
-from resonart.files.streams import filled_lines
+from resonart.files.delimited import records, whole_records
+from resonart.files.reading import Batch, Reading
+from resonart.files.streams import Source, extension
 
 
 class Vocabulary:
     """Gives each item a column. A new item gets the next one, and the recipe learns of it."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        recipe.vocabulary = recipe.vocabulary or []
-        self.items = recipe.vocabulary
-        self.column_of = {item: column for column, item in enumerate(self.items)}
+    def __init__(self, reading: Reading) -> None:
+        self.items = reading.recipe.vocabulary = reading.recipe.vocabulary or []
+        self.column_of = reading.columns_of_items
+        if len(self.column_of) != len(self.items):
+            self.column_of.clear()
+            self.column_of.update((item, column) for column, item in enumerate(self.items))
 
-    def encode(self, sets: Iterable[Iterable[str]]) -> Any:
+    def encode(self, sets: Iterable[Iterable[str | None]]) -> Any:
         """A CSR matrix as wide as the vocabulary has become."""
-        rows = [sorted({self._column(item) for item in items}) for items in sets]
+        rows = [sorted({self.column(at) for at in items if at and at.strip()}) for items in sets]
         starts = np.cumsum([0, *map(len, rows)])
         columns = np.fromiter(itertools.chain.from_iterable(rows), np.int64, starts[-1])
         ones = np.ones(len(columns), np.uint8)
         return sparse.csr_array((ones, columns, starts), (len(rows), len(self.items)))
 
-    def _column(self, item: str) -> int:
+    def column(self, item: str) -> int:
         if item not in self.column_of:
             # An accent may be a character of its own, and a space may be a no-break one.
             item = unicodedata.normalize("NFC", " ".join(item.split()))
@@ -39,28 +42,41 @@ class Vocabulary:
         return self.column_of[item]
 
 
-def read_items(path: Path, reading: Reading) -> Iterator[Batch]:
-    recipe = reading.recipe
-    recipe.settle_kind("items")
-    # Once tokens, always tokens: a later file's stray comma is no separator.
-    is_tokens = recipe.item_separator == " " and not reading.separator
-    separator = (
-        (None if is_tokens else separator_of(path, reading, ",;\t")) or recipe.item_separator or " "
-    )
-    recipe.item_separator = recipe.item_separator or separator
-    reading.note(
-        f"one set of items a line, separated by {'spaces' if separator == ' ' else repr(separator)}"
-    )
+def item_separator(source: Source) -> str:
+    """A mark that many lines have, between short items. A stray one, as in a log, is none."""
+    if given := source.reading.option("separator"):
+        return str(given)
+    known, suffix, lines = source.reading.recipe.item_separator, extension(source.path), source.head
+    if len(lines[0]) == 5 and lines[0].startswith("sep="):  # Excel's hint.
+        return lines[0][4]
+    if known == " " or (suffix == ".log" and not known):
+        return " "
+    counts = {mark: sum(mark in line for line in lines) for mark in (known or "") + "\t;,"}
+    mark = max(counts, key=counts.__getitem__)
+    if suffix in (".csv", ".tsv"):
+        return mark if counts[mark] else known or {".csv": ",", ".tsv": "\t"}[suffix]
+    words = statistics.mean(len(item.split()) for line in lines for item in line.split(mark))
+    return mark if 4 * counts[mark] > len(lines) and words <= 3 else known or " "
+
+
+def read_items(source: Source) -> Iterator[Batch]:
+    reading, separator = source.reading, item_separator(source)
+    reading.recipe.settle_kind("items")
+    reading.recipe.item_separator = reading.recipe.item_separator or separator
+    name = "spaces" if separator == " " else repr(separator)
+    reading.note(f"one set of items a line, separated by {name}")
     if separator == " ":
-        lines = itertools.chain.from_iterable(filled_lines(path, reading.encoding))
-        sets = (line.split() for number, line in lines if number > (reading.header_line or 0))
+        blocks = ([(at, line.split()) for at, line in lines] for lines in source.filled_lines())
     else:
-        cells = (
-            cells
-            for number, cells in records(path, reading, separator)
-            if number > (reading.header_line or 0)
-        )
-        sets = ([item for cell in row if (item := cell.strip())] for row in cells)
-    vocabulary = Vocabulary(recipe)
-    while (rows := vocabulary.encode(itertools.islice(sets, 4096))).shape[0]:
-        yield Batch(rows)
+        has_quotes = not reading.option("no-quotes")
+        pieces = whole_records(source.pieces(), separator, has_quotes)
+        blocks = (list(records(piece, separator, has_quotes)) for piece in pieces)
+    vocabulary, above = Vocabulary(reading), reading.option("header") or 0
+    for block in blocks:
+        if sets := [items for line, items in block if line > above]:
+            lines = (
+                pa.table({"items": list(map(separator.join, sets))})
+                if reading.keeps_columns
+                else None
+            )
+            yield Batch(vocabulary.encode(sets), columns=lines)

@@ -1,32 +1,27 @@
-"""Result tables, as CSV or Parquet."""
+"""Result tables, as CSV, Parquet, xlsx or SDF. Users' text stays text in each."""
 
-import bz2
-import csv
-import gzip
-import io
+import contextlib
 import itertools
-import lzma
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv, parquet
+from xopen import xopen
 
 from resonart._extras import import_extra
 from resonart._persistence.atomic import check_writable, is_stream, open_stream, replacing
 from resonart._text import printable
+from resonart.files.cells import Column
+from resonart.files.streams import COMPRESSED, extension
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".out": ",", "": ","}
-COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
-    ".bz2": partial(bz2.BZ2File, mode="wb"),
-    ".xz": partial(lzma.LZMAFile, mode="wb"),
-}
 PAGES = {".html", ".htm", ""}
 PICTURES = {".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ""}
 #: A model may have any name but those that other programs would take for something else.
@@ -34,8 +29,10 @@ NO_MODELS = re.compile(
     r"\.(csv|tsv|txt|gz|bz2|xz|zst|html?|png|svg|pdf|parquet|xlsx|json|np[yz]|pkl|pickle|joblib)"
 )
 BLOCK_ROWS = 2**16
-#: What a spreadsheet would run. A signed number is only a number.
-FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)(\s*[-=+@]|[\t\r])")
+MOST_SHEET_ROWS = 2**20 - 1
+#: What a spreadsheet would run, as OWASP lists it. A signed number is only a number.
+FORMULA = "^(\\s*[-=+@\uff1d\uff0b\uff0d\uff20]|[\\t\\r\\n])"
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
 def check_targets(
@@ -45,11 +42,13 @@ def check_targets(
     page: Path | None = None,
     picture: Path | None = None,
     model: Path | None = None,
+    summary: Path | None = None,
 ) -> None:
     """Refuses, before any work, outputs that cannot be written, would replace a file in use, or
     have a name that denies their content.
     """
-    named = [target for target in (table, page, picture, model) if target is not None]
+    inputs = [path for path in inputs if str(path) != "-"]
+    named = [target for target in (table, summary, page, picture, model) if target is not None]
     for place, target in enumerate(named):
         check_writable(target)
         for other in [*inputs, *(named[:place] if target != Path(os.devnull) else [])]:
@@ -57,13 +56,14 @@ def check_targets(
                 target.exists() and other.exists() and target.samefile(other)
             ):
                 raise ValueError(f"{target} would replace {other}, which this command also uses")
-    if table and _is_parquet(table):
-        import_extra("pyarrow", "parquet")
-    elif table and _text_suffix(table) not in SEPARATORS:
-        raise ValueError(
-            f"cannot write {table}: results go to .parquet, or to .csv or .tsv, which may be "
-            "followed by .gz, .bz2 or .xz"
-        )
+    for result in filter(None, (table, summary)):
+        if result.suffix.lower() == ".xlsx":
+            import_extra("xlsxwriter", "xlsx")
+        elif not _is_parquet(result) and extension(result) not in [*SEPARATORS, ".sdf"]:
+            raise ValueError(
+                f"cannot write {result}: results go to .parquet or .xlsx, or to .csv, .tsv or "
+                ".sdf, which .gz, .bz2, .xz or .zst may follow"
+            )
     if page and page.suffix.lower() not in PAGES:
         raise ValueError(f"cannot write {page}: a report goes to .html")
     if picture and picture.suffix.lower() not in PICTURES:
@@ -74,66 +74,133 @@ def check_targets(
         raise ValueError(f"cannot write {model}: a model is no {model.suffix} file. Name it .art")
 
 
-def write_table(path: Path | None, columns: dict[str, Iterable[Any]]) -> None:
-    """Each column is an array of numbers, or any iterable of text. None is standard output."""
-    with ExitStack() as stack:
-        file: IO[bytes] = sys.stdout.buffer
+def write_table(path: Path | None, columns: dict[str, Any]) -> None:
+    """None is standard output. An SDF takes its structures from a column called molblock."""
+    table = pa.table(columns)
+    if path and path.suffix.lower() == ".xlsx" and len(table) > MOST_SHEET_ROWS:
+        raise ValueError(f"a sheet holds {MOST_SHEET_ROWS:,} rows: write {path} as .csv instead")
+    write_blocks(
+        path, (table[at : at + BLOCK_ROWS] for at in range(0, len(table) or 1, BLOCK_ROWS))
+    )
+
+
+def write_blocks(path: Path | None, tables: Iterable[pa.Table], is_live: bool = False) -> None:
+    """If live, each block can be read as soon as it is made."""
+    blocks = iter(tables)
+    first = next(blocks)
+    blocks = itertools.chain([first], blocks)
+    with contextlib.ExitStack() as stack:
+        file: Any = sys.stdout.buffer
         if path is not None:
-            file = stack.enter_context(open_stream(path) if is_stream(path) else replacing(path))
-        if path is not None and _is_parquet(path):
-            _write_parquet(file, columns)
-            return
-        separator = SEPARATORS[_text_suffix(path)] if path else ","
-        pieces = _csv_pieces(columns, separator, file.isatty())
-        if path is not None and (compressor := COMPRESSORS.get(path.suffix.lower())):
-            file = stack.enter_context(compressor(file))
-        file.writelines(pieces)
-        file.flush()
+            opened = open_stream if is_stream(path) else _in_place if is_live else replacing
+            file = stack.enter_context(opened(path))
+        suffix = path.suffix.lower() if path else ""
+        if path and _is_parquet(path):
+            with parquet.ParquetWriter(file, first.schema) as writer:
+                for table in blocks:
+                    writer.write_table(table)
+        elif suffix == ".xlsx":
+            _write_workbook(file, first.column_names, blocks)
+        else:
+            kind, is_terminal = extension(path) if path else "", file.isatty()
+            if suffix in COMPRESSED:
+                file = stack.enter_context(xopen(file, "wb", threads=0, format=suffix[1:]))
+            if kind != ".sdf":
+                header = pa.table([[name] for name in first.column_names], first.column_names)
+                blocks = itertools.chain([header], blocks)
+            for table in blocks:
+                is_sdf = kind == ".sdf"
+                file.write(
+                    _as_sdf(table) if is_sdf else _as_csv(table, SEPARATORS[kind], is_terminal)
+                )
+                if is_live or suffix not in COMPRESSED:
+                    file.flush()
 
 
-def _text_suffix(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path).suffix.lower()
-
-
-def as_text_cell(text: str) -> str:
-    return "'" + text if FORMULA.match(text) else text
+def _in_place(path: Path) -> IO[bytes]:
+    return path.open("wb")
 
 
 def _is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
-def _blocks(column: Iterable[Any]) -> Iterator[Any]:
-    if isinstance(column, np.ndarray):
-        return (column[at : at + BLOCK_ROWS] for at in range(0, len(column), BLOCK_ROWS))
-    texts = iter(column)
-    return iter(lambda: list(itertools.islice(texts, BLOCK_ROWS)), [])
+def _is_number(cells: Any) -> bool:
+    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
 
 
-def _csv_pieces(
-    columns: dict[str, Iterable[Any]], separator: str, is_terminal: bool
-) -> Iterator[bytes]:
-    as_cell = (lambda text: printable(as_text_cell(text))) if is_terminal else as_text_cell
-    yield f"{separator.join(columns)}\n".encode()
-    for block in zip(*map(_blocks, columns.values()), strict=True):
-        cells = [
-            list(map(as_cell, part)) if isinstance(part, list) else part.tolist() for part in block
-        ]
-        # A spreadsheet set up for another separator would cut an unquoted text there.
-        texts = "".join("".join(part) for part in block if isinstance(part, list))
-        quoting: Any = csv.QUOTE_NONNUMERIC if re.search(r"[;\t\r]", texts) else csv.QUOTE_MINIMAL
-        piece = io.StringIO()
-        csv.writer(piece, delimiter=separator, lineterminator="\n", quoting=quoting).writerows(
-            zip(*cells, strict=True)
-        )
-        yield piece.getvalue().encode()
+def _texts(cells: Any) -> pa.Array:
+    return Column("", cells.combine_chunks(), None, "").texts()
 
 
-def _write_parquet(file: IO[bytes], columns: dict[str, Iterable[Any]]) -> None:
-    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
-    blocks = zip(*map(_blocks, columns.values()), strict=True)
-    tables = (arrow.table(list(block), names=list(columns)) for block in blocks)
-    first = next(tables)
-    with parquet.ParquetWriter(file, first.schema) as writer:
-        for table in itertools.chain([first], tables):
-            writer.write_table(table)
+def _as_csv(table: pa.Table, separator: str, is_terminal: bool) -> Any:
+    columns, needs_quotes = [], False
+    for cells in table.columns:
+        if not _is_number(cells):
+            cells = _texts(cells)
+            if is_terminal:
+                cells = pa.array(map(printable, _without_formulas(cells).to_pylist()), pa.string())
+            # All of a column's bytes at once tell that most columns need no care.
+            ends = np.frombuffer(cells.buffers()[1], np.int32)[
+                [cells.offset, cells.offset + len(cells)]
+            ]
+            content = bytes(memoryview(cells.buffers()[2] or b"")[ends[0] : ends[1]])
+            if content.translate(None, b"0123456789.") and not _are_numbers(cells):
+                cells = _without_formulas(cells)
+                # A spreadsheet set up for another separator would cut an unquoted text there.
+                needs_quotes |= any(mark in content for mark in b',;"\t\r\n')
+        columns.append(cells)
+    style = "needed" if needs_quotes else "none"
+    options = csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=style)
+    csv.write_csv(pa.table(columns, table.column_names), sink := pa.BufferOutputStream(), options)
+    return sink.getvalue()
+
+
+def _are_numbers(cells: pa.Array) -> bool:
+    with contextlib.suppress(pa.ArrowInvalid):
+        return bool(np.isfinite(cells.cast(pa.float64())).all())
+    return False
+
+
+def _without_formulas(cells: pa.Array) -> pa.Array:
+    is_formula = pc.match_substring_regex(cells, FORMULA)
+    if not pc.any(is_formula).as_py():
+        return cells
+    is_formula = pc.and_not(is_formula, pc.match_substring_regex(cells, NUMBER))
+    return pc.if_else(is_formula, pc.binary_join_element_wise("'", cells, ""), cells)
+
+
+def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    columns = (cells if _is_number(cells) else _texts(cells) for cells in table.columns)
+    return zip(*(cells.to_pylist() for cells in columns), strict=True)
+
+
+def _write_workbook(file: IO[bytes], names: list[str], tables: Iterable[pa.Table]) -> None:
+    options = {"constant_memory": True, "nan_inf_to_errors": True}
+    with import_extra("xlsxwriter", "xlsx").Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        rows = itertools.chain([names], itertools.chain.from_iterable(map(_rows, tables)))
+        for number, row in enumerate(rows):
+            for column, value in enumerate(row):
+                write = sheet.write_string if isinstance(value, str) else sheet.write_number
+                if value not in (None, "") and value == value and write(number, column, value):
+                    raise ValueError(f"row {number + 1} does not fit a sheet: write a .csv instead")
+
+
+def _as_sdf(table: pa.Table) -> bytes:
+    """A blank line would end a field, and $$$$ a record, so each value is kept to one line."""
+    records = []
+    for row in _rows(table):
+        fields = dict(zip(table.column_names, row, strict=True))
+        structure = fields.pop("molblock").partition("\n")[2]
+        lines = [_one_line(row[0]), structure]
+        for name, value in fields.items():
+            lines += [f">  <{re.sub('[<>]', '_', _one_line(name))}>", _one_line(value), ""]
+        records.append("\n".join([*lines, "$$$$\n"]))
+    return "".join(records).encode()
+
+
+def _one_line(value: Any) -> str:
+    text = "" if value is None else " ".join(str(value).splitlines())
+    return " " + text if text.startswith(("$$$$", ">")) else text

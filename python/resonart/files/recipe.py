@@ -1,10 +1,9 @@
 """How input is read. A saved model keeps its recipe, so later files are read the same way."""
 
-from dataclasses import asdict, dataclass, field, fields, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self, get_args, get_origin
 
-from resonart.files.streams import InputError
+from resonart.files.messages import InputError
 
 #: What each kind of input is, for messages. Those with names go only with their own kind.
 KINDS = {
@@ -15,8 +14,11 @@ KINDS = {
     "columns": "a table of numbers",
     "categories": "a table of categories",
     "items": "sets of items",
+    "text": "sentences",
 }
-NAMED_KINDS = {"columns", "categories", "items"}
+NAMED_KINDS = {"columns", "categories", "items", "text"}
+#: These fix what the features mean.
+SETTLED = ("radius", "n_bits", "columns", "fingerprint", "embedder", "scale")
 
 
 @dataclass
@@ -39,6 +41,18 @@ class Recipe:
     radius: int | None = None
     n_bits: int | None = None
     fingerprint_type: str | None = None
+    fingerprint: str | None = None
+    text_column: str | None = None
+    embedder: str | None = None
+    #: The columns of dates, and the strptime format of each; "" for ISO 8601.
+    date_columns: list[str] | None = None
+    date_formats: list[str] | None = None
+    missing: str | None = None
+    #: For each column of numbers, what stands for a missing one.
+    medians: list[float] | None = None
+    scale: str | None = None
+    #: For each column of numbers, its percentiles.
+    quantiles: list[list[float]] | None = None
     packed: str | None = None
     image_shape: list[int] | None = None
 
@@ -55,6 +69,8 @@ class Recipe:
         ):
             raise ValueError("the model's record of how to read its input is damaged")
         recipe = cls(**stored)
+        if recipe.kind == "smiles":
+            recipe.fingerprint = recipe.fingerprint or "morgan"
         if (
             model.n_features_in_ != len(recipe.vocabulary or range(model.n_features_in_))
             or recipe.kind not in KINDS
@@ -68,13 +84,18 @@ class Recipe:
     def updated(self, given: Self) -> Self:
         """With the options given now. Those that fix what the features mean cannot change."""
         changes = given.stored()
-        for name in ("radius", "n_bits", "columns"):
+        for name in SETTLED:
             known, asked = getattr(self, name), changes.get(name)
-            if known is not None and changes.pop(name, known) != known:
+            if (known is not None or name == "scale") and changes.pop(name, known) != known:
                 raise ValueError(
                     f"the model was made with {name} {known}, so it cannot take {asked}"
                 )
         return replace(self, **changes)
+
+    @property
+    def number_names(self) -> list[str] | None:
+        """Of the leading features that are a table's numbers."""
+        return self.columns if self.kind == "columns" else self.number_columns
 
     def settle_kind(self, kind: str) -> None:
         if self.kind not in (None, kind) and {self.kind, kind} & NAMED_KINDS:
@@ -87,43 +108,5 @@ class Recipe:
 
 def _fits(value: Any, kind: Any) -> bool:
     if get_origin(kind) is list:
-        return type(value) is list and all(type(item) is get_args(kind)[0] for item in value)
+        return type(value) is list and all(_fits(item, get_args(kind)[0]) for item in value)
     return type(value) is kind
-
-
-@dataclass
-class Reading:
-    """One command's reading: its recipe, the options that hold only now, and what to tell."""
-
-    recipe: Recipe = field(default_factory=Recipe)
-    format: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    header_line: int | None = None
-    sheet: str | None = None
-    ignored: tuple[str, ...] = ()
-    keeps_bad_smiles: bool = False
-    #: Whether the id column was named just now, and so must be there.
-    needs_id: bool = False
-    needs_target: bool = False
-    #: The options given that only a table can honour.
-    table_options: tuple[str, ...] = ()
-    #: The model's width, if there is a model already.
-    width: int | None = None
-    threads: int = 1
-    scratch: Path = Path()
-    notes: list[str] = field(default_factory=list)
-
-    def note(self, message: str) -> None:
-        if message not in self.notes:
-            self.notes.append(message)
-
-
-@dataclass
-class Batch:
-    #: A 2-D array, PackedBits or a CSR matrix.
-    values: Any
-    #: None where rows are known by their number.
-    ids: list[str] | None = None
-    targets: list[str] | None = None
-    smiles: list[str] | None = None

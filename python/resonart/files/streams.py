@@ -1,61 +1,51 @@
-"""A file's bytes and lines, gzipped or not, within limits."""
+"""A file's or a pipe's bytes and lines, compressed or not, within limits."""
 
-import gzip
+import codecs
 import io
+import itertools
+import sys
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
+from functools import cached_property
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import BinaryIO
+from typing import Any, NamedTuple
 
 import webencodings
+from xopen import xopen
 
+from resonart.files.messages import InputError, blamed_on_the_file
+from resonart.files.reading import Reading
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 MOST_LINE_CHARACTERS = 2**24
-MOST_COLUMNS = 2**20
 #: Beyond FREE_BYTES, a file may decompress to this many times its size. Real data stays under 200.
 MOST_EXPANSION = 500
 FREE_BYTES = 2**24
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**22
+HEAD_LINES = 50
 
 
-class InputError(ValueError):
-    """What is wrong with an input file, and on which line or row."""
-
-    def __init__(self, message: str, place: int | None = None, unit: str = "line") -> None:
-        super().__init__(message if place is None else f"{unit} {place}: {message}")
-
-
-def quoted(text: object) -> str:
-    """Users' text for a message: short, and with no control characters."""
-    shown = str(text)
-    return repr(shown if len(shown) <= 50 else shown[:47] + "...")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+def is_pipe(path: Path) -> bool:
+    return str(path) == "-" or not path.is_file()
 
 
 def extension(path: Path) -> str:
-    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
 
 
-def chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if is_gzipped(path) else file
+def chunks(path: Path, is_live: bool = False) -> Iterator[bytes]:
+    """If live, whatever has arrived."""
+    opened: Any = nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
+    with opened as file, blamed_on_the_file("a whole compressed file"):
+        stream: Any = xopen(file, "rb", threads=0)
         total = 0
-        try:
-            while chunk := stream.read(CHUNK_BYTES):
-                total += len(chunk)
+        while chunk := (stream.read1 if is_live else stream.read)(CHUNK_BYTES):
+            total += len(chunk)
+            if file.seekable():
                 check_expansion(total, file.tell())
-                yield chunk
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"it is not a whole gzip file: {error}") from None
+            yield chunk
 
 
 def check_expansion(unpacked: int, packed: int) -> None:
@@ -77,73 +67,91 @@ def check_archive(path: Path, most_bytes: int) -> None:
         )
 
 
-def check_width(columns: int, line: int | None = None) -> None:
-    if columns > MOST_COLUMNS:
-        raise InputError(f"there are {columns:,} columns, and the limit is {MOST_COLUMNS:,}", line)
-
-
-@contextmanager
-def blamed_on_the_file(kind: str) -> Iterator[None]:
-    """Libraries that parse binary formats raise errors of many kinds on a damaged file."""
-    try:
-        yield
-    except (InputError, MemoryError, ImportError):
-        raise
-    except Exception as error:
-        raise InputError(f"it cannot be read as {kind}: {error}") from error
-
-
 def seekable(path: Path, scratch: Path) -> Path:
     """The file itself, or a decompressed copy of it in `scratch`."""
-    if not is_gzipped(path):
+    if path.suffix.lower() not in COMPRESSED:
         return path
-    copy: BinaryIO
-    with NamedTemporaryFile(dir=scratch, suffix=extension(path), delete=False) as copy:  # type: ignore[assignment]
+    with NamedTemporaryFile(dir=scratch, suffix=extension(path), delete=False) as copy:
         copy.writelines(chunks(path))
     return Path(copy.name)
 
 
-def lines(path: Path, encoding: str | None) -> Iterator[str]:
-    """Without their ends. A byte order mark outranks `encoding`, which is UTF-8 by default."""
-    if webencodings.lookup(encoding := encoding or "utf-8") is None:
-        raise InputError(f"--encoding {quoted(encoding)} is not known: try cp1252 or shift_jis")
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    unfinished, count = "", 0
-    try:
-        for piece in webencodings.iter_decode(chunks(path), encoding, errors="strict")[0]:
-            text = unfinished + newlines.decode(piece)
-            if "\0" in text:
-                line = count + text.count("\n", 0, text.index("\0")) + 1
-                raise InputError(
-                    "it holds a NUL, so it is not text, or needs --encoding utf-16", line
-                )
-            *whole, unfinished = text.split("\n")
-            if len(whole[0] if whole else unfinished) > MOST_LINE_CHARACTERS:
-                raise InputError(
-                    f"it is over the limit of {MOST_LINE_CHARACTERS:,} characters", count + 1
-                )
-            count += len(whole)
-            yield from whole
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"it is not {error.encoding} text. Name its encoding, such as --encoding cp1252 for a "
-            "file from Excel on Windows",
-            count + error.object.count(b"\n", 0, error.start) + 1,
-        ) from None
-    if unfinished:
-        yield unfinished
+class Piece(NamedTuple):
+    """Whole lines, each with its end."""
+
+    first_line: int
+    text: str
+
+    def numbered(self) -> Iterator[tuple[int, str]]:
+        return enumerate(self.text.split("\n")[:-1], self.first_line)
 
 
-def filled_lines(path: Path, encoding: str | None) -> Iterator[list[tuple[int, str]]]:
-    """The lines that are not blank, with their numbers, a megabyte or so at a time."""
-    batch: list[tuple[int, str]] = []
-    size = 0
-    for number, line in enumerate(lines(path, encoding), 1):
-        if line and not line.isspace():
-            batch.append((number, line))
-            size += len(line) + 50
-            if size > CHUNK_BYTES:
-                yield batch
-                batch, size = [], 0
-    if batch:
-        yield batch
+class Source:
+    """One input. Its start can be looked at, even in a pipe, before it is read once."""
+
+    def __init__(self, path: Path, reading: Reading, is_live: bool = False) -> None:
+        self.path, self.reading, self.is_live = path, reading, is_live
+        self._looked_at: list[Piece] = []
+        self._rest = self._decoded()
+
+    def peek(self, least_lines: int = 1) -> str:
+        """The first lines. A live pipe is waited on for no more than `least_lines`."""
+        wanted = least_lines if self.is_live else HEAD_LINES
+        while sum(piece.text.count("\n") for piece in self._looked_at) < wanted or not any(
+            not piece.text.isspace() for piece in self._looked_at
+        ):
+            if (piece := next(self._rest, None)) is None:
+                break
+            self._looked_at.append(piece)
+        return "".join(piece.text for piece in self._looked_at)
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not blank."""
+        lines = (line[:-1] for line in io.StringIO(self.peek()) if not line.isspace())
+        return list(itertools.islice(lines, HEAD_LINES))
+
+    def pieces(self) -> Iterator[Piece]:
+        yield from self._looked_at
+        yield from self._rest
+
+    def preview(self) -> Iterator[Piece]:
+        """All of a file beforehand, but only the start of a live pipe."""
+        return iter([Piece(1, self.peek())]) if self.is_live else self._decoded()
+
+    def filled_lines(self) -> Iterator[list[tuple[int, str]]]:
+        """The lines that are not blank, with their numbers, a piece at a time."""
+        for piece in self.pieces():
+            if lines := [(number, line) for number, line in piece.numbered() if line.strip()]:
+                yield lines
+
+    def _decoded(self) -> Iterator[Piece]:
+        """A byte order mark outranks the encoding."""
+        codec = codecs.lookup(self.reading.option("encoding") or "utf-8")
+        fallback = webencodings.Encoding(codec.name, codec)
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        unfinished, line = "", 1
+        try:
+            data = chunks(self.path, self.is_live)
+            for decoded in webencodings.iter_decode(data, fallback, errors="strict")[0]:
+                text = unfinished + newlines.decode(decoded)
+                if "\0" in text:
+                    fault = "it holds a NUL, so it is not text, or needs --encoding utf-16"
+                    raise InputError(fault, line + text.count("\n", 0, text.index("\0")))
+                end = text.rfind("\n") + 1
+                if (text.index("\n") if end else len(text)) > MOST_LINE_CHARACTERS:
+                    fault = f"it is over the limit of {MOST_LINE_CHARACTERS:,} characters"
+                    raise InputError(fault, line)
+                unfinished = text[end:]
+                if end:
+                    yield Piece(line, text[:end])
+                    line += text.count("\n")
+        except UnicodeError as error:
+            before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            raise InputError(
+                f"it is not {codec.name} text. Name its encoding, such as --encoding cp1252 for a "
+                "file from Excel on Windows",
+                line + before.count(b"\n"),
+            ) from None
+        if unfinished:
+            yield Piece(line, unfinished + "\n")

@@ -2,18 +2,20 @@
 
 import io
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from resonart.files.recipe import Batch, Reading
-from resonart.files.streams import InputError, filled_lines, quoted
+from resonart.files.cells import same_label
+from resonart.files.messages import InputError, quoted
+from resonart.files.reading import Batch
+from resonart.files.streams import Source
 
 
-def read_svmlight(path: Path, reading: Reading) -> Iterator[Batch]:
-    reading.recipe.settle_kind("sparse")
-    for batch in filled_lines(path, reading.encoding):
+def read_svmlight(source: Source) -> Iterator[Batch]:
+    source.reading.recipe.settle_kind("sparse")
+    for batch in source.filled_lines():
         lines = [(number, line) for number, line in batch if not line.lstrip().startswith("#")]
         if not lines:
             continue
@@ -22,7 +24,13 @@ def read_svmlight(path: Path, reading: Reading) -> Iterator[Batch]:
         except (ValueError, OverflowError):
             _blame_a_line(lines)
             raise
-        yield Batch(rows, targets=[line.split(None, 1)[0] for _, line in lines])
+        labels = [line.split(None, 1)[0] for _, line in lines]
+        for (number, _), label in zip(lines, labels, strict=True):
+            if ":" in label and source.reading.option("target"):
+                raise InputError("it has no label", number)
+        source.reading.option("target")
+        targets = pa.array("" if ":" in label else same_label(label) for label in labels)
+        yield Batch(rows, {"target": targets})
 
 
 def _parse(lines: list[str]) -> Any:

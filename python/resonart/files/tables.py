@@ -1,174 +1,167 @@
-"""A sheet's columns, each in its role: the id, the target, a SMILES, or a feature."""
+"""A sheet's columns, each in its role: the id, the target, a molecule, a sentence or a feature."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from resonart._types import Floats
-from resonart.files.categories import OneHot
 from resonart.files.cells import Column
-from resonart.files.header import ID_NAME, SMILES_NAMES, key
-from resonart.files.recipe import Batch, Reading
-from resonart.files.sheets import Sheet
-from resonart.files.smiles import fingerprints
-from resonart.files.streams import InputError, counted, quoted
+from resonart.files.features import Features, default_features
+from resonart.files.header import ID_NAME, INDEX_NAME, SMILES_NAMES, key
+from resonart.files.messages import InputError, listed, quoted
+from resonart.files.molecules import fingerprints, settle_fingerprint
+from resonart.files.reading import Batch, Block, Reading, Sheet
+from resonart.files.sentences import embeddings, settle_embedder
 
-INDEX_NAME = re.compile(r"index|unnamed: \d+|__index_level_\d+__|.*[_ ]id")
+#: Molecules and sentences are slow, so they go a few at a time; fewer at first, to fail early.
+FIRST_SLOW_ROWS, SLOW_ROWS = 2**10, 2**14
 
 
 def read_table(sheet: Sheet, reading: Reading) -> Iterator[Batch]:
     table = None
     for block in sheet.blocks:
-        cells = zip(sheet.names, block.columns, strict=True)
-        columns = [Column(name, column, block.places, sheet.unit) for name, column in cells]
-        table = table or _Table(columns, reading)
-        yield table.batch(columns)
+        if len(block.places):
+            table = table or _Table(sheet, block, reading)
+            yield from map(table.batch, table.parts(block))
     if table:
-        table.check_last_row(columns)
+        table.check_last_row()
 
 
 class _Table:
-    def __init__(self, first: list[Column], reading: Reading) -> None:
-        self.reading, self.recipe = reading, reading.recipe
-        self.names = [column.name for column in first]
+    def __init__(self, sheet: Sheet, first: Block, reading: Reading) -> None:
+        self.sheet, self.reading, self.recipe = sheet, reading, reading.recipe
         self.places: dict[str, list[int]] = {}
-        for place, name in enumerate(self.names):
+        for place, name in enumerate(sheet.names):
             self.places.setdefault(key(name), []).append(place)
-        recipe = self.recipe
-        self.id = self.find(recipe.id_column, reading.needs_id)
-        self.target = self.find(recipe.target, reading.needs_target)
-        asked = {self.find(name) for name in recipe.columns or []}
-        ignored = {self.find(name) for name in reading.ignored}
-        if self.id is None and self.find(ID_NAME, False) not in asked | ignored | {self.target}:
-            self.id = self.find(ID_NAME, False)
-        self.smiles = self.find(recipe.smiles_column, recipe.kind is None)
-        if self.smiles is None and recipe.columns is None:
-            found = (self.find(name, False) for name in SMILES_NAMES)
-            self.smiles = next((at for at in found if at not in ignored | {None, self.id}), None)
-        self.features = [] if self.smiles is not None else self.choose_features(first, ignored)
-        self.one_hot = None
-        if recipe.one_hot and self.features and not first[self.features[0]].holds_vectors:
-            self.one_hot = OneHot(recipe, [first[at] for at in self.features])
-            if recipe.number_columns:
-                reading.note(f"kept as numbers: {listed(recipe.number_columns)}")
+        self.rows = self.unread = 0
         self.total: Any = 0.0
-        self.last_row: Floats | None = None
-        for role, column in [("ids", self.id), ("SMILES", self.smiles)]:
-            if column is not None:
-                reading.note(f"{role} from column {quoted(self.names[column])}")
+        self.last_row: Any = None
+        recipe, option = self.recipe, reading.option
+        self.target = self.find(recipe.target, option("target") is not None)
+        self.outcome = self.find(option("outcome"))
+        taken = {self.target, self.outcome, *map(self.find, option("ignore") or [])}
+        self.text = self.find(recipe.text_column, option("text") or sheet.text is None)
+        self.text = self.find(sheet.text) if self.text is None else self.text
+        self.smiles = self.find(recipe.smiles_column, option("smiles") is not None)
+        if self.smiles is None and self.text is None and recipe.columns is None:
+            self.smiles = self.first_of([sheet.smiles, *SMILES_NAMES], taken)
+        if sheet.smiles and self.smiles is None and reading.options.get("columns"):
+            raise InputError("--columns does not apply to molecules")
+        indexes = [*sheet.indexes, *filter(lambda at: INDEX_NAME.fullmatch(key(at)), sheet.names)]
+        taken |= {self.text, self.smiles}
+        self.id = self.find(recipe.id_column, option("id") is not None)
+        is_whole_row = self.smiles is not None or self.text is not None
+        asked = [] if is_whole_row else [self.find(name) for name in recipe.columns or []]
+        if self.id is None:
+            self.id = self.first_of([ID_NAME, sheet.id, *indexes[:1]], taken | set(asked))
+        if self.id is not None and self.id != self.find(sheet.id):
+            reading.note(f"ids from column {quoted(sheet.names[self.id])}")
+        if self.text is not None:
+            settle_embedder(reading)
+        elif self.smiles is not None:
+            settle_fingerprint(reading)
+            reading.option("keep-bad-smiles")
+        else:
+            taken |= {self.id, *map(self.find, indexes)}
+            self.chosen = self.choose_features(self.columns(first), asked, taken)
+            self.features = Features([self.columns(first)[at] for at in self.chosen], reading)
+        if self.smiles is not None and self.text is not None:
+            raise InputError("a row is a molecule or a sentence: give --smiles or --text")
 
     def find(self, name: str | None, is_needed: bool = True) -> int | None:
         """A column's place, from its name or else, for a new table, its number."""
         if name is None:
             return None
-        places = self.places.get(key(name), [])
+        names, places = self.sheet.names, self.places.get(key(name), [])
         if len(places) > 1:
-            places = [place for place in places if self.names[place] == name] or places
+            places = [place for place in places if names[place] == name] or places
         if len(places) > 1:
             raise InputError(f"it has {len(places)} columns called {quoted(name)}: rename one")
         is_by_number = self.recipe.kind is None or name not in (self.recipe.columns or [])
-        if not places and is_by_number and name.isdecimal() and 0 < int(name) <= len(self.names):
+        if not places and is_by_number and name.isdecimal() and 0 < int(name) <= len(names):
             return int(name) - 1
         if not places and is_needed:
-            raise InputError(f"it has no column {quoted(name)}, only {listed(self.names)}")
+            raise InputError(f"it has no column {quoted(name)}, only {listed(names)}")
         return places[0] if places else None
 
-    def choose_features(self, first: list[Column], ignored: set[int | None]) -> list[int]:
-        recipe = self.recipe
-        if recipe.columns is not None:
-            chosen = [at for name in recipe.columns if (at := self.find(name)) is not None]
-            if self.target in chosen:
-                raise InputError("the target cannot also be one of --columns")
-        else:
-            chosen = [at for at in range(len(first)) if at not in ignored | {self.id, self.target}]
-            chosen = [at for at in chosen if first[at].holds_vectors] or chosen
-            for at in chosen:
-                self.find(self.names[at])  # A name that repeats could not be found again.
-                _refuse_an_index(
-                    first[at],
-                    is_unnamed=at == 0 and bool(recipe.has_header) and self.names[0] == "1",
-                )
-        if not chosen:
-            raise InputError("no column is left to cluster by")
-        is_embedding = first[chosen[0]].holds_vectors
-        if len(chosen) > 1 and any(first[at].holds_vectors for at in chosen):
-            raise InputError("a column of lists must stand alone: choose one with --columns")
-        if recipe.kind is None:
-            recipe.columns = [self.names[at] for at in chosen]
-        # An array's model has no names, so a table's columns are taken in their order.
-        if recipe.kind not in ("matrix", "sparse", "bits") and (
-            recipe.kind or not self.reading.width
-        ):
-            recipe.settle_kind(
-                "matrix" if is_embedding else "categories" if recipe.one_hot else "columns"
-            )
-        names = [self.names[at] for at in chosen]
-        self.reading.note(f"{counted(len(names), 'column')}: {listed(names)}")
-        return chosen
+    def first_of(self, names: list[str | None], taken: set[int | None]) -> int | None:
+        found = (self.find(name, False) for name in names)
+        return next((at for at in found if at is not None and at not in taken), None)
 
-    def batch(self, columns: list[Column]) -> Batch:
-        ids = None if self.id is None else columns[self.id].texts()
-        targets = None
+    def choose_features(self, first: list[Column], asked: list[Any], taken: set[Any]) -> list[int]:
+        if self.target is not None and self.target in asked:
+            raise InputError("the target cannot also be one of --columns")
+        if self.reading.option("columns") or (asked and self.reading.width):
+            return asked
+        free = default_features([column for at, column in enumerate(first) if at not in taken])
+        chosen: list[Any] = [self.find(column.name) for column in free]
+        if asked and (extra := set(chosen) - set(asked)):
+            names = listed([self.sheet.names[at] for at in sorted(extra)])
+            raise InputError(f"the first file has no column {names}: give --columns")
+        return asked or chosen
+
+    def columns(self, block: Block) -> list[Column]:
+        cells = zip(self.sheet.names, block.columns, strict=True)
+        return [Column(name, column, block.places, self.sheet.unit) for name, column in cells]
+
+    def parts(self, block: Block) -> Iterator[Block]:
+        if self.smiles is None and self.text is None:
+            yield block
+            return
+        start = 0
+        while start < len(block.places):
+            some = slice(start, start := start + (SLOW_ROWS if self.rows else FIRST_SLOW_ROWS))
+            molblocks = None if block.molblocks is None else block.molblocks[some]
+            yield Block(block.places[some], [cells[some] for cells in block.columns], molblocks)
+
+    def batch(self, block: Block) -> Batch:
+        self.last = columns = self.columns(block)
+        self.rows += len(block.places)
+        roles = {} if self.id is None else {"id": columns[self.id].texts()}
         if self.target is not None:
-            target = columns[self.target]
-            targets = (
-                target.filled_texts("label")
-                if self.reading.needs_target
-                else [text.strip() for text in target.texts()]
+            roles["target"] = columns[self.target].labels("target" in self.reading.options)
+        if self.outcome is not None:
+            roles["outcome"] = columns[self.outcome].present()
+        if self.text is not None:
+            roles["sentence"] = columns[self.text].trimmed()
+            values: Any = embeddings(roles["sentence"].to_pylist(), self.reading)
+        elif self.smiles is not None:
+            roles["smiles"] = smiles = columns[self.smiles].trimmed()
+            ids = roles.get("id", smiles)
+            roles["id"] = pc.if_else(pc.equal(ids, ""), smiles, ids)
+            values = self.molecules(columns[self.smiles])
+        else:
+            values = self.features.encode([columns[at] for at in self.chosen])
+            if self.features.kind == "columns":
+                with np.errstate(all="ignore"):
+                    self.total, self.last_row = self.total + np.nansum(values, 0), values[-1]
+        if not self.reading.keeps_columns:
+            return Batch(values, roles)
+        roles |= {} if block.molblocks is None else {"molblock": block.molblocks}
+        return Batch(values, roles, pa.table(list(block.columns), self.sheet.names))
+
+    def molecules(self, column: Column) -> Any:
+        smiles = column.trimmed().to_pylist()
+        bits = fingerprints(smiles, self.reading)
+        failed = np.flatnonzero(~bits.data.any(axis=1))
+        self.unread += len(failed)
+        what = "molecules that RDKit cannot read, which get -1"
+        self.reading.tally(what, column.places[failed], column.unit)
+        if 2 * self.unread > self.rows and not self.reading.option("keep-bad-smiles"):
+            raise column.error(
+                failed[0],
+                f"has {quoted(smiles[failed[0]])}, and RDKit cannot read most of its SMILES. Name "
+                "the right column with --smiles, and the ids with --id, or give the file's "
+                "--format. --keep-bad-smiles goes on all the same",
             )
-        if self.smiles is None:
-            return Batch(self.values([columns[at] for at in self.features]), ids, targets)
-        column = columns[self.smiles]
-        smiles = [text.strip() for text in column.texts()]
-        return Batch(
-            fingerprints(smiles, column.places, column.unit, self.reading),
-            ids or smiles,
-            targets,
-            smiles,
-        )
+        return bits
 
-    def values(self, features: list[Column]) -> Any:
-        if features[0].holds_vectors:
-            return features[0].vectors()
-        if self.one_hot:
-            return self.one_hot.encode(features)
-        numbers = np.column_stack([column.numbers(self.recipe.decimal) for column in features])
-        with np.errstate(all="ignore"):
-            self.total, self.last_row = self.total + numbers.sum(axis=0), numbers[-1]
-        return numbers
-
-    def check_last_row(self, columns: list[Column]) -> None:
+    def check_last_row(self) -> None:
         """A spreadsheet's row of totals would pass for one more row, and a very odd one."""
         if self.last_row is not None and np.isclose(self.total / 2, self.last_row, 1e-3, 0).any():
-            for column in columns:
-                if not column.is_arrow and re.fullmatch(
-                    r"(grand )?totals?:?|sum", key(column.cells[-1])
-                ):
+            for column in self.last:
+                if re.fullmatch(r"(grand )?totals?:?|sum", key(str(column.cells[-1]))):
                     raise column.error(-1, "marks a row of totals: remove that row")
-
-
-def listed(names: list[str]) -> str:
-    shown = ", ".join(map(quoted, names[:12]))
-    return shown if len(names) <= 12 else f"{shown} and {len(names) - 12:,} more"
-
-
-def _refuse_an_index(column: Column, is_unnamed: bool) -> None:
-    texts = [] if column.holds_vectors else [text.strip() for text in column.texts()[:200]]
-    are_whole = all(text.isdecimal() and len(text) < 19 for text in texts)
-    are_distinct = are_whole and len(set(texts)) == len(texts) > 2
-    counts_up = are_distinct and len(texts) > 4 and set(np.diff(list(map(int, texts)))) == {1}
-    is_padded = are_distinct and any(len(text) > 1 and text[0] == "0" for text in texts)
-    if (
-        is_unnamed
-        or counts_up
-        or is_padded
-        or (are_distinct and INDEX_NAME.fullmatch(key(column.name)))
-    ):
-        name = quoted(column.name)
-        raise InputError(
-            f"column {name} looks like an index, which would distort the clusters. Give --id "
-            f"{name} "
-            f"or --ignore {name}; if it is a feature after all, list it in --columns"
-        )

@@ -25,13 +25,12 @@ class AgglomerativeART2(WardTree):
         return self.labels(self.highest_merges(n_clusters, of_copies=0))
 
     def best_count(self) -> int:
-        if not self.silhouettes:
-            return 1
         usual = min(math.sqrt(len(self.keys)) / 2, 128)
         scores = {k: s - 0.01 * math.log(k / usual) ** 2 for k, s in self.silhouettes.items()}
         costs = sorted((-merge.height for merge in self.merges), reverse=True)
-        apart = [k for k in range(min(scores), max(scores) + 1) if costs[k - 2] > 12 * costs[k - 1]]
-        return max(apart, default=max(sorted(scores), key=scores.__getitem__))
+        counts = range(min(scores, default=2), max(scores, default=len(costs)) + 1)
+        apart = [k for k in counts if costs[k - 2] > 12 * costs[k - 1]]
+        return max(apart, default=max(sorted(scores), key=scores.__getitem__, default=1))
 
     def count_with_strays(self, wanted: int) -> int:
         least = least_cluster(len(self.keys), wanted)

@@ -29,7 +29,7 @@ def write_report(
     ids: Iterable[Any] | None = None,
     feature_names: Sequence[str] | None = None,
     smiles: Iterable[str] | None = None,
-    radius: int = 2,
+    radius: int | None = 2,
     image_shape: Sequence[int] | None = None,
 ) -> None:
     """Writes one HTML page about how a fitted clusterer groups X.

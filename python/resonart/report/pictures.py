@@ -8,7 +8,7 @@ import numpy as np
 
 from resonart._extras import import_extra
 from resonart._types import Floats
-from resonart.files.smiles import molecule, morgan_generator
+from resonart.files.molecules import generator, molecule
 
 #: A larger molecule would be a blur, and would take long to lay out.
 MOST_ATOMS = 150
@@ -26,14 +26,15 @@ def draw_image(pixels: Floats, shape: Sequence[int]) -> str:
     return _data_uri("image/png", png.getvalue())
 
 
-def draw_molecule(smiles: str, bits: set[int], radius: int, n_bits: int) -> str | None:
+def draw_molecule(smiles: str, bits: set[int], radius: int | None, n_bits: int) -> str | None:
     """Marks the atoms whose surroundings, beyond the atom alone, set any of `bits`."""
     parsed = molecule(smiles)
     if parsed is None or parsed.GetNumAtoms() > MOST_ATOMS:
         return None
     origins = import_extra("rdkit.Chem.rdFingerprintGenerator", "smiles").AdditionalOutput()
     origins.AllocateBitInfoMap()
-    morgan_generator(radius, n_bits).GetFingerprint(parsed, additionalOutput=origins)
+    bits, radius = (set(), 0) if radius is None else (bits, radius)
+    generator("morgan", radius, n_bits).GetFingerprint(parsed, additionalOutput=origins)
     sources = (
         source for bit, found in origins.GetBitInfoMap().items() if bit in bits for source in found
     )

@@ -20,7 +20,7 @@ class Portraits:
         matrix: Matrix,
         feature_names: Sequence[str] | None,
         smiles: dict[int, str] | None,
-        radius: int,
+        radius: int | None,
         image_shape: Sequence[int] | None,
     ) -> None:
         columns = model.layout_.columns
@@ -50,7 +50,8 @@ class Portraits:
         if self.smiles is not None and self.description.layout.bounds is None:
             bits = set(sparse_rows(centre).indices.tolist())
             picture = draw_molecule(self.smiles[members[0]], bits, self.radius, centre.shape[1])
-            caption = f"A template of {len(bits):,} bits, marked on the best member"
+            marked = "and its best member" if self.radius is None else "marked on the best member"
+            caption = f"A template of {len(bits):,} bits, {marked}"
             return Portrait(caption, picture=picture)
         if self.names is None and not self.description.numbers_features:
             return Portrait()  # An embedding's coordinates say nothing.

@@ -1,0 +1,87 @@
+"""One command's reading: its options, what it has to tell, and the rows that it gives."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from resonart.files.recipe import Recipe
+
+MOST_NAMED_PLACES = 10
+
+
+@dataclass
+class Reading:
+    recipe: Recipe = field(default_factory=Recipe)
+    #: Those given just now, by their names on the command line.
+    options: dict[str, Any] = field(default_factory=dict)
+    #: The model's width, if there is a model already.
+    width: int | None = None
+    #: Whether the recipe will be saved, and so must be fit for later files.
+    is_saved: bool = False
+    #: Whether all of a table's columns are wanted, beside its features.
+    keeps_columns: bool = False
+    threads: int = 1
+    scratch: Path = Path()
+
+    #: The options that some reader has looked at. Any other does not apply to the input.
+    heeded: set[str] = field(default_factory=set)
+    notes: dict[str, None] = field(default_factory=dict)
+    #: For each thing that befell some rows: how many, and where the first were.
+    tallies: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    #: The current file's name, if there are several.
+    file_name: str = ""
+    #: Each item's feature.
+    columns_of_items: dict[str, int] = field(default_factory=dict)
+
+    def option(self, name: str) -> Any:
+        self.heeded.add(name)
+        return self.options.get(name)
+
+    def note(self, message: str) -> None:
+        self.notes[message] = None
+
+    def tally(self, what: str, places: Sequence[int], unit: str) -> None:
+        if len(places):
+            count, named = self.tallies.get(what, (0, []))
+            more = places[: MOST_NAMED_PLACES - len(named)]
+            named += [f"{self.file_name} {unit} {place}".lstrip() for place in more]
+            self.tallies[what] = count + len(places), named
+
+    def messages(self) -> Iterator[str]:
+        yield from self.notes
+        for what, (count, named) in self.tallies.items():
+            yield f"{what}: {count:,} ({', '.join(named)}{', ...' * (count > len(named))})"
+
+
+class Block(NamedTuple):
+    """Some rows of a table."""
+
+    #: Each row's line, or its row in a format without lines.
+    places: Any
+    columns: Sequence[pa.Array]
+    #: An SDF's own text of each molecule.
+    molblocks: pa.Array | None = None
+
+
+class Sheet(NamedTuple):
+    names: list[str]
+    blocks: Iterator[Block]
+    unit: str = "line"
+    #: Columns that the file itself calls an index, SMILES or sentences.
+    indexes: Sequence[str] = ()
+    smiles: str | None = None
+    text: str | None = None
+    #: The column that names the rows, if the options name none.
+    id: str | None = None
+
+
+@dataclass
+class Batch:
+    #: A 2-D array, PackedBits or a CSR matrix.
+    values: Any
+    #: Those that the input has, of id, target, outcome, smiles, molblock and sentence.
+    roles: dict[str, Any] = field(default_factory=dict)
+    columns: pa.Table | None = None
