@@ -215,14 +215,13 @@ def test_a_workbook_gives_the_csvs_result(write, tmp_path):
         ["Patients"],
         [],
         ["id", "größe", "weight"],
-        [7, 1.5, 50],
+        ["007", 1.5, 50],
         ["Zoë", 1.6, 52],
         [],
         ["c", 2.5, 90],
         ["d", 2.4, 1091],
     ]:
         book.active.append(row)
-    book.active["A4"].number_format = "000"
     book.create_sheet("empty")
     book.save(path := tmp_path / "book.xlsx")
     assert table_of(run("cluster", path)) == table_of(run("cluster", write("clean.csv", CLEAN)))

@@ -87,7 +87,7 @@ def test_users_text_stays_text_and_the_page_stands_alone(read, path):
 def test_every_clusterer_has_a_report(name, path):
     model = halfway(name)
     write_report(model, MODELS[name][1][:30], path)
-    assert f"Cluster {model.cluster_sizes_.argmax()} " in as_written(path).text
+    assert f"Cluster {model.cluster_sizes_.argmax()}: " in as_written(path).text
 
 
 def test_a_box_is_shown_in_the_tables_units(path):

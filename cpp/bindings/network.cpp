@@ -109,6 +109,23 @@ py::tuple nearest(Shared& shared, const HeldRows& held, std::size_t count, const
     return py::make_tuple(clusters.array, matches.array);
 }
 
+void memorise(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
+    shared.run(Access::kWrite, held.rows.count(), call, [&](Workers& workers) {
+        shared.network->check(held.rows, workers);
+        shared.network->memorise(held.rows, vigilance, workers);
+    });
+}
+
+py::tuple neighbours(Shared& shared, const HeldRows& held, double vigilance, std::size_t count,
+                     std::optional<Label> own_id, const Call& call) {
+    Neighbours found;
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        found = neighbours(*shared.network, held.rows, {true, vigilance, count, false, own_id},
+                           workers);
+    });
+    return py::make_tuple(as_array(found.values), as_array(found.ids), as_array(found.starts));
+}
+
 py::array match_samples(Shared& shared, const HeldRows& held, const Integers& labels,
                         const Call& call) {
     const Label* named = held.per_row(labels);
@@ -217,6 +234,9 @@ void bind_network(py::module_& module) {
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
         .def("nearest", nearest, arg("rows"), arg("count"), arg("call"))
+        .def("memorise", memorise, arg("rows"), arg("vigilance"), arg("call"))
+        .def("neighbours", neighbours, arg("rows"), arg("vigilance"), arg("count"), arg("own_id"),
+             arg("call"))
         .def("match_samples", match_samples, arg("rows"), arg("labels"), arg("call"))
         .def("trace", trace, arg("rows"), arg("vigilance"), arg("call"))
         .def("drop", drop, arg("ids"), arg("call"))

@@ -5,12 +5,18 @@
 
 namespace resonart::models {
 
-const Registration kArt1("art1", [](const Parameters& p) {
-    return Art1(p.width, p["L"], p.has("symmetric"));
-});
+static Art1Match match_of(const Parameters& p) {
+    if (p.has("tanimoto")) {
+        return Art1Match::kOfUnion;
+    }
+    return p.has("symmetric") ? Art1Match::kOfLarger : Art1Match::kOfInput;
+}
+
+const Registration kArt1("art1",
+                         [](const Parameters& p) { return Art1(p.width, p["L"], match_of(p)); });
 
 const Registration kSparseArt1("sparse_art1", [](const Parameters& p) {
-    return SparseArt1(p.width, p["L"], p.has("symmetric"));
+    return SparseArt1(p.width, p["L"], match_of(p));
 });
 
 }  // namespace resonart::models

@@ -5,6 +5,7 @@ from resonart._engine.threads import build_info
 from resonart._meta.agglomerative import AgglomerativeART
 from resonart._meta.artmap import ARTMAP
 from resonart._meta.hierarchy import Hierarchy
+from resonart._meta.neighbours import linked_groups, similar_pairs
 from resonart._meta.vigilance import find_vigilance, sweep_vigilance
 from resonart._models.art1 import ART1
 from resonart._models.art2 import ART2
@@ -34,6 +35,8 @@ __all__ = [
     "__version__",
     "build_info",
     "find_vigilance",
+    "linked_groups",
     "load",
+    "similar_pairs",
     "sweep_vigilance",
 ]

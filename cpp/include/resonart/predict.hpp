@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "resonart/engine/network.hpp"
 
@@ -22,6 +23,17 @@ void classify(const AnyNetwork& network, const Rows& rows, Workers& workers, std
 /// are fewer, kNoCluster and 0 fill the rest. `clusters` may be null.
 void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Workers& workers,
              Label* clusters, double* matches);
+
+/// A sparse matrix of rows by categories' ids. Each row's entries are best first.
+struct Neighbours {
+    std::vector<double> values;
+    std::vector<Label> ids;
+    std::vector<std::int64_t> starts;
+};
+
+/// All that a query finds: matches if it ranks by them, and else choices.
+Neighbours neighbours(const AnyNetwork& network, const Rows& rows, const Query& query,
+                      Workers& workers);
 
 /// Writes the highest match that any category gives each row; 0 for a blank row.
 inline void score_samples(const AnyNetwork& network, const Rows& rows, Workers& workers,

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 namespace resonart {
 
@@ -50,6 +51,23 @@ void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Wor
     if (count > 0) {
         network.query(rows, {true, -kInfinity, count, true}, workers, take);
     }
+}
+
+Neighbours neighbours(const AnyNetwork& network, const Rows& rows, const Query& query,
+                      Workers& workers) {
+    network.check(rows, workers);
+    std::vector<std::vector<Node<double>>> answers(rows.count());
+    network.query(rows, query, workers,
+                  [&](std::size_t row, const auto& best) { answers[row] = best; });
+    Neighbours found{{}, {}, {0}};
+    for (auto& answer : answers) {
+        for (const Node<double>& node : std::exchange(answer, {})) {
+            found.values.push_back(query.ranks_by_match ? node.match : node.choice);
+            found.ids.push_back(network.categories().records[node.category].id);
+        }
+        found.starts.push_back(static_cast<std::int64_t>(found.ids.size()));
+    }
+    return found;
 }
 
 void match_samples(const AnyNetwork& network, const Rows& rows, const Label* labels,

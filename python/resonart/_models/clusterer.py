@@ -182,6 +182,31 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         """The highest match that any cluster gives each row. The lower, the more novel."""
         return self.nearest(X)[1][:, 0]
 
+    def outlier_scores(self, X: Data) -> Floats:
+        """How unusual each row is, even one that the model has learned. Higher is more unusual.
+
+        It is one less the mean match with the nearest fifth of all rows, each standing at its
+        cluster. So a small cluster does not vouch for its own rows. At most 16 clusters count.
+        """
+        matrix, network = self.check_input(X), self._ruler()
+        ids, sizes = self.cluster_ids_, self.cluster_sizes_
+        # The rows that share nothing with this one stand at the id -1, with a match of 0.
+        fifth, sizes = sizes.sum() / 5, np.append(sizes, sizes.sum())
+        scores, step = np.empty(matrix.count), 2**16
+        for at in range(0, matrix.count, step):
+            rows = matrix if matrix.count <= step else as_matrix(matrix.values[at : at + step])
+            call = quiet_call(self.settings().n_threads, rows.count)
+            near, matches = network.ask(network.core.nearest, rows, 16, call)
+            reached = sizes[np.where(near < 0, -1, np.searchsorted(ids, near))].cumsum(axis=1)
+            weights = np.diff(np.minimum(reached, fifth), prepend=0)
+            mean = (weights * matches).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
+            scores[at : at + step] = 1 - mean
+        return scores
+
+    def _ruler(self) -> Network:
+        """A network whose matches say how far a row is from each cluster."""
+        return self.engine_
+
     def match_samples(self, X: Data, labels: ArrayLike) -> Floats:
         """Each row's match with the cluster that its label names; 0 where the label is -1."""
         ids = np.asarray(labels)

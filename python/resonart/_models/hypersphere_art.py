@@ -1,9 +1,10 @@
 """Hypersphere ART, for tables of numbers whose clusters are balls."""
 
 import math
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 
 from resonart._engine.layout import Layout
+from resonart._engine.network import Network
 from resonart._engine.parameters import check_number
 from resonart._engine.settings import RuleSpec
 from resonart._models.base import BoundedART
@@ -60,3 +61,8 @@ class HypersphereART(BoundedART):
     def radii_(self) -> Floats:
         """Each ball's radius, where each column's bounds are 1 apart."""
         return self.description_.arrays["radii"]
+
+    def _ruler(self) -> Network:
+        """A large ball matches even its own centre poorly, so this goes by the centres."""
+        rule = RuleSpec("art2ae", {"learning_rate": 0})
+        return Network.of(replace(self.engine_.snapshot(), rule=rule, arrays={}))

@@ -15,6 +15,7 @@ from resonart.cli.explain import explain
 from resonart.cli.info import info
 from resonart.cli.inputs import say
 from resonart.cli.predict import predict
+from resonart.cli.similar import similar, split
 from resonart.cli.sweep import sweep
 from resonart.cli.train import train
 
@@ -40,7 +41,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[cluster, predict, train, sweep, explain, info],
+    commands=[cluster, predict, train, similar, split, sweep, explain, info],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="resonart")

@@ -23,6 +23,7 @@ from resonart.cli.agglomerating import (
     flat_option,
     sort_vocabulary,
 )
+from resonart.cli.answers import answer_options
 from resonart.cli.inputs import (
     EXISTING_FILE,
     NEW_FILE,
@@ -31,7 +32,6 @@ from resonart.cli.inputs import (
     read_whole,
     reading_for,
     reading_options,
-    report_option,
     say,
 )
 from resonart.cli.networks import (
@@ -47,7 +47,7 @@ from resonart.cli.results import save_last, summarise, write_results
 from resonart.cli.streaming import cluster_live, network_for_a_stream
 from resonart.files.dataset import read_batches
 from resonart.files.messages import counted
-from resonart.files.output import check_targets
+from resonart.files.output import check_targets, is_sdf
 from resonart.files.streams import is_pipe
 
 SAMPLE_ROWS = 2000
@@ -73,7 +73,7 @@ SAMPLE_ROWS = 2000
     metavar="N",
     help="Give N clusters, or as near as the rows and the network allow.",
 )
-@report_option
+@answer_options
 @click.option("--save", type=NEW_FILE, help="Write the model.")
 @click.option(
     "--resume",
@@ -94,8 +94,6 @@ SAMPLE_ROWS = 2000
 @reading_options
 def cluster(
     inputs: list[Path],
-    output: Path | None,
-    report: Path | None,
     save: Path | None,
     resume: Path | None,
     **options: Any,
@@ -113,10 +111,11 @@ def cluster(
       resonart cluster embeddings.npy --vigilance 0.8 -o labels.parquet
       resonart cluster more.csv --resume model.art --save model.art
     """
-    _refuse_conflicts(options | {"resume": resume, "report": report})
+    _refuse_conflicts(options | {"resume": resume})
+    output, others = options["output"], {"page": options["report"], "summary": options["summary"]}
     is_split = options["scheduler"] and output and "*" in output.name
-    check_targets(inputs, table=None if is_split else output, page=report, model=save)
-    check_targets([resume] if resume else [], table=output, page=report)
+    check_targets(inputs, table=None if is_split else output, model=save, **others)
+    check_targets([resume] if resume else [], table=output, **others)
     if options["scheduler"]:
         from resonart.cli.scheduler import cluster_on_dask
 
@@ -130,7 +129,8 @@ def cluster(
             f"--resume takes a single network, and {resume} holds {type(model).__name__}"
         )
     reading = reading_for(options, model, is_saved=bool(save))
-    is_live = options["one_pass"] and any(map(is_pipe, inputs)) and not report
+    is_live = options["one_pass"] and any(map(is_pipe, inputs))
+    is_live &= not (any(others.values()) or options["outcome"] or is_sdf(output))
     batches, recipe = read_batches(inputs, reading, is_live), reading.recipe
     if is_live:
         batches = itertools.chain([first := next(batches)], batches)
@@ -153,7 +153,7 @@ def cluster(
         model = _fit_flat(network, rows, options)
     say(f"Network: {described(model)}.")
     matches = model.match_samples(rows, model.labels_)
-    write_results(model, data, recipe, model.labels_, matches, output, report)
+    write_results(model, data, recipe, model.labels_, matches, options)
     save_last(model, recipe, save)
     summarise(model.labels_, matches)
     if resume:
@@ -178,7 +178,15 @@ def _refuse_conflicts(options: dict[str, Any]) -> None:
         "clusters": ["vigilance", "min_tanimoto", "resume", "one_pass"],
         "vigilance": ["min_tanimoto"],
         "resume": ["network", "bounds", "flat"],
-        "scheduler": ["resume", "one_pass", "report"],
+        "scheduler": [
+            "resume",
+            "one_pass",
+            "report",
+            "summary",
+            "outcome",
+            "keep_columns",
+            "outliers",
+        ],
     }
     for name, others in conflicts.items():
         for other in others:

@@ -16,6 +16,7 @@ from resonart.files.dataset import Dataset, gathered, read_batches
 from resonart.files.formats import FORMATS
 from resonart.files.messages import MOST_COLUMNS, counted, listed
 from resonart.files.molecules import FINGERPRINTS
+from resonart.files.output import is_sdf
 from resonart.files.reading import Batch, Reading
 from resonart.files.recipe import Recipe
 
@@ -31,7 +32,6 @@ output_option = click.option(
     type=NEW_FILE,
     help="A .csv, .parquet, .xlsx or .sdf file. By default, standard output.",
 )
-report_option = click.option("--report", type=NEW_FILE, help="Write a page to look at, as HTML.")
 
 
 def say(message: str) -> None:
@@ -209,6 +209,8 @@ def reading_for(options: dict[str, Any], model: Any = None, is_saved: bool = Fal
         {name.replace("_", "-"): value for name, value in given.items()},
         width=None if model is None else model.n_features_in_,
         is_saved=is_saved,
+        keeps_columns=bool(options.get("keep_columns"))
+        or any(is_sdf(options.get(name)) for name in ("output", "summary")),
         threads=options["threads"] or default_threads(),
         scratch=Path(scratch),
     )

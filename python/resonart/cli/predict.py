@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from resonart import ARTMAP, Hierarchy, load
 from resonart._engine.matrix import as_matrix
+from resonart._models.clusterer import Clusterer
+from resonart.cli.answers import answer_options
 from resonart.cli.inputs import (
     EXISTING_FILE,
     inputs_argument,
@@ -16,11 +18,10 @@ from resonart.cli.inputs import (
     read,
     reading_for,
     reading_options,
-    report_option,
     say,
 )
 from resonart.cli.networks import described, set_vigilance
-from resonart.cli.results import summarise, write_results
+from resonart.cli.results import summarise, write_results, write_rows
 from resonart.files.cells import same_label
 from resonart.files.dataset import Dataset
 from resonart.files.messages import counted
@@ -36,14 +37,14 @@ BLOCK_CELLS = 2**23
 @click.option(
     "--vigilance", type=click.FloatRange(0, 1), help="Another vigilance, for this run alone."
 )
-@report_option
+@click.option(
+    "--top", type=click.IntRange(1, 1000), metavar="K", help="Give each row its K nearest clusters."
+)
+@answer_options
 @reading_options
 def predict(
     model_file: Path,
     inputs: list[Path],
-    output: Path | None,
-    vigilance: float | None,
-    report: Path | None,
     **options: Any,
 ) -> None:
     """Labels rows by a saved model, which learns nothing. Files are read as its first were.
@@ -56,19 +57,35 @@ def predict(
       resonart predict model.art later.csv -o labels.csv
       resonart predict model.art later.smi --vigilance 0.3
     """
-    check_targets([model_file, *inputs], table=output, page=report)
+    output, others = options["output"], {"page": options["report"], "summary": options["summary"]}
+    check_targets([model_file, *inputs], table=output, **others)
     model = load(model_file)
-    if isinstance(model, ARTMAP | Hierarchy) and (vigilance is not None or report):
-        raise click.UsageError(f"--vigilance and --report do not apply to {type(model).__name__}")
+    about_clusters = ["vigilance", "report", "summary", "outcome", "outliers"]
+    for name in [*about_clusters, "top"]:
+        if options[name] is None or options[name] is False:
+            continue
+        if not isinstance(model, Clusterer):
+            raise click.UsageError(f"--{name} does not apply to {type(model).__name__}")
+        if options["top"] and (name != "top" or options["keep_columns"]):
+            other = "keep-columns" if name == "top" else name
+            raise click.UsageError(f"--top cannot be used with --{other}")
     reading = reading_for(options, model)
     data = read(inputs, reading, model)
     rows = as_matrix(data.X)
     network = model.networks_[-1] if isinstance(model, Hierarchy) else model
     (model if hasattr(model, "n_threads") else model.network).n_threads = options["threads"]
     if isinstance(model, ARTMAP):
-        _classify(model, data, output)
+        write_rows(_classes(model, data), data, output, options["keep_columns"])
         return
-    labels = set_vigilance(model, vigilance).predict(rows)
+    if options["top"]:
+        clusters, matches = model.nearest(rows, options["top"])
+        found, ranks = np.nonzero(clusters >= 0)
+        results = {"id": data.ids.take(found), "rank": ranks + 1}
+        write_table(
+            output, results | {"cluster": clusters[found, ranks], "match": matches[found, ranks]}
+        )
+        return
+    labels = set_vigilance(model, options["vigilance"]).predict(rows)
     say(f"Network: {described(network)}.")
     matches = network.match_samples(rows, labels)
     # In a Hierarchy, the highest match may be another parent's child's, so there it stays 0.
@@ -76,11 +93,11 @@ def predict(
     step = max(BLOCK_CELLS // min(rows.width, 4096), 1)
     for block in (novel[at : at + step] for at in range(0, len(novel), step)):
         matches[block] = network.score_samples(as_matrix(data.X[block]))
-    write_results(network, data, reading.recipe, labels, matches, output, report)
+    write_results(network, data, reading.recipe, labels, matches, options)
     summarise(labels, matches, "a pattern that is new")
 
 
-def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
+def _classes(model: ARTMAP, data: Dataset) -> dict[str, Any]:
     names = [str(label) for label in model.classes_]
     count = len(data.ids)
     winners, votes = np.empty(count, np.int64), np.empty(count)
@@ -89,7 +106,7 @@ def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
         poll = model.poll(as_matrix(data.X[at : at + step]))
         codes, votes[at : at + step] = poll.winners()
         winners[at : at + step] = poll.classes.ranks[codes]
-    write_table(output, {"id": data.ids, "class": pa.array(names).take(winners), "votes": votes})
+    results = {"id": data.ids, "class": pa.array(names).take(winners), "votes": votes}
     if "target" in data.roles:
         names = list(map(same_label, names))
         labelled = zip(winners, data.roles["target"].to_pylist(), strict=True)
@@ -99,3 +116,4 @@ def _classify(model: ARTMAP, data: Dataset, output: Path | None) -> None:
                 f"Right on {np.mean(verdicts):.1%} of the {counted(len(verdicts), 'row')} "
                 "with a label."
             )
+    return results

@@ -7,12 +7,17 @@ import numpy as np
 
 from resonart._models.clusterer import Clusterer
 from resonart._types import Floats, Integers
+from resonart.cli.answers import molblocks, outcome_of, with_columns
 from resonart.cli.inputs import say
 from resonart.cli.networks import named_rows
+from resonart.cli.rules import shown
 from resonart.files.dataset import Dataset
 from resonart.files.messages import counted
-from resonart.files.output import write_table
+from resonart.files.numbers import unscaled
+from resonart.files.output import is_sdf, keeps_types, write_table
 from resonart.files.recipe import Recipe
+from resonart.report.page import write_page
+from resonart.report.summary import Summary
 
 
 def write_results(
@@ -21,24 +26,72 @@ def write_results(
     recipe: Recipe,
     labels: Integers,
     matches: Floats,
-    output: Path | None,
-    report: Path | None,
+    options: dict[str, Any],
 ) -> None:
-    if report:
-        from resonart.report import write_report
+    rows, output = named_rows(data.X, recipe, network), options["output"]
+    results = {"id": data.ids, "cluster": labels, "match": matches}
+    if any(map(options.get, ("report", "summary", "outcome", "keep_columns"))):
+        summary = _summary_of(network, data, recipe, labels, options["outcome"])
+        summary.matches = matches
+    if options["report"]:
+        write_page(summary, options["report"], recipe.radius, recipe.image_shape)
+    if path := options["summary"]:
+        made = summary.table
+        table = dict(zip(made.column_names, made.columns, strict=True))
+        if is_sdf(path):
+            chosen = {
+                name: cells.take(summary.representatives) for name, cells in data.roles.items()
+            }
+            table = {"representative": None, **table, "molblock": molblocks(Dataset(None, chosen))}
+        write_table(path, table)
+    if options["outliers"]:
+        results["outlier_score"] = network.outlier_scores(rows)
+    if options["keep_columns"]:
+        results["cluster_size"] = np.append(summary.sizes, 0)[summary.places]
+        results["is_representative"] = np.zeros(len(labels), np.int8)
+        results["is_representative"][summary.representatives] = 1
+    write_rows(results, data, output, options["keep_columns"])
+    if options["outcome"]:
+        _say_what_is_enriched(summary)
 
-        write_report(
-            network,
-            named_rows(data.X, recipe, network),
-            report,
-            labels=labels,
-            ids=data.ids,
-            feature_names=feature_names(recipe),
-            smiles=data.roles.get("smiles"),
-            radius=recipe.radius,
-            image_shape=recipe.image_shape,
+
+def write_rows(
+    results: dict[str, Any], data: Dataset, output: Path | None, keeps_columns: bool
+) -> None:
+    """`results` has a row for each of the input's."""
+    results = results | ({"molblock": molblocks(data)} if is_sdf(output) else {})
+    write_table(
+        output, with_columns(results, data.columns if keeps_columns else None, keeps_types(output))
+    )
+
+
+def _summary_of(
+    network: Clusterer, data: Dataset, recipe: Recipe, labels: Integers, outcome: str | None
+) -> Summary:
+    summary = Summary(
+        network,
+        named_rows(data.X, recipe, network),
+        labels=labels,
+        ids=data.ids,
+        outcome=outcome_of(data, outcome, recipe) if outcome else None,
+        smiles=data.roles.get("smiles"),
+        sentences=data.roles.get("sentence"),
+        feature_names=feature_names(recipe),
+    )
+    if names := recipe.number_names:
+        summary.show = lambda at, value: (
+            f"about {shown(float(unscaled(np.array(value), at, recipe)), names[at], recipe, 4)}"
         )
-    write_table(output, {"id": data.ids, "cluster": labels, "match": matches})
+    return summary
+
+
+def _say_what_is_enriched(summary: Summary) -> None:
+    if found := summary.outcomes:
+        count = counted(len(found.enriched), "cluster")
+        say(f"The {found.name} in all rows is {found.overall:.3g}. Above it, at q < 0.05: {count}.")
+        for at in found.enriched[:5]:
+            facts = f"{found.name} {found.values[at]:.3g}, q = {found.q_values[at]:.2g}"
+            say(f"  cluster {summary.clusters[at]}: {counted(summary.sizes[at], 'row')}, {facts}")
 
 
 def feature_names(recipe: Recipe) -> list[str] | None:

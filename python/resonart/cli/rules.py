@@ -34,5 +34,6 @@ def _range(name: str, sides: tuple[float, float], recipe: Recipe) -> str:
 
 def shown(value: float, name: str, recipe: Recipe, digits: int = 10) -> str:
     if name in (recipe.date_columns or []):
+        value = round(value) if digits < 10 else value
         return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
     return f"{value:.{digits}g}"

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from resonart._models.base import BaseART, BoundedART
 from resonart.cli.agglomerating import asked_vigilance
+from resonart.cli.answers import with_columns
 from resonart.cli.inputs import fit_to, say
 from resonart.cli.networks import (
     NETWORKS,
@@ -64,12 +65,24 @@ def cluster_live(
             if model.__sklearn_is_fitted__():
                 data.X = as_wide_as(data.X, max(data.X.shape[1], model.n_features_in_))
                 fit_to(model, data, recipe, say=lambda _: None)
-            labels = model.partial_fit(rows := named_rows(data.X, recipe, network)).labels_
+            rows, scores = named_rows(data.X, recipe, network), {}
+            if options["outliers"]:  # Before the rows are learned.
+                is_fitted = model.__sklearn_is_fitted__()
+                scores["outlier_score"] = (
+                    model.outlier_scores(rows) if is_fitted else np.zeros(rows.count)
+                )
+            labels = model.partial_fit(rows).labels_
             model.recipe_ = vars(model).get("recipe_") or recipe.stored()
             before = np.maximum.accumulate(np.append(highest, labels))
-            ids = batch.roles.get("id", row_numbers(count, rows.count))
-            matches, is_new = model.match_samples(rows, labels), labels > before[:-1]
-            yield pa.table({"id": ids, "cluster": labels, "match": matches, "new": 1 * is_new})
+            results = {
+                "id": batch.roles.get("id", row_numbers(count, rows.count)),
+                "cluster": labels,
+            }
+            results |= {
+                "match": model.match_samples(rows, labels),
+                "new": 1 * (labels > before[:-1]),
+            }
+            yield pa.table(with_columns(results | scores, batch.columns, are_typed=False))
             count, highest = count + rows.count, before[-1]
 
     try:

@@ -77,6 +77,8 @@ def check_targets(
 def write_table(path: Path | None, columns: dict[str, Any]) -> None:
     """None is standard output. An SDF takes its structures from a column called molblock."""
     table = pa.table(columns)
+    if is_sdf(path) and "molblock" not in columns:
+        raise ValueError(f"these results are no molecules: write {path} as .csv instead")
     if path and path.suffix.lower() == ".xlsx" and len(table) > MOST_SHEET_ROWS:
         raise ValueError(f"a sheet holds {MOST_SHEET_ROWS:,} rows: write {path} as .csv instead")
     write_blocks(
@@ -109,12 +111,21 @@ def write_blocks(path: Path | None, tables: Iterable[pa.Table], is_live: bool = 
                 header = pa.table([[name] for name in first.column_names], first.column_names)
                 blocks = itertools.chain([header], blocks)
             for table in blocks:
-                is_sdf = kind == ".sdf"
                 file.write(
-                    _as_sdf(table) if is_sdf else _as_csv(table, SEPARATORS[kind], is_terminal)
+                    _as_sdf(table)
+                    if is_sdf(path)
+                    else _as_csv(table, SEPARATORS[kind], is_terminal)
                 )
                 if is_live or suffix not in COMPRESSED:
                     file.flush()
+
+
+def is_sdf(path: Path | None) -> bool:
+    return path is not None and extension(path) == ".sdf"
+
+
+def keeps_types(path: Path | None) -> bool:
+    return path is not None and (_is_parquet(path) or path.suffix.lower() == ".xlsx")
 
 
 def _in_place(path: Path) -> IO[bytes]:

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances
 
+from resonart._meta.dendrogram import Levels
 from resonart._types import Floats, Integers
 
 
@@ -13,6 +14,7 @@ class Bar(NamedTuple):
     label: str
     value: int
     height: float
+    is_marked: bool = False
 
 
 class Dot(NamedTuple):
@@ -41,6 +43,20 @@ def match_histogram(matches: Floats, vigilance: float) -> list[Bar]:
     low = min(matches.min(initial=vigilance), vigilance, 0.99)
     counts, edges = np.histogram(matches, 10, (low, 1))
     return _bars([f"{edge:.{2 if low < 0.9 else 3}f}" for edge in edges[:-1]], counts)
+
+
+def level_bars(levels: Levels) -> list[Bar]:
+    """On a log scale."""
+    tallest = np.log1p(max(level.clusters for level in levels) or 1)
+    return [
+        Bar(
+            f"{at.vigilance:.3g}",
+            at.clusters,
+            np.log1p(at.clusters) / tallest,
+            place == levels.fitted,
+        )
+        for place, at in enumerate(levels)
+    ]
 
 
 def _bars(labels: list[str], counts: Integers) -> list[Bar]:

@@ -1,23 +1,24 @@
 """Gathers what a page shows, and writes it. The templates escape all text."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
 import numpy as np
-from numpy.typing import ArrayLike
 
+from resonart._meta.agglomerative import AgglomerativeART
 from resonart._meta.vigilance import Trial
 from resonart._models.clusterer import Clusterer
 from resonart._persistence.atomic import replacing
 from resonart._types import Data, FilePath, Floats, Integers
 from resonart._version import __version__
-from resonart.report.charts import cluster_map, curve, match_histogram, size_histogram
+from resonart.report.charts import cluster_map, curve, level_bars, match_histogram, size_histogram
 from resonart.report.portraits import Portraits
+from resonart.report.summary import Summary
 
 #: These keep a page to a few megabytes, however many rows there are.
-SHOWN_CLUSTERS, SHOWN_MEMBERS, WORST_ROWS, MAPPED_CLUSTERS = 20, 4, 15, 500
+SHOWN_MEMBERS, WORST_ROWS, MAPPED_CLUSTERS = 4, 15, 500
 
 
 def write_report(
@@ -25,86 +26,84 @@ def write_report(
     X: Data,
     path: FilePath,
     *,
-    labels: ArrayLike | None = None,
-    ids: Iterable[Any] | None = None,
-    feature_names: Sequence[str] | None = None,
-    smiles: Iterable[str] | None = None,
     radius: int | None = 2,
     image_shape: Sequence[int] | None = None,
+    **about: Any,
 ) -> None:
     """Writes one HTML page about how a fitted clusterer groups X.
 
     Parameters
     ----------
-    labels : array of int, optional
-        By default ``model.predict(X)``.
-    ids : iterable, optional
-        One for each row, to name it by. By default its number.
-    feature_names : sequence of str, optional
-        By default the frame's column names.
-    smiles : iterable of str, optional
-        One for each row, to draw it as a molecule. If X holds Morgan fingerprints of that
-        `radius`, the atoms behind each template's bits are marked.
+    radius : int or None
+        Of X's Morgan fingerprints, so that the atoms behind a template's bits are marked.
     image_shape : (height, width) or (height, width, 3), optional
         To draw rows and prototypes as pictures.
+    labels, ids, outcome, smiles, sentences, feature_names
+        As for ``Summary``.
     """
-    if not isinstance(model, Clusterer):
-        raise TypeError(f"a report is about a clusterer, not {type(model).__name__}")
-    matrix, vigilance = model.check_input(X), model.settings().vigilance
-    assigned: Integers = model.predict(matrix) if labels is None else np.asarray(labels)
-    matches = model.match_samples(matrix, assigned)
-    has_cluster = assigned >= 0
-    clusters, sizes = np.unique(assigned[has_cluster], return_counts=True)
-    by_size = np.argsort(-sizes, kind="stable")
-    members = {
-        int(label): _best_first(assigned == label, matches)
-        for label in clusters[by_size[:SHOWN_CLUSTERS]]
-    }
-    # Rows without a cluster fit worst of all, but must not crowd out the others.
-    worst = [*np.flatnonzero(~has_cluster)[: WORST_ROWS // 3], *_best_first(has_cluster, -matches)][
-        :WORST_ROWS
-    ]
-    shown = {int(row) for rows in members.values() for row in rows[:SHOWN_MEMBERS]} | set(
-        map(int, worst)
+    write_page(Summary(model, X, **about), path, radius, image_shape)
+
+
+def write_page(
+    summary: Summary, path: FilePath, radius: int | None, image_shape: Sequence[int] | None
+) -> None:
+    model, matches, sizes, outcomes = (
+        summary.model,
+        summary.matches,
+        summary.sizes,
+        summary.outcomes,
     )
-    names = _picked("ids", range(matrix.count) if ids is None else ids, shown, matrix.count)
-    molecules = None if smiles is None else _picked("smiles", smiles, shown, matrix.count)
-    portraits = Portraits(model, matrix, feature_names, molecules, radius, image_shape)
+    has_cluster, vigilance = summary.labels >= 0, model.settings().vigilance
+    portraits = Portraits(summary, radius, image_shape)
 
     def row_entry(row: int) -> dict[str, Any]:
-        label = int(assigned[row])
-        return {
-            "id": names[row],
-            "label": label,
+        entry = {
+            "id": summary.ids[row].as_py(),
+            "label": summary.labels[row],
             "match": matches[row],
-            "portrait": portraits.of_row(row, label),
+        }
+        return entry | {"portrait": portraits.of_row(row)}
+
+    def cluster_entry(place: int) -> dict[str, Any]:
+        rows, first = _best_first(summary.places == place, matches), summary.representatives[place]
+        rows = np.append(first, rows[rows != first])
+        return {
+            "label": summary.clusters[place],
+            "name": portraits.name_of(place),
+            "size": len(rows),
+            "mean_match": matches[rows].mean(),
+            "outcome": outcomes and (outcomes.values[place], outcomes.q_values[place]),
+            "portrait": portraits.of_cluster(place, rows),
+            "members": list(map(row_entry, rows[:SHOWN_MEMBERS].tolist())),
         }
 
-    mapped = by_size[:MAPPED_CLUSTERS]
+    # Rows without a cluster fit worst of all, but must not crowd out the others.
+    worst = [
+        *np.flatnonzero(~has_cluster)[: WORST_ROWS // 3],
+        *_best_first(has_cluster, -matches)[:WORST_ROWS],
+    ]
+    enriched = set(outcomes.enriched.tolist()) if outcomes else set()
+    mapped = np.argsort(-sizes, kind="stable")[:MAPPED_CLUSTERS]
+    labels = summary.clusters[mapped]
     _write(
         "report.html",
         path,
         network=type(model).__name__,
         vigilance=vigilance,
-        rows=matrix.count,
-        features=matrix.width,
+        rows=summary.matrix.count,
+        features=len(summary.names or range(summary.matrix.width)),
         sizes=sizes,
         unlabelled=int((~has_cluster).sum()),
         mean_match=matches[has_cluster].mean() if len(sizes) else math.nan,
         size_chart=size_histogram(sizes),
         match_chart=match_histogram(matches[has_cluster], vigilance),
-        dots=cluster_map(portraits.points(clusters[mapped]), clusters[mapped], sizes[mapped]),
-        clusters=[
-            {
-                "label": label,
-                "size": len(rows),
-                "mean_match": matches[rows].mean(),
-                "portrait": portraits.of_cluster(label, rows),
-                "members": [row_entry(row) for row in rows[:SHOWN_MEMBERS].tolist()],
-            }
-            for label, rows in members.items()
-        ],
-        worst=[row_entry(int(row)) for row in worst],
+        level_chart=level_bars(model.levels_) if isinstance(model, AgglomerativeART) else [],
+        dots=cluster_map(portraits.points(labels), labels, sizes[mapped]),
+        shown=set(summary.clusters[summary.shown].tolist()),
+        outcomes=outcomes,
+        enriched=[cluster_entry(place) for place in summary.shown if place in enriched],
+        clusters=[cluster_entry(place) for place in summary.shown if place not in enriched],
+        worst=[row_entry(int(row)) for row in worst[:WORST_ROWS]],
     )
 
 
@@ -128,16 +127,6 @@ def write_sweep_report(sweep: Sequence[Trial], path: FilePath) -> None:
 def _best_first(is_chosen: Any, matches: Floats) -> Integers:
     rows = np.flatnonzero(is_chosen)
     return rows[np.argsort(-matches[rows], kind="stable")]
-
-
-def _picked(name: str, texts: Iterable[Any], rows: set[int], count: int) -> dict[int, str]:
-    picked, row = {}, -1
-    for row, text in enumerate(texts):
-        if row in rows:
-            picked[row] = str(text)
-    if row + 1 != count:
-        raise ValueError(f"X has {count} rows, but {name} has {row + 1}")
-    return picked
 
 
 def _write(template: str, path: FilePath, **contents: Any) -> None:

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -26,19 +26,29 @@ def draw_image(pixels: Floats, shape: Sequence[int]) -> str:
     return _data_uri("image/png", png.getvalue())
 
 
-def draw_molecule(smiles: str, bits: set[int], radius: int | None, n_bits: int) -> str | None:
-    """Marks the atoms whose surroundings, beyond the atom alone, set any of `bits`."""
-    parsed = molecule(smiles)
+def draw_molecule(
+    smiles: str, core: str, bits: Collection[int] = (), radius: int | None = None, n_bits: int = 1
+) -> str | None:
+    """Turned so that `core`, a SMARTS, always lies the same way. With a radius, it marks the atoms
+    whose surroundings, beyond the atom alone, set any of `bits`.
+    """
+    parsed, atoms = molecule(smiles), []
     if parsed is None or parsed.GetNumAtoms() > MOST_ATOMS:
         return None
-    origins = import_extra("rdkit.Chem.rdFingerprintGenerator", "smiles").AdditionalOutput()
-    origins.AllocateBitInfoMap()
-    bits, radius = (set(), 0) if radius is None else (bits, radius)
-    generator("morgan", radius, n_bits).GetFingerprint(parsed, additionalOutput=origins)
-    sources = (
-        source for bit, found in origins.GetBitInfoMap().items() if bit in bits for source in found
-    )
-    atoms = sorted({atom for atom, reach in sources if reach >= min(radius, 1)})
+    if core:
+        depictor = import_extra("rdkit.Chem.rdDepictor", "smiles")
+        depictor.Compute2DCoords(
+            pattern := import_extra("rdkit.Chem", "smiles").MolFromSmarts(core)
+        )
+        depictor.GenerateDepictionMatching2DStructure(parsed, pattern, acceptFailure=True)
+    if radius is not None:
+        origins = import_extra("rdkit.Chem.rdFingerprintGenerator", "smiles").AdditionalOutput()
+        origins.AllocateBitInfoMap()
+        generator("morgan", radius, n_bits).GetFingerprint(parsed, additionalOutput=origins)
+        sources = (
+            at for bit, found in origins.GetBitInfoMap().items() if bit in bits for at in found
+        )
+        atoms = sorted({atom for atom, reach in sources if reach >= min(radius, 1)})
     canvas = import_extra("rdkit.Chem.Draw.rdMolDraw2D", "smiles").MolDraw2DSVG(200, 150)
     canvas.DrawMolecule(parsed, highlightAtoms=atoms)
     canvas.FinishDrawing()

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -39,6 +40,8 @@ struct Query {
     double vigilance = -kInfinity;
     std::size_t count = 1;
     bool one_per_cluster = false;
+    /// If given, row i meets only the categories whose id is above this plus i.
+    std::optional<Label> own_id{};
 };
 
 /// Takes one row's answer, best first. It is called from several threads, and not for a blank row.
@@ -92,6 +95,10 @@ class AnyNetwork {
     /// One pass. With a `cache`, `labels` must still hold what the pass before wrote.
     virtual PassReport present(const Rows& rows, const PassOptions& options, Workers& workers,
                                Label* labels, CandidateCache* cache) = 0;
+
+    /// Replaces the categories by one for each row that is not blank, with the row's number as its
+    /// id. `vigilance` is what the queries will ask.
+    virtual void memorise(const Rows& rows, double vigilance, const Workers& workers) = 0;
 
     virtual void query(const Rows& rows, const Query& query, Workers& workers,
                        const TakeAnswer& take) const = 0;

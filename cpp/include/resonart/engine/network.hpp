@@ -46,6 +46,22 @@ class Network final : public AnyNetwork {
         }
     }
 
+    void memorise(const Rows& rows, double vigilance, const Workers& workers) override {
+        Rule filled = memory_.reduced_to({}).rule();
+        const auto count = static_cast<Label>(rows.count());
+        CategoryTable table{{}, count, count};
+        Input input;
+        for (Label row = 0; row < count; ++row) {
+            stop_if_cancelled();
+            if (filled.encode(rows, row, input)) {
+                filled.commit(input);
+                table.records.push_back({row, 1, row + 1, row, kNoClass, row});
+            }
+        }
+        memory_ = LongTermMemory<Rule>(std::move(filled), std::move(table));
+        memory_.adapt_screen(vigilance, workers);
+    }
+
     void query(const Rows& rows, const Query& query, Workers& workers,
                const TakeAnswer& take) const override {
         run_query(memory_, rows, query, workers, take);

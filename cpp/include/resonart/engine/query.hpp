@@ -20,7 +20,13 @@ class BestCategories {
     using Candidate = Node<typename Rule::Choice>;
 
     void open(const LongTermMemory<Rule>& memory, const typename Rule::Input& input,
-              const Query& query, const MapField& map_field) {
+              const Query& query, const MapField& map_field, std::size_t row) {
+        const auto& records = memory.categories().records;
+        const auto is_earlier = [&](const CategoryRecord& at) {
+            return query.own_id && at.id <= *query.own_id + static_cast<Label>(row);
+        };
+        first_ = static_cast<Category>(
+            std::partition_point(records.begin(), records.end(), is_earlier) - records.begin());
         memory_ = &memory;
         input_ = &input;
         query_ = &query;
@@ -38,7 +44,7 @@ class BestCategories {
         return is_full() && !query_->ranks_by_match ? static_cast<double>(heap_[0].choice)
                                                     : -kInfinity;
     }
-    static Category first() { return 0; }
+    [[nodiscard]] Category first() const { return first_; }
 
     bool offer(Candidate node) {
         if (!node.exact && is_wanted(node)) {
@@ -108,6 +114,7 @@ class BestCategories {
     const typename Rule::Input* input_ = nullptr;
     const Query* query_ = nullptr;
     MapField map_field_;
+    Category first_ = 0;
     double vigilance_ = 0.0;
     std::vector<Candidate> heap_;
 };
@@ -125,7 +132,7 @@ void run_query(const LongTermMemory<Rule>& memory, const Rows& rows, const Query
         const std::size_t count = std::min(planned, rows.count() - begin);
         block.encode(memory.rule(), rows, begin, count, workers, [&](std::size_t row) {
             block.sink(row).open(memory, block.input(row), query,
-                                 MapField::of(rows, begin + row, memory.categories()));
+                                 MapField::of(rows, begin + row, memory.categories()), begin + row);
         });
         loop.screen(workers, [&](std::size_t row) {
             thread_local std::vector<Node<double>> best;

@@ -24,9 +24,9 @@ class Art1 : public Art1Equations<Table<Word>> {
         [[nodiscard]] const Word* data() const { return words.data(); }
     };
 
-    explicit Art1(std::size_t width, double l = 2.0, bool is_symmetric = false)
+    explicit Art1(std::size_t width, double l = 2.0, Art1Match match = Art1Match::kOfInput)
         : Art1Equations(width, divide_up(width, 8), Storage(divide_up(width, kWordBits)), l,
-                        is_symmetric) {}
+                        match) {}
 
     void restore(Storage templates, NamedArrays arrays) {
         sizes_.resize(templates.size());

@@ -43,6 +43,10 @@ inline std::uint32_t least_overlap(std::uint32_t input_size, double vigilance) {
     return needed;
 }
 
+/// What the overlap is a share of: the input; the larger of it and the category's largest member,
+/// as agglomeration has it; or their union, which for a category of one row is Tanimoto's.
+enum class Art1Match : std::uint8_t { kOfInput, kOfLarger, kOfUnion };
+
 template <class Storage>
 class Art1Equations : public RuleBase<Storage> {
    public:
@@ -58,10 +62,13 @@ class Art1Equations : public RuleBase<Storage> {
         return {l_minus_one_, overlap, template_size};
     }
 
-    /// A symmetric network, which agglomeration leaves, holds its largest member to the match too.
     [[nodiscard]] double match(std::uint32_t overlap, std::uint32_t input_size, Category at) const {
         const double size = input_size;
-        return overlap / (is_symmetric() ? std::max(size, this->arrays_[0].values[at]) : size);
+        if (!is_symmetric()) {
+            return overlap / size;
+        }
+        const double largest = this->arrays_[0].values[at];
+        return overlap / (is_of_union_ ? size + largest - overlap : std::max(size, largest));
     }
 
     /// For a choice that must also reach `bar`. At best the template is all overlap.
@@ -80,10 +87,12 @@ class Art1Equations : public RuleBase<Storage> {
 
    protected:
     Art1Equations(std::size_t width, std::size_t row_bytes, Storage empty, double l,
-                  bool is_symmetric)
-        : RuleBase<Storage>(width, row_bytes, std::move(empty),
-                            NamedArrays(is_symmetric ? 1 : 0, {"largest_members", {}})),
-          l_minus_one_(l - 1.0) {}
+                  Art1Match match)
+        : RuleBase<Storage>(
+              width, row_bytes, std::move(empty),
+              NamedArrays(match == Art1Match::kOfInput ? 0 : 1, {"largest_members", {}})),
+          l_minus_one_(l - 1.0),
+          is_of_union_(match == Art1Match::kOfUnion) {}
 
     /// Returns whether the category's largest member grew.
     bool note_member(Category category, double size) {
@@ -110,6 +119,7 @@ class Art1Equations : public RuleBase<Storage> {
     [[nodiscard]] bool is_symmetric() const { return !this->arrays_.empty(); }
 
     double l_minus_one_;
+    bool is_of_union_;
 };
 
 }  // namespace resonart

@@ -26,8 +26,8 @@ class SparseArt1 : public Art1Equations<SparseTable> {
     };
 
     /// A typical basket takes 128 bytes.
-    explicit SparseArt1(std::size_t width, double l = 2.0, bool is_symmetric = false)
-        : Art1Equations(width, 128, {}, l, is_symmetric) {}
+    explicit SparseArt1(std::size_t width, double l = 2.0, Art1Match match = Art1Match::kOfInput)
+        : Art1Equations(width, 128, {}, l, match) {}
 
     void restore(Storage templates, NamedArrays arrays) {
         summaries_.resize(templates.size());

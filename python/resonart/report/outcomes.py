@@ -1,0 +1,59 @@
+"""Each cluster's rate or mean of an outcome, tested against the other rows'."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from resonart._types import Floats, Integers
+
+#: The false discovery rate at which a cluster counts as enriched.
+DISCOVERY_RATE = 0.05
+
+
+class Outcomes(NamedTuple):
+    #: "rate" or "mean".
+    name: str
+    overall: float
+    values: Floats
+    p_values: Floats
+    q_values: Floats
+
+    @property
+    def enriched(self) -> Integers:
+        """The places of the clusters that lie above the rest, the surest first."""
+        places = np.flatnonzero((self.q_values < DISCOVERY_RATE) & (self.values > self.overall))
+        return places[np.argsort(self.p_values[places], kind="stable")]
+
+
+def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
+    """`places` has each row's cluster, or -1. Rows whose outcome is NaN take no part.
+
+    Zeros and ones get Fisher's exact test, for a higher rate. Other numbers get Wilcoxon's rank-sum
+    test, for either side. Benjamini and Hochberg's correction gives the q values.
+    """
+    values = np.asarray(outcome, np.float64)
+    if values.shape != places.shape or np.isinf(values).any() or np.isnan(values).all():
+        raise ValueError(
+            f"outcome must have a finite number, or NaN, for each of {len(places)} rows"
+        )
+    values, places = values[is_known := ~np.isnan(values)], places[is_known] + 1
+
+    def summed(weights: Any) -> Floats:
+        return np.bincount(places, weights, clusters + 1)[1:].astype(np.float64)
+
+    counts, sums, total = summed(None), summed(values), len(values)
+    if is_rate := bool(((values == 0) | (values == 1)).all()):
+        cases, where = np.unique(counts + 1j * sums, return_inverse=True)
+        p_values = stats.hypergeom.sf(cases.imag - 1, total, values.sum(), cases.real)[where]
+    else:
+        ranks = stats.rankdata(values) - (total + 1) / 2
+        variances = counts * (total - counts) / max(total - 1, 1) * ranks.var()
+        p_values = 2 * stats.norm.sf(np.abs(summed(ranks)) / np.sqrt(np.maximum(variances, 1e-300)))
+    p_values, q_values = (
+        np.where(counts > 0, np.minimum(p_values, 1), np.nan),
+        np.full(clusters, np.nan),
+    )
+    q_values[counts > 0] = stats.false_discovery_control(p_values[counts > 0])
+    means = sums / np.where(counts > 0, counts, np.nan)
+    return Outcomes("rate" if is_rate else "mean", float(values.mean()), means, p_values, q_values)

@@ -1,0 +1,157 @@
+"""A row for each cluster: its size, its representative, a description and any outcome."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from resonart._engine.matrix import sparse_rows
+from resonart._models.clusterer import Clusterer
+from resonart._models.descriptions import Centres, NameOf, Sets
+from resonart._types import Data, Floats, Integers
+from resonart.report import wording
+from resonart.report.outcomes import compare_outcomes
+
+SHOWN_CLUSTERS = 20
+
+
+class Summary:
+    """How a fitted clusterer groups X. ``table`` has a row for each cluster.
+
+    Parameters
+    ----------
+    labels : array of int, optional
+        By default ``model.predict(X)``. For the rows that it was fitted on, give ``labels_``.
+    ids : iterable, optional
+        One for each row, to name it by. By default its number.
+    outcome : array of numbers, optional
+        One for each row, or NaN. Each cluster gets its rate, if they are 0 and 1, or its mean.
+    smiles, sentences : iterable of str, optional
+        One for each row, to describe clusters by a common substructure or by keywords.
+    feature_names : sequence of str, optional
+        By default the frame's column names.
+
+    Examples
+    --------
+    >>> from resonart import ART1
+    >>> baskets = [{"ham", "egg"}, {"tea"}, {"egg", "ham", "jam"}]
+    >>> Summary(ART1(0.6).fit(baskets), baskets).table.to_pylist()[0]
+    {'cluster': 0, 'size': 2, 'representative': '0', 'description': 'egg, ham'}
+    """
+
+    def __init__(
+        self,
+        model: Clusterer,
+        X: Data,
+        *,
+        labels: ArrayLike | None = None,
+        ids: Iterable[Any] | None = None,
+        outcome: ArrayLike | None = None,
+        smiles: Iterable[str] | None = None,
+        sentences: Iterable[str] | None = None,
+        feature_names: Sequence[str] | None = None,
+    ) -> None:
+        if not isinstance(model, Clusterer):
+            raise TypeError(f"a summary is of a clusterer, not {type(model).__name__}")
+        self.model, self.matrix = model, model.check_input(X)
+        self.labels: Integers = model.predict(self.matrix) if labels is None else np.asarray(labels)
+        self.ids = self._texts("ids", np.arange(self.matrix.count) if ids is None else ids)
+        self.smiles, self.sentences = (
+            self._texts("smiles", smiles),
+            self._texts("sentences", sentences),
+        )
+        if feature_names is not None and len(feature_names) != self.matrix.width:
+            width = self.matrix.width
+            raise ValueError(f"X has {width} features, but feature_names has {len(feature_names)}")
+        layout = model.layout_
+        self.names = feature_names or (layout.columns and layout.columns.labels)
+        self.names = self.names or (layout.tokens and list(layout.tokens)) or None
+        self.show: wording.ShowValue = lambda _, value: f"{value:.4g}"
+        counts = np.bincount(self.labels + 1)[1:]
+        self.clusters = np.flatnonzero(counts)
+        self.sizes = counts[self.clusters]
+        #: Each row's place in `clusters`, or -1.
+        self.places = np.append(np.cumsum(counts > 0) - 1, -1)[self.labels]
+        self.outcomes = (
+            None if outcome is None else compare_outcomes(outcome, self.places, len(self.sizes))
+        )
+
+    @property
+    def table(self) -> pa.Table:
+        """``table.to_pandas()`` makes it a frame."""
+        columns = {"cluster": self.clusters, "size": self.sizes}
+        columns["representative"] = self.ids.take(self.representatives)
+        columns["description"] = pa.array(self.descriptions, pa.string())
+        if found := self.outcomes:
+            numbers = {
+                found.name: found.values,
+                "p_value": found.p_values,
+                "q_value": found.q_values,
+            }
+            columns |= {
+                name: pa.array(values, from_pandas=True) for name, values in numbers.items()
+            }
+        return pa.table(columns)
+
+    @cached_property
+    def matches(self) -> Floats:
+        return self.model.match_samples(self.matrix, self.labels)
+
+    @cached_property
+    def representatives(self) -> Integers:
+        """Each cluster's most central row: the model's own, if these are the rows of its fit."""
+        model, count = self.model, self.matrix.count
+        if model.n_samples_seen_ == count and np.array_equal(model.labels_, self.labels):
+            rows = model.representatives_[np.searchsorted(model.cluster_ids_, self.clusters)]
+            if (rows >= 0).all():
+                return rows
+        best_first = np.lexsort((-self.matches, self.places))
+        return best_first[np.searchsorted(self.places[best_first], np.arange(len(self.sizes)))]
+
+    @cached_property
+    def shown(self) -> list[int]:
+        """The places of the clusters that a report shows: the enriched, and then the largest."""
+        enriched: Any = self.outcomes.enriched[: 5 * SHOWN_CLUSTERS] if self.outcomes else []
+        largest = np.argsort(-self.sizes, kind="stable")[:SHOWN_CLUSTERS]
+        return list(dict.fromkeys(map(int, [*enriched, *largest])))
+
+    @cached_property
+    def cores(self) -> dict[int, str]:
+        """For each cluster of molecules that is shown, a substructure that its members share."""
+        cores = {}
+        for place in self.shown if self.smiles else []:
+            rows = np.flatnonzero(self.places == place)
+            spread = rows[:: -(-len(rows) // wording.MOST_MOLECULES)]
+            cores[place] = wording.common_substructure(self.smiles.take(spread).to_pylist())
+        return cores
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        description, count = self.model.description_, len(self.sizes)
+        name_of: NameOf = self.names.__getitem__ if self.names else "x{}".format
+        if self.sentences:
+            return wording.keywords(self.sentences.to_pylist(), self.places, count)
+        if isinstance(description, Centres):
+            return wording.telling_columns(
+                self.matrix.values, self.places, count, name_of, self.show
+            )
+        prototypes = description.centres[np.searchsorted(description.ids, self.clusters)]
+        if isinstance(description, Sets):
+            texts = wording.shared_items(prototypes, name_of if self.names else None)
+        elif self.names:
+            texts = wording.heaviest_terms(sparse_rows(prototypes), name_of, wording.MOST_KEYWORDS)
+        else:
+            texts = [""] * count  # An embedding's coordinates say nothing.
+        return [self.cores.get(place) or text for place, text in enumerate(texts)]
+
+    def _texts(self, name: str, texts: Any) -> Any:
+        if isinstance(texts, np.ndarray) and texts.dtype.kind in "iu":
+            texts = pa.array(texts).cast(pa.string())
+        elif texts is not None and not isinstance(texts, pa.ChunkedArray):
+            texts = pa.array(map(str, texts), pa.string())
+        if texts is not None and len(texts) != self.matrix.count:
+            raise ValueError(f"X has {self.matrix.count} rows, but {name} has {len(texts)}")
+        return texts

@@ -1,0 +1,100 @@
+"""Each cluster in a few words: its shared items, its keywords, its columns or its substructure."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+
+from resonart._engine.matrix import dense_floats, sparse_rows
+from resonart._extras import import_extra
+from resonart._models.descriptions import NameOf
+from resonart._types import Floats, Integers
+from resonart.files.molecules import molecule
+
+MOST_ITEMS, MOST_KEYWORDS, MOST_COLUMNS, MOST_MOLECULES = 8, 5, 3, 40
+
+#: Words a value of a feature.
+ShowValue = Callable[[int, float], str]
+
+
+def membership(places: Integers, clusters: int) -> Any:
+    """A column for each row, with a 1 at its cluster."""
+    entries = np.ones(np.count_nonzero(places >= 0)), places[places >= 0]
+    starts = np.append(0, np.cumsum(places >= 0))
+    return sparse.csc_array((*entries, starts), (clusters, len(places)))
+
+
+def heaviest_terms(weights: Any, name_of: NameOf, most: int) -> list[str]:
+    """Of each row of a CSR matrix."""
+    rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+    features = weights.indices[np.lexsort((weights.indices, -weights.data, rows))].tolist()
+    ends = zip(weights.indptr[:-1].tolist(), weights.indptr[1:].tolist(), strict=True)
+    return [
+        ", ".join(map(name_of, features[start : min(end, start + most)])) for start, end in ends
+    ]
+
+
+def shared_items(templates: Any, name_of: NameOf | None) -> list[str]:
+    if name_of is not None:
+        return heaviest_terms(sparse_rows(templates).astype(float), name_of, MOST_ITEMS)
+    is_listed = sparse.issparse(templates)
+    sizes = np.diff(templates.indptr) if is_listed else np.bitwise_count(templates.data).sum(axis=1)
+    return [f"{size} shared bit{'s' * (size != 1)}" for size in sizes.tolist()]
+
+
+def keywords(sentences: Iterable[str], places: Integers, clusters: int) -> list[str]:
+    """The words that many of a cluster's sentences have, and few of the others."""
+    vectorizer = CountVectorizer(stop_words="english", binary=True)
+    try:
+        words = sparse.csr_array(vectorizer.fit_transform(sentences))
+    except ValueError:  # They have none.
+        return [""] * clusters
+    weights = sparse.csr_array(membership(places, clusters) @ words)
+    weights.data *= np.log1p(len(places) / words.sum(axis=0))[weights.indices]
+    return heaviest_terms(weights, vectorizer.get_feature_names_out().item, MOST_KEYWORDS)
+
+
+def telling_columns(
+    values: Any, places: Integers, clusters: int, name_of: NameOf, show: ShowValue
+) -> list[str]:
+    """Those whose mean lies half a standard deviation or more from that of all rows."""
+    count, width = values.shape
+    origin, step = dense_floats(values[:1])[0], max(2**21 // width, 1)
+    sums, total, squares = np.zeros((clusters, width)), np.zeros(width), np.zeros(width)
+    is_binary = np.ones(width, bool)
+    for at in range(0, count, step):
+        block = dense_floats(values[at : at + step])
+        if is_binary.any():
+            is_binary &= ((block == 0) | (block == 1)).all(axis=0)
+        block = block - origin
+        sums += membership(places[at : at + step], clusters) @ block
+        total, squares = total + block.sum(axis=0), squares + np.einsum("ij,ij->j", block, block)
+    means: Floats = sums / np.bincount(places + 1, minlength=clusters + 1)[1:, None]
+    deviations = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 1e-300))
+    gaps = (means - total / count) / deviations
+
+    def worded(cluster: int, at: int) -> str:
+        mean, is_high = means[cluster, at] + origin[at], gaps[cluster, at] > 0
+        if is_binary[at]:
+            return (
+                f"{name_of(at)} ({mean:.0%})" if is_high else f"not {name_of(at)} ({1 - mean:.0%})"
+            )
+        return f"{'high' if is_high else 'low'} {name_of(at)} ({show(at, mean)})"
+
+    widest = np.argsort(-np.abs(gaps), axis=1, kind="stable")[:, :MOST_COLUMNS].tolist()
+    return [
+        ", ".join(worded(cluster, at) for at in columns if abs(gaps[cluster, at]) >= 0.5)
+        or "near the average"
+        for cluster, columns in enumerate(widest)
+    ]
+
+
+def common_substructure(smiles: list[str]) -> str:
+    """As SMARTS: the largest that RDKit finds in a second. Empty if there is none."""
+    search = import_extra("rdkit.Chem.rdFMCS", "smiles").FindMCS
+    if not (molecules := [parsed for parsed in map(molecule, smiles) if parsed is not None]):
+        return ""
+    options = {"timeout": 1, "ringMatchesRingOnly": True, "completeRingsOnly": True}
+    return str(search(molecules * (1 + (len(molecules) == 1)), **options).smartsString)

@@ -1,0 +1,117 @@
+"""Summaries, outcomes, kept columns and outliers."""
+
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from commands import column_of, refusal, run, table_of, written
+from numpy.testing import assert_allclose
+from rdkit import Chem
+from resonart import ART1, ART2A, ART2AE, AgglomerativeART, FuzzyART, HypersphereART, load
+from resonart.report import Summary
+from scipy import stats
+
+pytestmark = pytest.mark.usefixtures("in_a_new_folder")
+NCI = Path(__file__).parents[1] / "examples" / "nci.smi"
+
+
+def summary_of(*arguments):
+    run("cluster", *arguments, "--summary", "summary.csv")
+    return pd.read_csv("summary.csv")
+
+
+def test_descriptions_are_in_the_users_terms():
+    table = written("a.csv", "id,age,pet\na,70,cat\nb,72,cat\nc,74,cat\nd,20,dog\ne,22,dog\n")
+    assert summary_of(table, "--one-hot", "--clusters", 2).to_numpy().tolist()[0] == [
+        0,
+        3,
+        "b",
+        "pet=cat (100%), not pet=dog (100%), high age (about 72)",
+    ]
+    baskets = written("a.txt", "egg,ham\nham,egg,jam\ntea\n")
+    assert summary_of(baskets, "--format", "items")["description"].tolist() == ["egg, ham", "tea"]
+    sentences = ["my parcel is late", "a lost parcel", "reset the password", "password forgotten"]
+    X = np.repeat(np.eye(2), 2, axis=0)
+    words = Summary(ART2A().fit(X), X, sentences=sentences).descriptions
+    assert words == ["parcel, late, lost", "password, forgotten, reset"]
+
+
+def test_molecules_share_their_substructure_and_go_out_as_sdf():
+    lines = NCI.read_text().splitlines(keepends=True)[:150]
+    summary = summary_of(written("a.smi", "".join(lines)), "-o", "out.sdf", "--keep-columns")
+    molecules = list(Chem.SDMolSupplier("out.sdf"))
+    assert [at.GetProp("_Name") for at in molecules] == [line.split()[1] for line in lines]
+    members = [at for at in molecules if at.GetProp("cluster") == "0"]
+    core = Chem.MolFromSmarts(summary["description"][0])
+    assert core.GetNumAtoms() > 3
+    assert [at.HasSubstructMatch(core) for at in members] == [True] * summary["size"][0]
+    chosen = [at.GetProp("id") for at in members if at.GetProp("is_representative") == "1"]
+    assert chosen == [summary["representative"][0]]
+    assert "an SDF takes molecules" in refusal(
+        "cluster", written("a.csv", "x\n1.5\n"), "-o", "a.sdf"
+    )
+
+
+def test_kept_columns_stay_as_they_were_and_text_stays_text():
+    rows = 'id,smiles,cluster,zip,mw\n=1+1,CCO,"a\n\n$$$$",007,46.07\nb,CCO,,012,-1e3\n'
+    result = run("cluster", written("a.csv", rows), "--keep-columns")
+    assert table_of(result)[0][:6] == ["id", "smiles", "input_cluster", "zip", "mw", "cluster"]
+    assert table_of(result)[2] == ["b", "CCO", "", "012", "-1e3", "0", "1", "2", "0"]
+    run("cluster", "a.csv", "--keep-columns", "-o", "out.xlsx")
+    cells = openpyxl.load_workbook("out.xlsx").active[2]
+    assert [(cells[at].value, cells[at].data_type) for at in (0, 3, 4)] == [
+        ("=1+1", "s"),
+        ("007", "s"),
+        (46.07, "n"),
+    ]
+    run("cluster", "a.csv", "--keep-columns", "-o", "out.sdf")
+    assert [at.GetProp("zip") for at in Chem.SDMolSupplier("out.sdf")] == ["007", "012"]
+
+
+def test_outcomes_are_tested_and_lead_the_report():
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [100, 80, 20])
+    is_active, level = rng.random(200) < np.array([0.1, 0.1, 0.8])[groups], rng.normal(groups)
+    frame = pd.DataFrame({"x": 10 * groups + rng.random(200), "level": level})
+    frame.assign(result=np.where(is_active, "Active", "inactive")).to_csv("a.csv", index=False)
+    rates = summary_of("a.csv", "--ignore", "level", "--outcome", "result", "--report", "a.html")
+    exact = [
+        stats.fisher_exact(pd.crosstab(groups == at, is_active), "greater").pvalue
+        for at in range(3)
+    ]
+    assert_allclose(rates["rate"], [is_active[groups == at].mean() for at in range(3)])
+    assert_allclose(rates["q_value"], stats.false_discovery_control(exact))
+    page = Path("a.html").read_text()
+    assert page.index('id="cluster-2"') < page.index("Levels") < page.index('id="cluster-0"')
+    assert "Cluster 2: high x (about 20" in page
+    means = summary_of("a.csv", "--ignore", "result", "--outcome", "level")
+    ranked = stats.ranksums(level[groups == 1], level[groups != 1])
+    assert means["p_value"][1] == pytest.approx(ranked.pvalue)
+    three = written("b.csv", "x,y\n1.5,a\n2.5,b\n3.5,c\n")
+    assert "one of two words" in refusal("cluster", three, "--outcome", "y")
+
+
+@pytest.mark.parametrize(
+    "model", [ART2AE(), FuzzyART(), HypersphereART(), AgglomerativeART(ART2AE())]
+)
+def test_learned_oddities_are_still_outliers(model):
+    X = np.vstack([np.random.default_rng(0).normal(size=(300, 3)), np.full((6, 3), 9)])
+    scores = model.fit(X).outlier_scores(X)
+    assert scores[300:].min() > scores[:300].max()
+
+
+def test_a_set_that_shares_nothing_is_an_outlier():
+    sets = [{"a", "b"}] * 9 + [{"c"}]
+    assert ART1().fit(sets).outlier_scores(sets).tolist() == [0] * 9 + [0.5]
+
+
+def test_outliers_and_nearest_clusters_on_the_command_line():
+    np.save("a.npy", X := np.random.default_rng(0).normal(size=(60, 3)))
+    result = run("cluster", "a.npy", "--outliers", "--clusters", 4, "--save", "m.art")
+    scores = list(map(float, column_of(result, "outlier_score")))
+    assert scores == load("m.art").outlier_scores(X).tolist()
+    top = run("predict", "m.art", "a.npy", "--top", 2)
+    assert (
+        list(map(int, column_of(top, "cluster"))) == load("m.art").nearest(X, 2)[0].ravel().tolist()
+    )
