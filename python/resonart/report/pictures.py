@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -52,7 +53,9 @@ def draw_molecule(
     canvas = import_extra("rdkit.Chem.Draw.rdMolDraw2D", "smiles").MolDraw2DSVG(200, 150)
     canvas.DrawMolecule(parsed, highlightAtoms=atoms)
     canvas.FinishDrawing()
-    return _data_uri("image/svg+xml", canvas.GetDrawingText().encode())
+    # Half of the text is classes, and styles that are the default.
+    idle = r"class='[^']*'|fill-rule:evenodd;|;stroke-(linecap:butt|linejoin:miter|opacity:1\b)"
+    return _data_uri("image/svg+xml", re.sub(idle, "", canvas.GetDrawingText()).encode())
 
 
 def _data_uri(kind: str, content: bytes) -> str:

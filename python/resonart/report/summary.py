@@ -15,7 +15,7 @@ from resonart._types import Data, Floats, Integers
 from resonart.report import wording
 from resonart.report.outcomes import compare_outcomes
 
-SHOWN_CLUSTERS = 20
+SHOWN_CLUSTERS, SHOWN_ENRICHED = 20, 50
 
 
 class Summary:
@@ -114,7 +114,7 @@ class Summary:
     @cached_property
     def shown(self) -> list[int]:
         """The places of the clusters that a report shows: the enriched, and then the largest."""
-        enriched: Any = self.outcomes.enriched[: 5 * SHOWN_CLUSTERS] if self.outcomes else []
+        enriched: Any = self.outcomes.enriched[:SHOWN_ENRICHED] if self.outcomes else []
         largest = np.argsort(-self.sizes, kind="stable")[:SHOWN_CLUSTERS]
         return list(dict.fromkeys(map(int, [*enriched, *largest])))
 

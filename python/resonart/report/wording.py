@@ -46,7 +46,8 @@ def shared_items(templates: Any, name_of: NameOf | None) -> list[str]:
 
 def keywords(sentences: Iterable[str], places: Integers, clusters: int) -> list[str]:
     """The words that many of a cluster's sentences have, and few of the others."""
-    vectorizer = CountVectorizer(stop_words="english", binary=True)
+    whole_words = r"(?<![\w'\u2019])\w\w+(?![\w'\u2019])"  # No half of "I've" or "didn't".
+    vectorizer = CountVectorizer(stop_words="english", token_pattern=whole_words, binary=True)
     try:
         words = sparse.csr_array(vectorizer.fit_transform(sentences))
     except ValueError:  # They have none.
