@@ -6,16 +6,23 @@ import sys
 import corpora
 import numpy as np
 from bench_command_line import million_row_csv, read_csv
-from measuring import median_seconds
+from measuring import in_a_fresh_process, median_seconds
 from resonart import ART1, ART2AE, AgglomerativeART, similar_pairs
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import normalize
 
 
+def fpsim2_seconds(path):
+    """On two threads it sometimes crashes, which must not end the other benchmarks."""
+    from FPSim2 import FPSim2Engine
+
+    engine = FPSim2Engine(path)
+    return median_seconds(lambda: engine.symmetric_distance_matrix(0.7, n_workers=2), 1)[0]
+
+
 def test_pairs_of_molecules(timed, note, tmp_path):
     import faiss
-    from FPSim2 import FPSim2Engine
     from FPSim2.io import create_db_file
 
     data = corpora.zinc_100k()
@@ -32,9 +39,7 @@ def test_pairs_of_molecules(timed, note, tmp_path):
     molecules = [[text, at] for at, text in enumerate(corpora.moses_smiles("test")[:100_000])]
     settings = {"radius": 2, "fpSize": 2048}
     create_db_file(molecules, path := str(tmp_path / "db.h5"), "smiles", "Morgan", settings)
-    engine = FPSim2Engine(path)
-    peer, _ = median_seconds(lambda: engine.symmetric_distance_matrix(0.7, n_workers=2), 1)
-    note("times FPSim2", peer / seconds)
+    note("times FPSim2", in_a_fresh_process(fpsim2_seconds, path) / seconds)
 
 
 def test_pairs_of_embeddings(timed, note):

@@ -44,7 +44,10 @@ def test_artmap_against_artlib(timed, note):
     coded, coded_test = complement_coded(X / 15), complement_coded(X_test / 15)
     # artlib's own match tracking.
     fitting, model = timed(
-        lambda: ARTMAP(FuzzyART(0.9, bounds=(0, 15)), epsilon=1e-10).partial_fit(X, y), 15
+        lambda: ARTMAP(FuzzyART(0.9, bounds=(0, 15)), epsilon=1e-10, graded=False).partial_fit(
+            X, y
+        ),
+        15,
     )
     predicting, ours = median_seconds(lambda: model.predict(X_test), 15)
     peer_fitting, peer = median_seconds(

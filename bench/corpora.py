@@ -238,6 +238,13 @@ def shuttle():
     return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy(str)
 
 
+def pima():
+    """Pima diabetes (NIDDK), from R's mlbench, with medians for what is missing."""
+    table = mlbench("PimaIndiansDiabetes2", "pima.csv")
+    numbers = table.iloc[:, :-1]
+    return numbers.fillna(numbers.median()).to_numpy(), table.iloc[:, -1].to_numpy(str)
+
+
 def zoo():
     """101 animals (Richard Forsyth), from R's mlbench, and their kinds."""
     table = mlbench("Zoo", "zoo.csv")

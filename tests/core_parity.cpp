@@ -242,6 +242,7 @@ int main() {
     check("art3", tiny, 0.95, {{"learning_rate", 0.1}, {"noise_threshold", 0}, {"max_steps", 9}});
     check("fuzzy_art", wide, 0.8, {{"choice", 0.001}, {"learning_rate", 1}});
     check("fuzzy_art", narrow, 0.8, {{"choice", 1}, {"learning_rate", 0.5}});
+    check("gaussian_art", narrow, 0.8, {{"initial_deviation", 0.5}});
     check("art2ae", wide, 0.8, {{"learning_rate", 0.1}});
     check("art2ae", narrow, 0.88, {{"learning_rate", 0.1}});
     check("hypersphere_art", wide, 0.75,

@@ -11,9 +11,13 @@ from resonart import (
     ART3,
     ARTMAP,
     AgglomerativeART,
+    ARTMAPRegressor,
+    DualVigilance,
     FuzzyART,
+    GaussianART,
     Hierarchy,
     HypersphereART,
+    TopoART,
 )
 from resonart._persistence.parameters import ESTIMATORS
 from samples import noisy_bits, noisy_points
@@ -43,13 +47,17 @@ MODELS = {
     "agglomerative_sets": (AgglomerativeART(ART1(0.6), shard_size=16), BITS),
     "agglomerative_directions": (AgglomerativeART(ART2A(), n_clusters=4), widened(POINTS, 2000)),
     "agglomerative_table": (AgglomerativeART(ART2AE(), shard_size=8), FRAME),
+    "gaussian_art": (GaussianART(0.3), FRAME),
+    "dual_vigilance": (DualVigilance(FuzzyART(0.9), 0.7), FRAME),
+    "topo_art": (TopoART(ART2AE(0.85), min_size=2, period=20), FRAME),
+    "regressor": (ARTMAPRegressor(n_voters=2, random_state=0), FRAME),
     "artmap": (ARTMAP(n_voters=3, random_state=0), FRAME),
     "hierarchy": (Hierarchy(ART1(), [0.3, 0.7]), BITS),
 }
 assert {type(model) for model, _ in MODELS.values()} == set(ESTIMATORS.values())
 CLUSTERERS = [name for name, (model, _) in MODELS.items() if hasattr(model, "nearest")]
 #: The second half brings a new class.
-LABELS = np.array(["b", "c"] * 15 + ["a", "b", "c"] * 10, dtype=object)
+LABELS = np.array(["2", "3"] * 15 + ["1", "2", "3"] * 10, dtype=object)
 
 
 def halfway(name):

@@ -26,8 +26,8 @@ def pair_of(name, X, vigilance, **parameters):
     own = {"bounds": ([-4] * X.shape[1], [4] * X.shape[1])}
     own = own if "bounds" in getattr(resonart, name)().get_params() else {}
     return (
-        module.ARTMAP(getattr(module, name)(vigilance, **own), **parameters)
-        for module in (resonart, reference)
+        module.ARTMAP(getattr(module, name)(vigilance, **own), **parameters, **ungraded)
+        for module, ungraded in [(resonart, {"graded": False}), (reference, {})]
     )
 
 
@@ -73,7 +73,7 @@ def test_two_spirals_take_5_passes_and_25_categories():
     n = np.arange(97)
     arm = (0.4 * (104 - n) / 104 * [np.sin(n * np.pi / 16), np.cos(n * np.pi / 16)]).T
     X, y = np.stack([0.5 - arm, 0.5 + arm], axis=1).reshape(-1, 2), [0, 1] * 97
-    model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6).fit(X, y)
+    model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6, graded=False).fit(X, y)
     assert (model.n_iter_, model.n_categories_, model.score(X, y)) == (5, 25, 1.0)
 
 
@@ -91,7 +91,8 @@ def test_the_circle_in_the_square_is_learned_as_published():
 def test_voters_differ_but_do_not_depend_on_threads():
     X, y = load_digits(return_X_y=True)
     one, three = (
-        ARTMAP(n_voters=5, random_state=0, n_threads=n).fit(X[:900], y[:900]) for n in (1, 3)
+        ARTMAP(n_voters=5, random_state=0, n_threads=n, graded=False).fit(X[:900], y[:900])
+        for n in (1, 3)
     )
     shares = one.predict_proba(X[900:])
     assert_array_equal(shares, three.predict_proba(X[900:]))
@@ -106,7 +107,7 @@ def test_classes_taught_one_after_another_are_not_forgotten():
         model.partial_fit(IRIS.data[species == SPECIES], SPECIES[species == SPECIES])
     assert model.classes_.tolist() == ["setosa", "versicolor", "virginica"]
     assert model.score(IRIS.data, SPECIES) > 0.95
-    assert model.predict_proba(IRIS.data[:1]).tolist() == [[1, 0, 0]]
+    assert model.predict_proba(IRIS.data[:1])[0, 0] > 0.99
 
 
 @pytest.mark.parametrize(
@@ -135,12 +136,12 @@ def test_a_later_class_may_be_of_another_type():
 
 @pytest.mark.parametrize("network", [ART1(0.9), ART2A(0.9), FuzzyART(0.9)])
 def test_predict_always_answers_with_a_known_class(network):
-    model = ARTMAP(network).fit([[1, 0, 0], [0, 1, 0]], ["b", "a"])
+    model = ARTMAP(network, graded=False).fit([[1, 0, 0], [0, 1, 0]], ["b", "a"])
     assert model.predict([[0, 0, 1], [0, 0, 0]]).tolist() == ["b", "b"]
 
 
 def test_an_answer_from_no_evidence_is_not_certain():
-    model = ARTMAP(ART1(), n_voters=3).fit([[1, 0, 0], [0, 1, 0]], ["b", "a"])
+    model = ARTMAP(ART1(), n_voters=3, graded=False).fit([[1, 0, 0], [0, 1, 0]], ["b", "a"])
     assert model.predict_proba([[0, 0, 1], [1, 0, 0]]).tolist() == [[0.5, 0.5], [0, 1]]
     for network in model.networks_[1:]:
         network.prune(min_size=2)
@@ -156,7 +157,7 @@ def test_the_default_learns_rows_whose_matches_lie_close_together():
     model = ARTMAP().fit(X[:4000], y[:4000])
     assert model.score(X[4000:], y[4000:]) > 0.97
     X, y = load_digits(return_X_y=True)
-    assert ARTMAP(ART1()).fit(X > 7, y).score(X > 7, y) > 0.999
+    assert ARTMAP(ART1(), graded=False).fit(X > 7, y).score(X > 7, y) > 0.999
 
 
 @pytest.mark.parametrize("name", [*NAMES, "ART3"])

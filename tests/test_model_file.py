@@ -74,8 +74,10 @@ def test_files_of_every_release_open_and_go_on_learning(file, revive):
     X[:, -len(expected["rows"][0]) :] = expected["rows"]
     if hasattr(model, "feature_names_in_"):
         X = pytest.importorskip("pandas").DataFrame(X, columns=expected["columns"])
-    assert model.predict(X).tolist() == expected["predicted"]
-    assert model.partial_fit(X, expected["y"]).predict(X).tolist() == expected["after_learning"]
+    assert model.predict(X).tolist() == pytest.approx(expected["predicted"])
+    assert model.partial_fit(X, expected["y"]).predict(X).tolist() == pytest.approx(
+        expected["after_learning"]
+    )
 
 
 def test_other_pickles_of_the_first_release_open():

@@ -4,7 +4,18 @@ import pytest
 import resonart
 from models import FRAME, LABELS, POINTS
 from numpy.testing import assert_array_equal
-from resonart import ART1, ART2A, ART2AE, ARTMAP, AgglomerativeART, FuzzyART, Hierarchy
+from resonart import (
+    ART1,
+    ART2A,
+    ART2AE,
+    ARTMAP,
+    AgglomerativeART,
+    ARTMAPRegressor,
+    DualVigilance,
+    FuzzyART,
+    Hierarchy,
+    TopoART,
+)
 from resonart.cli.networks import NETWORKS
 from sklearn.base import clone
 from sklearn.datasets import load_iris
@@ -34,6 +45,9 @@ def expected_failures(estimator):
         AgglomerativeART(ART1(binarize=0)),
         AgglomerativeART(ART2A()),
         AgglomerativeART(ART2AE(bounds=(-3, 3))),
+        DualVigilance(ART2AE(0.8, bounds=(-3, 3)), 0.7),
+        TopoART(ART2AE(0.8, bounds=(-3, 3)), min_size=2),
+        ARTMAPRegressor(FuzzyART(0.85, bounds=(-3, 3)), target_bounds=(-3, 3)),
         ARTMAP(),
         ARTMAP(FuzzyART(bounds=(-3, 3)), n_voters=3),
         Hierarchy(ART2A(), [0.5, 0.7]),

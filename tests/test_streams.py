@@ -37,9 +37,10 @@ def test_pruning_makes_room_and_never_reuses_an_id(tmp_path):
 def test_pruning_leaves_the_other_clusters_as_they_were(name):
     model, X = halfway(name), MODELS[name][1][:30]
     kept, before = model.cluster_sizes_ > model.cluster_sizes_.min(), dense(model.prototypes_)
+    owners = getattr(model, "category_clusters_", model.cluster_ids_)
     dropped = model.prune(min_size=model.cluster_sizes_.min() + 1)
     assert 0 < len(dropped) == (~kept).sum()
-    assert_array_equal(dense(model.prototypes_), before[kept])
+    assert_array_equal(dense(model.prototypes_), before[~np.isin(owners, dropped)])
     stays = ~np.isin(model.labels_, dropped)
     assert_array_equal(model.predict(X)[stays], model.labels_[stays])
     assert not np.isin(model.partial_fit(second_half(name)[0]).labels_, dropped).any()

@@ -83,6 +83,28 @@ py::tuple partial_fit(Shared& shared, const HeldRows& held, const PassOptions& o
     return py::make_tuple(report.changed, report.refused);
 }
 
+/// A pass of TopoART. The caller owns `links`, which has room for two ids for each row.
+void present_and_link(Shared& shared, const HeldRows& held, PassOptions options,
+                      double second_share, Integers links, const Call& call) {
+    require(extent(links, 0) == 2 * held.rows.count(), "links must have two ids for each row");
+    options.links = links.mutable_data();
+    options.second_share = second_share;
+    std::vector<Label> labels(held.rows.count());
+    shared.run(Access::kWrite, held.rows.count(), call, [&](Workers& workers) {
+        partial_fit(*shared.network, held.rows, options, workers, labels.data());
+    });
+}
+
+py::tuple grade(Shared& shared, const HeldRows& held, std::size_t count, int half_power,
+                const Call& call) {
+    const Output<std::int64_t> classes(std::vector{held.rows.count(), count});
+    const Output<double> shares(std::vector{held.rows.count(), count});
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        grade(*shared.network, held.rows, count, half_power, workers, classes.data, shares.data);
+    });
+    return py::make_tuple(classes.array, shares.array);
+}
+
 py::array predict(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
     const Output<Label> labels(held);
     shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
@@ -216,8 +238,12 @@ void bind_network(py::module_& module) {
     py::class_<Call>(module, "Call")
         .def(py::init<int, py::object>(), arg("threads"), arg("progress"));
     py::class_<PassOptions>(module, "PassOptions")
-        .def(py::init<double, std::size_t, bool, double>(), arg("vigilance"), arg("max_clusters"),
-             arg("moves_prototypes"), arg("epsilon"));
+        .def(py::init(
+                 [](double vigilance, std::size_t most, bool moves, double epsilon, double upper) {
+                     return PassOptions{vigilance, most, moves, epsilon, false, upper};
+                 }),
+             arg("vigilance"), arg("max_clusters"), arg("moves_prototypes"), arg("epsilon"),
+             arg("upper_vigilance"));
     py::class_<Shared>(module, "Network")
         .def(py::init([](const std::string& rule, std::size_t width,
                          std::map<std::string, double> numbers,
@@ -231,6 +257,9 @@ void bind_network(py::module_& module) {
              arg("present"), arg("relabel"))
         .def("partial_fit", partial_fit, arg("rows"), arg("options"), arg("labels").noconvert(),
              arg("order"), arg("call"))
+        .def("link", present_and_link, arg("rows"), arg("options"), arg("second_share"),
+             arg("links").noconvert(), arg("call"))
+        .def("grade", grade, arg("rows"), arg("count"), arg("half_power"), arg("call"))
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
         .def("nearest", nearest, arg("rows"), arg("count"), arg("call"))

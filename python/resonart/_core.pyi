@@ -38,7 +38,12 @@ class Call:
 @final
 class PassOptions:
     def __init__(
-        self, vigilance: float, max_clusters: int, moves_prototypes: bool, epsilon: float
+        self,
+        vigilance: float,
+        max_clusters: int,
+        moves_prototypes: bool,
+        epsilon: float,
+        upper_vigilance: float,
     ) -> None: ...
 
 @final
@@ -59,6 +64,12 @@ class Network:
     def partial_fit(
         self, rows: Rows, options: PassOptions, labels: Integers, order: Integers | None, call: Call
     ) -> tuple[bool, bool]: ...
+    def link(
+        self, rows: Rows, options: PassOptions, second_share: float, links: Integers, call: Call
+    ) -> None: ...
+    def grade(
+        self, rows: Rows, count: int, half_power: int, call: Call
+    ) -> tuple[Integers, Floats]: ...
     def predict(self, rows: Rows, vigilance: float, call: Call) -> Integers: ...
     def classify(self, rows: Rows, call: Call) -> tuple[Integers, Array]: ...
     def nearest(self, rows: Rows, count: int, call: Call) -> tuple[Integers, Floats]: ...

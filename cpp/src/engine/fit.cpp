@@ -146,7 +146,8 @@ FitReport fit(AnyNetwork& network, const Rows& rows, const FitOptions& options, 
     const Rows presented = rows.reordered(options.order);
     // Match tracking can reach candidates that the cache would leave dormant.
     const bool caches = network.facts().prototypes_only_shrink && options.max_passes > 1 &&
-                        options.pass.epsilon == kNoMatchTracking;
+                        options.pass.epsilon == kNoMatchTracking &&
+                        options.pass.upper_vigilance == -kInfinity;
     std::optional<CandidateCache> cache;
     const RowSource source{
         rows.count(),

@@ -34,6 +34,25 @@ void classify(const AnyNetwork& network, const Rows& rows, Workers& workers, std
     });
 }
 
+void grade(const AnyNetwork& network, const Rows& rows, std::size_t count, int half_power,
+           Workers& workers, std::int64_t* classes, double* shares) {
+    network.check(rows, workers);
+    std::fill_n(classes, rows.count() * count, kNoClass);
+    std::fill_n(shares, rows.count() * count, 0.0);
+    network.query(rows, {false, -kInfinity, count}, workers,
+                  [&](std::size_t row, const auto& best) {
+                      double* own = shares + (row * count);
+                      double total = 0.0;
+                      for (std::size_t rank = 0; rank < best.size(); ++rank) {
+                          classes[(row * count) + rank] =
+                              network.categories().records[best[rank].category].class_index;
+                          total += own[rank] = network.vote(best[rank], best[0], half_power);
+                      }
+                      std::transform(own, own + best.size(), own,
+                                     [&](double at) { return total > 0 ? at / total : 0; });
+                  });
+}
+
 void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Workers& workers,
              Label* clusters, double* matches) {
     network.check(rows, workers);

@@ -5,6 +5,7 @@
 #include "bit_rows.hpp"
 #include "bit_tiles.hpp"
 #include "byte_lanes.hpp"
+#include "gaussian_lanes.hpp"
 #include "instruction_sets.hpp"
 #include "quantising.hpp"
 #include "reading.hpp"
@@ -30,6 +31,8 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.screen_bit_tiles = screen_bit_tiles;
     kernels.dot = dot;
     kernels.squared_distance = squared_distance;
+    kernels.weighted_distance = weighted_distance;
+    kernels.screen_gaussians = screen_gaussians;
     kernels.divide = divide;
     kernels.blend = blend;
     kernels.suppress = suppress;

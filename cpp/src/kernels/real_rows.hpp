@@ -52,6 +52,14 @@ double squared_distance(const double* left, const double* right, std::size_t cou
     });
 }
 
+double weighted_distance(const double* left, const double* right, const double* weights,
+                         std::size_t count) {
+    return sum_in_order(count, [=](std::size_t at) {
+        const Doubles difference = load<Doubles>(left + at) - load<Doubles>(right + at);
+        return difference * difference * load<Doubles>(weights + at);
+    });
+}
+
 void divide(double* values, double divisor, std::size_t count) {
     for (std::size_t at = 0; at < count; at += kVectorWords) {
         const Doubles quotient = load<Doubles>(values + at) / divisor;

@@ -121,12 +121,19 @@ class Network:
         return self.ask(self.core.partial_fit, matrix, *arguments, classes=classes)[0]
 
     def prune(self, min_size: int | None, max_idle: int | None) -> Integers:
+        return self.drop(self.prunable(min_size, max_idle))
+
+    def prunable(self, min_size: int | None, max_idle: int | None) -> Array:
+        """Marks the categories of the clusters that are small or idle."""
         if min_size is None and max_idle is None:
             raise ValueError("prune needs min_size, max_idle or both")
         least = 0 if min_size is None else check_count("min_size", min_size, 0)
         longest = 2**62 if max_idle is None else check_count("max_idle", max_idle, 0)
-        idle = self.core.clock() - self.field(Field.LAST_RESONANCE)
-        return self.drop((self.field(Field.SIZE) < least) | (idle > longest))
+        records = self.core.records()
+        places = np.unique(records[:, Field.CLUSTER], return_inverse=True)[1]
+        is_active = self.core.clock() - records[:, Field.LAST_RESONANCE] <= longest
+        sizes, active = (np.bincount(places, at) for at in (records[:, Field.SIZE], is_active))
+        return np.asarray(((sizes < least) | (active == 0))[places])
 
     @exclusive
     def drop(self, is_dropped: Array) -> Integers:

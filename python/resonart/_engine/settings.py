@@ -36,9 +36,13 @@ class Settings(NamedTuple):
     verbose: bool
     #: The step of match tracking: -inf for none, and inf for any higher match.
     epsilon: float = -np.inf
+    #: Under dual vigilance, what a winner must reach to learn.
+    upper_vigilance: float = -np.inf
 
     def pass_options(self, moves_prototypes: bool = True) -> _core.PassOptions:
-        return _core.PassOptions(self.vigilance, self.max_clusters, moves_prototypes, self.epsilon)
+        return _core.PassOptions(
+            self.vigilance, self.max_clusters, moves_prototypes, self.epsilon, self.upper_vigilance
+        )
 
     def order(self, count: int) -> Integers | None:
         """That in which `fit` presents the rows; None for their own."""

@@ -1,5 +1,6 @@
 """ARTMAP: supervised learning over any ART network."""
 
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -11,7 +12,7 @@ from sklearn.utils import check_random_state
 from resonart._engine.locks import exclusive
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.network import Field, Network
-from resonart._engine.parameters import check_count, check_number
+from resonart._engine.parameters import check_count, check_flag, check_number
 from resonart._engine.settings import Settings
 from resonart._engine.streaming import learn_batch
 from resonart._engine.threads import check_threads, quiet_call, side_by_side, threads_for
@@ -25,6 +26,9 @@ from resonart._models.estimator import registered
 from resonart._models.fuzzy_art import FuzzyART
 from resonart._persistence.schema import State, count_entry, entry, require
 from resonart._types import Array, Data, Floats, Integers, Seed
+
+#: How many of a voter's categories share a graded vote.
+VOTING = 20
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,13 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     epsilon : float in [-1, 1], optional
         By default, match tracking asks for any match above the wrong category's, or for a match
         of 1. With `epsilon`, it asks for the wrong category's match plus this.
+    graded : bool
+        The best categories share each voter's vote by their nearness and their rows, as in
+        Carpenter's Default ARTMAP. Otherwise the highest choice takes it all.
     n_voters : int
         Networks that learn the rows in different orders, in parallel, and vote.
     max_iter : int
-        The most passes that ``fit`` makes.
+        The most passes that ``fit`` makes. GaussianART's own max_iter holds too.
     random_state : int or RandomState, optional
         Draws the voters' orders.
     n_threads : int, optional
@@ -77,6 +84,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     network: BaseART | None = None
     _: KW_ONLY
     epsilon: float | None = None
+    graded: bool = True
     n_voters: int = 1
     max_iter: int = 20
     random_state: Seed = None
@@ -146,26 +154,27 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         return self
 
     def predict(self, X: Data) -> Array:
-        """The class with the most votes. A voter names the class of its highest choice."""
-        votes = self.poll(X)
-        return np.asarray(votes.classes.by_code[votes.winners()[0]])
+        """The class of the highest probability."""
+        found = [votes.classes.by_code[votes.winners()[0]] for votes in self.polls(X)]
+        return np.asarray(np.concatenate(found))
 
     def predict_proba(self, X: Data) -> Floats:
         """Each class's share of the vote, in the order of ``classes_``.
 
         A voter abstains if the row excites none of its categories. If all do, the shares are even.
         """
-        return self.poll(X).shares()
+        polls = list(self.polls(X))
+        return np.vstack([replace(votes, classes=polls[-1].classes).shares() for votes in polls])
 
     def trace(self, x: Data, voter: int = 0) -> Trace:
-        """One voter's search for one row. It takes its highest choice, whatever the match."""
+        """One voter's search for its highest choice, whatever the match."""
         return self.networks_[voter].search(x, -np.inf)
 
     def rules(self, voter: int = 0) -> Rules:
         """The categories of one FuzzyART voter as if-then rules, those of most rows first.
 
-        Boxes may overlap, and a row may lie in none. Then the highest choice decides, which
-        favours the smallest box that holds the row, or else the nearest.
+        Boxes may overlap, and a row may lie in none. Then the smallest boxes that hold
+        the row have the most say, or else the nearest.
         """
         network = self.networks_[voter]
         if not isinstance(network, FuzzyART):
@@ -193,15 +202,27 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     def template(self) -> BaseART:
         return _default_network() if self.network is None else check_network(self.network)
 
-    def poll(self, X: Data) -> Votes:
+    def polls(self, X: Data, half_power: int = 3) -> Iterator[Votes]:
+        """For some rows at a time."""
         matrix, asked = self.check_input(X), self._ensemble()
-        call = quiet_call(self.n_threads, matrix.count)
-        ballots = [voter.ask(voter.core.classify, matrix, call) for voter in asked.voters]
-        # Another thread may have added classes meanwhile, or fitted other voters altogether.
-        latest = self._learned
-        classes = (latest if latest.voters is asked.voters else asked).classes
-        codes, is_guess = map(np.array, zip(*ballots, strict=True))
-        return Votes(codes, ~is_guess, classes)
+        step = max(2**12 // self.n_voters, 1)
+        if matrix.count > step:  # So that a bad value's row is counted in X.
+            asked.voters[0].ask(asked.voters[0].core.nearest, matrix, 0, quiet_call())
+        for at in range(0, matrix.count, step):
+            rows = matrix if matrix.count <= step else as_matrix(matrix.values[at : at + step])
+            call = quiet_call(self.n_threads, rows.count)
+            if self.graded:
+                ballots = [
+                    v.ask(v.core.grade, rows, VOTING, half_power, call) for v in asked.voters
+                ]
+            else:
+                winners = (voter.ask(voter.core.classify, rows, call) for voter in asked.voters)
+                ballots = [(codes[:, None], 1.0 - is_guess[:, None]) for codes, is_guess in winners]
+            codes, weights = map(np.hstack, zip(*ballots, strict=True))
+            # Another thread may have added classes meanwhile, or fitted other voters altogether.
+            latest = self._learned
+            classes = (latest if latest.voters is asked.voters else asked).classes
+            yield Votes(codes, weights, classes, self.graded)
 
     @exclusive
     def export_state(self) -> State:
@@ -228,9 +249,11 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     def _settings(self) -> Settings:
         check_count("n_voters", self.n_voters, 1, 10_000)
         check_threads(self.n_threads)
+        check_flag("graded", self.graded)
         epsilon = np.inf if self.epsilon is None else check_number("epsilon", self.epsilon, -1, 1)
         passes = check_count("max_iter", self.max_iter)
         settings = self.template().settings()
+        passes = min(passes, settings.max_passes) if self.template().overfits else passes
         return settings._replace(epsilon=epsilon, max_passes=passes, settles=False)
 
     def _start(self, matrix: Matrix, is_whole: bool) -> Ensemble:

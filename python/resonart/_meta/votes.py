@@ -1,41 +1,57 @@
 """Counting the votes of ARTMAP's networks, in memory that does not grow with the classes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from resonart._meta.classes import Classes
-from resonart._types import Array, Floats, Integers
+from resonart._types import Floats, Integers
+
+#: Each class's least share of a graded answer, and the most that all of those may come to.
+FLOOR, ALL_FLOORS = 0.001, 0.01
 
 
 @dataclass(frozen=True)
 class Votes:
-    #: A row of class codes for each voter; -1 from one that has no category.
+    #: For each row, some class codes, which may repeat; -1 for none.
     codes: Integers
-    #: False where the row excites no category, and the code is only that of the oldest.
-    is_cast: Array
+    #: One for each of those. All are 0 where the row excites no category.
+    weights: Floats
     classes: Classes
+    is_graded: bool
 
     def winners(self) -> tuple[Integers, Floats]:
         """Each row's class code, and its share of the vote. A tie goes to the first class."""
-        even = 1 / len(self.classes.by_code)
-        if len(self.codes) == 1 and self.codes.min() >= 0:
-            return self.codes[0], np.where(self.is_cast[0], 1.0, even)
-        cast = self.is_cast.sum(axis=0)
-        counts = np.where(cast > 0, self.is_cast, self.codes >= 0)
-        ranks = np.sort(np.where(counts, self.classes.ranks[self.codes], -1), axis=0)
-        # In a sorted column, each vote's place within its run of equal ones.
-        places = np.arange(len(ranks))[:, None]
-        starts = np.where(np.diff(ranks, axis=0, prepend=-2) != 0, places, 0)
-        runs = np.where(ranks >= 0, places - np.maximum.accumulate(starts) + 1, 0)
-        best = ranks[runs.argmax(axis=0), np.arange(ranks.shape[1])]
-        shares = np.where(cast > 0, runs.max(axis=0) / np.maximum(cast, 1), even)
-        return self.classes.order[np.maximum(best, 0)], shares
+        ranks, shares = self._tally(self.weights)
+        rows, best = np.arange(len(ranks)), shares.argmax(axis=1)
+        if not self.is_graded:  # With no evidence, the voters' oldest categories decide.
+            guesses = self._tally((self.codes >= 0).astype(float))[1]
+            best = np.where(shares.any(axis=1), best, guesses.argmax(axis=1))
+        shares = np.where(shares.any(axis=1), shares[rows, best], 1 / len(self.classes.by_code))
+        return self.classes.order[np.maximum(ranks[rows, best], 0)], self._floored(shares)
 
     def shares(self) -> Floats:
-        shares = np.zeros((self.codes.shape[1], len(self.classes.by_code)))
-        for codes, is_cast in zip(self.codes, self.is_cast, strict=True):
-            shares[np.flatnonzero(is_cast), self.classes.ranks[codes[is_cast]]] += 1
-        shares[~self.is_cast.any(axis=0)] = 1
-        shares /= shares.sum(axis=1, keepdims=True)
-        return shares
+        ranks, tallied = self._tally(self.weights)
+        shares, (rows, places) = (
+            np.zeros((len(ranks), len(self.classes.by_code))),
+            tallied.nonzero(),
+        )
+        shares[rows, ranks[rows, places]] = tallied[rows, places]
+        shares[~tallied.any(axis=1)] = 1 / shares.shape[1]
+        return self._floored(shares)
+
+    def _tally(self, weights: Floats) -> tuple[Integers, Floats]:
+        """Each row's classes by their ranks, in order, with each one's share at its first place."""
+        ranks = np.where(self.codes < 0, -1, self.classes.ranks[self.codes])
+        order = np.argsort(ranks, axis=1, kind="stable")
+        ranks, weights = (np.take_along_axis(at, order, 1) for at in (ranks, weights))
+        firsts = np.flatnonzero(np.diff(ranks, axis=1, prepend=-2))
+        sums = np.zeros(ranks.shape)
+        sums.flat[firsts] = np.add.reduceat(weights.ravel(), firsts)
+        return ranks, sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-300)
+
+    def _floored(self, shares: Any) -> Floats:
+        count = len(self.classes.by_code)
+        floor = min(FLOOR, ALL_FLOORS / count) * self.is_graded
+        return np.asarray(shares * (1 - floor * count) + floor)

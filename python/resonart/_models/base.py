@@ -36,6 +36,8 @@ class BaseART(Clusterer):
     typical_vigilances: ClassVar[tuple[float, ...]]
     #: What it does to its input, in words.
     scaling: ClassVar[str]
+    #: Whether each pass narrows its categories, so that its max_iter holds under ARTMAP too.
+    overfits: ClassVar[bool] = False
 
     def settles(self) -> bool:
         """Whether passes are sure to end with nothing changing."""

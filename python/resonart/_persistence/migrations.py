@@ -32,6 +32,8 @@ def migrated(learned: Any, version: int, estimator: Any) -> Any:
     """Leaves the checking to whoever restores the state."""
     if version >= 2 or not isinstance(learned, dict):
         return learned
+    if "voters" in learned:  # The highest choice took all of a vote.
+        estimator.graded = False
     for name in learned.keys() & {"voters", "levels"}:
         return learned | {name: [migrated(part, version, estimator) for part in learned[name]]}
     # Each category was its own cluster, and a ball's radius was its prototype's last column.

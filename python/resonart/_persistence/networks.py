@@ -9,6 +9,7 @@ from scipy import sparse
 from resonart._engine.layout import Layout
 from resonart._engine.matrix import Columns
 from resonart._engine.network import Field, Snapshot
+from resonart._engine.objects import TOKEN_COLUMNS
 from resonart._engine.packed import PackedBits
 from resonart._engine.settings import RuleSpec
 from resonart._persistence.schema import State, array_entry, count_entry, entry, require
@@ -48,7 +49,10 @@ def restored_layout(state: Any) -> Layout:
     if (tokens := state.get("tokens")) is not None:
         listed = entry(state, "tokens", list)
         tokens = {token: column for column, token in enumerate(listed) if type(token) is str}
-        require(len(tokens) == len(listed) < width, "its tokens are not distinct strings")
+        require(
+            len(tokens) == len(listed) < width == TOKEN_COLUMNS,
+            "its tokens are not distinct strings",
+        )
     return Layout(width, entry(state, "is_sparse", bool), columns, bounds, tokens)
 
 

@@ -28,7 +28,8 @@ flat_option = click.option(
 
 def agglomerates(network: BaseART, options: dict[str, Any]) -> bool:
     """Over vectors, a vigilance is the flat network's."""
-    if options["flat"] or options["one_pass"]:
+    is_joined = options["any_shape"] or options["lower_vigilance"] is not None
+    if options["flat"] or options["one_pass"] or is_joined:
         return False
     is_free = isinstance(network, ART2A | ART2AE) and options["vigilance"] is None
     return is_free or isinstance(network, ART1)

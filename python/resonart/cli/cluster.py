@@ -10,7 +10,7 @@ import filelock
 import numpy as np
 from sklearn.base import clone
 
-from resonart import find_vigilance, load
+from resonart import AgglomerativeART, find_vigilance, load
 from resonart._engine.matrix import Matrix
 from resonart._meta.linkage import LocalRows
 from resonart._models.base import BaseART
@@ -39,6 +39,7 @@ from resonart.cli.networks import (
     configured,
     default_network,
     described,
+    joined,
     named_rows,
     network_options,
     set_vigilance,
@@ -88,6 +89,14 @@ SAMPLE_ROWS = 2000
 )
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers read the files."
+)
+@click.option(
+    "--any-shape", is_flag=True, help="Use TopoART: clusters of any shape, with noise as -1."
+)
+@click.option(
+    "--lower-vigilance",
+    type=click.FloatRange(0, 1),
+    help="Use dual vigilance: a row that reaches only this founds a category in the same cluster.",
 )
 @flat_option
 @network_options
@@ -142,28 +151,32 @@ def cluster(
     network = getattr(model, "network", model)
     vigilance = asked_vigilance(model, options)
     configured(network, recipe, vigilance, options)
+    if isinstance(model, AgglomerativeART):
+        set_vigilance(model, vigilance)
     if is_agglomerative := not resume and agglomerates(network, options):
         sort_vocabulary(data, recipe)
     rows = named_rows(data.X, recipe, network)
     if is_agglomerative:
         model = agglomerate(network, LocalRows(rows), recipe, options)
     elif resume:
-        set_vigilance(model, vigilance).partial_fit(rows)
+        model.partial_fit(rows)
     else:
-        model = _fit_flat(network, rows, options)
+        model = _fit_flat(joined(network, options), rows, options)
     say(f"Network: {described(model)}.")
     matches = model.match_samples(rows, model.labels_)
     write_results(model, data, recipe, model.labels_, matches, options)
     save_last(model, recipe, save)
     summarise(model.labels_, matches)
+    if options["any_shape"] and (model.labels_ < 0).mean() > 0.5:
+        say("Most rows count as noise. Try a lower --vigilance.")
     if resume:
         say(f"The model now has {counted(model.n_clusters_, 'cluster')}.")
-    elif not (options["clusters"] or is_agglomerative):
+    elif model is network and not options["clusters"]:
         _suggest_a_vigilance(network, rows)
 
 
-def _fit_flat(network: BaseART, rows: Matrix, options: dict[str, Any]) -> BaseART:
-    if options["one_pass"]:
+def _fit_flat(network: Any, rows: Matrix, options: dict[str, Any]) -> Any:
+    if options["one_pass"] and not options["any_shape"]:
         return network.adopt(network.new_engine(rows, is_whole=True)).partial_fit(rows)
     if not options["clusters"]:
         return network.fit(rows)
@@ -176,6 +189,8 @@ def _fit_flat(network: BaseART, rows: Matrix, options: dict[str, Any]) -> BaseAR
 def _refuse_conflicts(options: dict[str, Any]) -> None:
     conflicts = {
         "clusters": ["vigilance", "min_tanimoto", "resume", "one_pass"],
+        "any_shape": ["lower_vigilance", "clusters", "resume", "scheduler", "min_tanimoto"],
+        "lower_vigilance": ["clusters", "resume", "scheduler", "min_tanimoto"],
         "vigilance": ["min_tanimoto"],
         "resume": ["network", "bounds", "flat"],
         "scheduler": [
@@ -191,7 +206,7 @@ def _refuse_conflicts(options: dict[str, Any]) -> None:
     for name, others in conflicts.items():
         for other in others:
             if all(options[at] is not None and options[at] is not False for at in (name, other)):
-                raise click.UsageError(f"--{name} cannot be used with --{other.replace('_', '-')}")
+                raise click.UsageError(f"--{name} cannot be used with --{other}".replace("_", "-"))
 
 
 def _wait_for_turn(model_file: Path) -> None:

@@ -7,7 +7,7 @@ import click
 import numpy as np
 import pyarrow.compute as pc
 
-from resonart import ARTMAP, FuzzyART, Hierarchy, load
+from resonart import ARTMAP, ARTMAPRegressor, FuzzyART, Hierarchy, load
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.trace import Trace
 from resonart._persistence.atomic import replacing
@@ -63,6 +63,8 @@ def explain(
     trace = model.trace(row)
     if isinstance(model, ARTMAP):
         _explain_class(model, row, trace, reading.recipe)
+    if isinstance(model, ARTMAPRegressor):
+        click.echo(f"value {model.predict(row)[0]}, from the categories of highest choice.")
     click.echo(trace)
     if trace.steps:
         category = (trace[-1] if trace.label >= 0 else max(trace, key=lambda s: s.match)).category
@@ -81,8 +83,8 @@ def explain(
 
 def _explain_class(model: ARTMAP, row: Matrix, trace: Trace, recipe: Recipe) -> None:
     click.echo(
-        f"class {quoted(model.predict(row)[0])}. A voter takes its highest choice, whatever "
-        "the match."
+        f"class {quoted(model.predict(row)[0])}. The search for the highest choice, whatever "
+        "the match:"
     )
     if trace.label >= 0 and isinstance(model.template(), FuzzyART):
         rule = next(rule for rule in model.rules() if rule.category == trace.label)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from resonart import ARTMAP, build_info, load
+from resonart import ARTMAP, ARTMAPRegressor, build_info, load
 from resonart._text import printable
 from resonart.cli.inputs import EXISTING_FILE
 from resonart.files.messages import listed
@@ -41,6 +41,8 @@ def _facts(model: Any) -> dict[str, Any]:
     }
     if isinstance(model, ARTMAP):
         facts |= {"classes": model.classes_.tolist(), "categories": model.n_categories_}
+    elif isinstance(model, ARTMAPRegressor):
+        facts["categories"] = model.n_categories_
     else:
         facts["clusters"] = str(model.n_clusters_)
     if "kind" in recipe:

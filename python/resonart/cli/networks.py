@@ -7,6 +7,7 @@ from typing import Any
 import click
 import numpy as np
 
+from resonart import AgglomerativeART, DualVigilance, TopoART
 from resonart._engine.matrix import Columns, Matrix, as_matrix
 from resonart._models.base import BaseART
 from resonart._persistence.parameters import ESTIMATORS
@@ -18,6 +19,8 @@ NETWORKS = {name: kind for name, kind in sorted(ESTIMATORS.items()) if issubclas
 #: Rows this wide are taken for embeddings, whose direction matters; unless one column's values are
 #: that many times a usual one's, as in a table of mixed units.
 NARROWEST_EMBEDDING, WIDEST_SCALES = 100, 30
+#: TopoART needs categories that are small beside the gaps between clusters.
+TOPOLOGY_VIGILANCE = {"ART2AE": 0.95, "FuzzyART": 0.93}
 
 
 def _bounds(context: Any, option: Any, value: str | None) -> Any:
@@ -109,6 +112,23 @@ def described(model: Any) -> str:
 
 def set_vigilance(model: Any, vigilance: float | None) -> Any:
     """That of a fitted clusterer, for the calls that follow."""
-    if vigilance is not None:
-        setattr(model, "vigilance_" if hasattr(model, "vigilance_") else "vigilance", vigilance)
+    if vigilance is None:
+        return model
+    if isinstance(model, DualVigilance):
+        model.lower_vigilance = vigilance
+        model.network.vigilance = max(model.network.vigilance, vigilance)
+    elif isinstance(model, AgglomerativeART):
+        model.vigilance_ = vigilance
+    else:
+        getattr(model, "network", model).vigilance = vigilance
     return model
+
+
+def joined(network: BaseART, options: dict[str, Any]) -> Any:
+    """The network, within whatever the options ask to join its categories."""
+    if options["any_shape"]:
+        if options["vigilance"] is None:
+            network.vigilance = TOPOLOGY_VIGILANCE.get(type(network).__name__, network.vigilance)
+        return TopoART(network)
+    lower = options["lower_vigilance"]
+    return network if lower is None else DualVigilance(network, lower)

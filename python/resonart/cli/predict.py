@@ -6,8 +6,9 @@ from typing import Any
 import click
 import numpy as np
 import pyarrow as pa
+from sklearn.metrics import r2_score
 
-from resonart import ARTMAP, Hierarchy, load
+from resonart import ARTMAP, ARTMAPRegressor, Hierarchy, load
 from resonart._engine.matrix import as_matrix
 from resonart._models.clusterer import Clusterer
 from resonart.cli.answers import answer_options
@@ -22,10 +23,11 @@ from resonart.cli.inputs import (
 )
 from resonart.cli.networks import described, set_vigilance
 from resonart.cli.results import summarise, write_results, write_rows
-from resonart.files.cells import same_label
+from resonart.files.cells import Column, same_label
 from resonart.files.dataset import Dataset
 from resonart.files.messages import counted
 from resonart.files.output import check_targets, write_table
+from resonart.files.recipe import Recipe
 
 BLOCK_CELLS = 2**23
 
@@ -50,7 +52,7 @@ def predict(
     """Labels rows by a saved model, which learns nothing. Files are read as its first were.
 
     A clusterer writes id,cluster,match. A new row gets the cluster -1, and the highest match that
-    any cluster gave it. A model from `train` writes id,class,votes.
+    any cluster gave it. A model from `train` writes id,class,votes, or id,value.
 
     \b
     Examples:
@@ -74,8 +76,9 @@ def predict(
     rows = as_matrix(data.X)
     network = model.networks_[-1] if isinstance(model, Hierarchy) else model
     (model if hasattr(model, "n_threads") else model.network).n_threads = options["threads"]
-    if isinstance(model, ARTMAP):
-        write_rows(_classes(model, data), data, output, options["keep_columns"])
+    if isinstance(model, ARTMAP | ARTMAPRegressor):
+        answers = _classes(model, data) if isinstance(model, ARTMAP) else _values(model, data)
+        write_rows(answers, data, output, options["keep_columns"])
         return
     if options["top"]:
         clusters, matches = model.nearest(rows, options["top"])
@@ -99,13 +102,9 @@ def predict(
 
 def _classes(model: ARTMAP, data: Dataset) -> dict[str, Any]:
     names = [str(label) for label in model.classes_]
-    count = len(data.ids)
-    winners, votes = np.empty(count, np.int64), np.empty(count)
-    step = max(BLOCK_CELLS // (8 * model.n_voters), 1)
-    for at in range(0, count, step):
-        poll = model.poll(as_matrix(data.X[at : at + step]))
-        codes, votes[at : at + step] = poll.winners()
-        winners[at : at + step] = poll.classes.ranks[codes]
+    polls = [poll.winners() for poll in model.polls(as_matrix(data.X))]
+    codes, votes = map(np.concatenate, zip(*polls, strict=True))
+    winners = next(model.polls(as_matrix(data.X[:1]))).classes.ranks[codes]
     results = {"id": data.ids, "class": pa.array(names).take(winners), "votes": votes}
     if "target" in data.roles:
         names = list(map(same_label, names))
@@ -117,3 +116,16 @@ def _classes(model: ARTMAP, data: Dataset) -> dict[str, Any]:
                 "with a label."
             )
     return results
+
+
+def _values(model: ARTMAPRegressor, data: Dataset) -> dict[str, Any]:
+    values = model.predict(as_matrix(data.X))
+    if values.ndim > 1:
+        return {"id": data.ids} | {f"value_{at + 1}": column for at, column in enumerate(values.T)}
+    if "target" in data.roles:
+        truth = Column("target", data.roles["target"].combine_chunks(), range(len(values)), "row")
+        known = truth.numbers(Recipe.of(model).decimal)
+        if (is_known := ~np.isnan(known)).sum() > 1:
+            fit = r2_score(known[is_known], values[is_known])
+            say(f"R squared is {fit:.3f} on the {counted(is_known.sum(), 'row')} with a target.")
+    return {"id": data.ids, "value": values}

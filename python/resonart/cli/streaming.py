@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from resonart import AgglomerativeART
 from resonart._models.base import BaseART, BoundedART
 from resonart.cli.agglomerating import asked_vigilance
 from resonart.cli.answers import with_columns
@@ -16,6 +17,7 @@ from resonart.cli.networks import (
     configured,
     default_network,
     described,
+    joined,
     named_rows,
     set_vigilance,
 )
@@ -52,12 +54,15 @@ def cluster_live(
     network, recipe = getattr(model, "network", model), reading.recipe
     configured(network, recipe, vigilance := asked_vigilance(model, options), options)
     network.verbose, reading.is_saved = False, False
-    say(f"Network: {described(set_vigilance(model, vigilance))}.")
+    model = joined(network, options) if model is network else model
+    if isinstance(model, AgglomerativeART):
+        set_vigilance(model, vigilance)
+    say(f"Network: {described(model)}.")
 
     def labelled() -> Iterator[pa.Table]:
         count, highest = 0, -1
         if model.__sklearn_is_fitted__():
-            highest = model.engine_.snapshot().next_id - 1
+            highest = model.cluster_ids_.max(initial=-1)
         for batch in batches:
             data = Dataset(batch.values, batch.roles)
             reading.width = reading.width or data.X.shape[1]  # No batch's medians are kept.

@@ -1,12 +1,14 @@
 """`resonart train`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from resonart import ARTMAP, FuzzyART
+from resonart import ARTMAP, ARTMAPRegressor, FuzzyART
+from resonart._types import Floats
 from resonart.cli.inputs import (
     NEW_FILE,
     inputs_argument,
@@ -25,6 +27,8 @@ from resonart.cli.networks import (
 )
 from resonart.cli.results import save_last
 from resonart.cli.rules import worded
+from resonart.files.cells import Column
+from resonart.files.header import is_number
 from resonart.files.messages import counted, listed
 from resonart.files.output import check_targets, write_table
 
@@ -35,7 +39,7 @@ from resonart.files.output import check_targets, write_table
     "--target",
     required=True,
     metavar="COLUMN",
-    help="The column of classes. For svmlight, any name.",
+    help="The column of classes, or of numbers. For svmlight, any name.",
 )
 @click.option("--save", type=NEW_FILE, help="Write the model, for `resonart predict`.")
 @click.option(
@@ -52,6 +56,11 @@ from resonart.files.output import check_targets, write_table
     default=1,
     help="Networks that learn in different orders, and vote.",
 )
+@click.option(
+    "--regress/--classify",
+    default=None,
+    help="Predict a number, or a class. By default a number, if the target has fractions.",
+)
 @network_options
 @reading_options
 def train(
@@ -62,7 +71,7 @@ def train(
     voters: int,
     **options: Any,
 ) -> None:
-    """Trains an ARTMAP classifier. For a table of numbers, it writes class,rows,rule.
+    """Trains an ARTMAP classifier or regressor. For a table of numbers, it writes if-then rules.
 
     \b
     Examples:
@@ -86,28 +95,38 @@ def train(
         named_rows(data.X, reading.recipe, network),
         data.roles["target"].to_numpy(),
     )
-    if len(y) >= 20 and len(set(y)) > len(y) / 2:
-        raise click.UsageError(f"most rows have a {target!r} of their own, so it holds no classes")
-    model = ARTMAP(network, n_voters=voters, random_state=0, n_threads=options["threads"])
-    model.fit(rows, y)
-    accuracy = np.mean(model.predict(rows) == y)
+    shared = {"n_voters": voters, "random_state": 0, "n_threads": options["threads"]}
+    numbers = _as_numbers(data.roles["target"], target, options)
+    model: Any = (ARTMAP if numbers is None else ARTMAPRegressor)(network, **shared)
+    if numbers is None and len(y) >= 20 and len(set(y)) > len(y) / 2:
+        raise click.UsageError(
+            f"most rows have a {target!r} of their own, so it holds no classes. For a number, "
+            "give --regress"
+        )
+    score = model.fit(rows, y := y if numbers is None else numbers).score(rows, y)
     if isinstance(network, FuzzyART):
         rules = model.rules()
-        sizes = np.array([rule.size for rule in rules])
-        write_table(
-            output,
-            {
-                "class": [rule.label for rule in rules],
-                "rows": sizes,
-                "rule": [worded(rule, reading.recipe) for rule in rules],
-            },
-        )
+        table = {"class" if numbers is None else "value": [rule.label for rule in rules]}
+        table["rows"] = [rule.size for rule in rules]
+        write_table(output, table | {"rule": [worded(rule, reading.recipe) for rule in rules]})
     else:
         say("For if-then rules, give --network FuzzyART.")
     save_last(model, reading.recipe, save)
-    say(f"Classes: {listed(model.classes_.tolist())}.")
+    say(f"Classes: {listed(model.classes_.tolist())}." if numbers is None else "A regression.")
+    verdict = f"right on {score:.1%} of" if numbers is None else f"R squared {score:.3f} on"
     say(
-        f"{model.n_categories_:,} categories, right on {accuracy:.1%} of the "
-        f"{counted(len(y), 'training row')}. `resonart predict` on other labelled rows tells how "
-        "well it really does."
+        f"{model.n_categories_:,} categories, {verdict} the {counted(len(y), 'training row')}. "
+        "`resonart predict` on other labelled rows tells how well it really does."
     )
+
+
+def _as_numbers(cells: Any, name: str, options: dict[str, Any]) -> Floats | None:
+    """None for classes."""
+    column = Column(name, cells.combine_chunks(), range(len(cells)), "row")
+    if options["regress"] is False or not (options["regress"] or column.holds_numbers()):
+        return None
+    texts = column.present().drop_null().unique().to_pylist()
+    if not (options["regress"] or any(is_number(at) and re.search(r"[.,]|e-", at) for at in texts)):
+        return None
+    column.refuse(np.isnan(numbers := column.numbers(options["decimal"])), "has no value, but {}")
+    return numbers

@@ -34,7 +34,9 @@ def fit(estimator: Model, X: Data) -> Model:
         estimator.fit_source(RemoteRows(Partitions(get_client(), X)))
         return estimator
     if not isinstance(estimator, BaseART):
-        raise TypeError(f"this takes a clusterer, not {type(estimator).__name__}")
+        raise TypeError(
+            f"this takes a flat network or an AgglomerativeART, not {type(estimator).__name__}"
+        )
     settings = estimator.settings()
     if settings.shuffle:
         raise ValueError("shuffle must be False, since rows stay where they are: shuffle X itself")

@@ -6,6 +6,7 @@ from typing import Any
 import dask.array
 import numpy as np
 from dask.delayed import delayed
+from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from resonart._engine.packed import PackedBits
@@ -18,6 +19,8 @@ def predict(model: Estimator, X: Data) -> Any:
     """A lazy Dask array of what ``model.predict`` gives, by the model as it stands now."""
     check_is_fitted(model)
     parts = delayed_partitions(X)
+    if is_regressor(model):
+        raise TypeError("this takes a clusterer or a classifier: map a regressor over X's blocks")
     dtype = getattr(model, "classes_", np.empty(0, np.int64)).dtype
     chunks = getattr(X.data if isinstance(X, PackedBits) else X, "chunks", None)
     counts = chunks[0] if isinstance(chunks, tuple) else [math.nan] * len(parts)

@@ -7,9 +7,11 @@ from resonart.reference.art2 import ART2
 from resonart.reference.art2a import ART2A
 from resonart.reference.art2ae import ART2AE
 from resonart.reference.art3 import ART3
-from resonart.reference.artmap import ARTMAP
+from resonart.reference.artmap import ARTMAP, ARTMAPRegressor
 from resonart.reference.fuzzy_art import FuzzyART
+from resonart.reference.gaussian_art import GaussianART
 from resonart.reference.hypersphere_art import HypersphereART
+from resonart.reference.joined import DualVigilance, TopoART
 
 __all__ = [
     "ART1",
@@ -18,8 +20,12 @@ __all__ = [
     "ART2AE",
     "ART3",
     "ARTMAP",
+    "ARTMAPRegressor",
     "AgglomerativeART1",
     "AgglomerativeART2",
+    "DualVigilance",
     "FuzzyART",
+    "GaussianART",
     "HypersphereART",
+    "TopoART",
 ]

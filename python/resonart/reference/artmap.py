@@ -1,6 +1,9 @@
 """ARTMAP (Carpenter, Grossberg and Reynolds 1991), with one voter."""
 
+import itertools
 import math
+import statistics
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Self
 
@@ -16,6 +19,8 @@ class ARTMAP:
         self.max_iter = max_iter
         #: The map field: each category's class.
         self.class_of: list[Hashable] = []
+        #: The rows that each category has taken.
+        self.sizes: Counter[int] = Counter()
 
     def present(self, row: Row, label: Hashable) -> bool:
         """Learns one row, and returns whether that changed anything."""
@@ -27,8 +32,9 @@ class ARTMAP:
         winner = network.search(
             I, network.vigilance, lambda j: self.class_of[j] == label, self.epsilon
         )
-        if network.update(I, winner) == len(self.class_of):
+        if (winner := network.update(I, winner)) == len(self.class_of):
             self.class_of.append(label)
+        self.sizes[winner] += 1
         return network.categories != before
 
     def partial_fit(self, X: Iterable[Row], y: Iterable[Hashable]) -> Self:
@@ -42,9 +48,45 @@ class ARTMAP:
         while not self.converged_ and self.n_iter_ < self.max_iter:
             self.n_iter_ += 1
             self.converged_ = not self.partial_fit(X, y).changed or self.predict(X) == list(y)
+        self.sizes = Counter(self.network.predict(X, vigilance=-math.inf))
         return self
 
     def predict(self, X: Iterable[Row]) -> list[Hashable]:
         """The class of the highest choice. With no overlap all tie at 0, and the oldest wins."""
         winners = self.network.predict(X, vigilance=-math.inf)
         return [self.class_of[0 if j == NO_CLUSTER else j] for j in winners]
+
+    def grade(self, row: Row, power: int = 6) -> dict[Hashable, float]:
+        """Each class's share, by the 20 highest choices (Carpenter's Default ARTMAP, 2003)."""
+        network = self.network
+        votes: dict[Hashable, float] = {}
+        if (I := network.encode(row)) is not None:
+            matches = [network.match(I, prototype) for prototype in network.categories]
+            excited = (j for j in network.winners(I) if network.resonates(matches[j], -math.inf))
+            for j in itertools.islice(excited, 20):
+                vote = network.vote(I, network.categories[j], self.sizes[j], power)
+                votes[self.class_of[j]] = votes.get(self.class_of[j], 0) + vote
+        total = sum(votes.values())
+        return {label: vote / total for label, vote in votes.items() if total}
+
+
+class ARTMAPRegressor:
+    """`targets` sorts the targets into classes."""
+
+    def __init__(self, network: Network[Any, Any], targets: Network[Any, Any]) -> None:
+        self.classifier, self.targets = ARTMAP(network), targets
+
+    def fit(self, X: Sequence[Row], y: Sequence[float]) -> Self:
+        classes = self.targets.partial_fit([[value] for value in y]).labels_
+        self.classifier.fit(X, classes)
+        self.means: dict[Hashable, float] = {
+            label: statistics.mean(
+                value for value, own in zip(y, classes, strict=True) if own == label
+            )
+            for label in set(classes)
+        }
+        return self
+
+    def predict(self, X: Iterable[Row]) -> list[float]:
+        shares = (self.classifier.grade(row, power=4) for row in X)
+        return [sum(self.means[label] * share for label, share in at.items()) for at in shares]

@@ -81,6 +81,16 @@ def cluster_map(points: Any, labels: Integers, sizes: Integers) -> list[Dot]:
     return [Dot(*dot) for dot in zip(*(column.tolist() for column in columns), strict=True)]
 
 
+def graph_map(points: Any, clusters: Integers, edges: Integers) -> tuple[list[Dot], list[Any]]:
+    """TopoART's categories along their two principal axes, and its edges' ends."""
+    points = points.toarray() if hasattr(points, "toarray") else points
+    left, sizes, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    places = np.pad(left * sizes, [(0, 0), (0, 1)])
+    columns = (_as_shares(places[:, 0]), _as_shares(places[:, 1]), clusters)
+    dots = [Dot(x, y, 0, label, 0) for x, y, label in zip(*columns, strict=True)]
+    return dots, [(dots[a], dots[b]) for a, b in edges.tolist() if b < len(dots)]
+
+
 def curve(vigilances: Floats, values: Floats, is_count: bool) -> list[Point]:
     heights = _as_shares(np.log1p(values) if is_count else values)
     texts = [f"{value:,.0f}" if is_count else f"{value:.3f}" for value in values]

@@ -8,12 +8,20 @@ import jinja2
 import numpy as np
 
 from resonart._meta.agglomerative import AgglomerativeART
+from resonart._meta.topo_art import TopoART
 from resonart._meta.vigilance import Trial
 from resonart._models.clusterer import Clusterer
 from resonart._persistence.atomic import replacing
 from resonart._types import Data, FilePath, Floats, Integers
 from resonart._version import __version__
-from resonart.report.charts import cluster_map, curve, level_bars, match_histogram, size_histogram
+from resonart.report.charts import (
+    cluster_map,
+    curve,
+    graph_map,
+    level_bars,
+    match_histogram,
+    size_histogram,
+)
 from resonart.report.portraits import Portraits
 from resonart.report.summary import Summary
 
@@ -99,6 +107,7 @@ def write_page(
         match_chart=match_histogram(matches[has_cluster], vigilance),
         level_chart=level_bars(model.levels_) if isinstance(model, AgglomerativeART) else [],
         dots=cluster_map(portraits.points(labels), labels, sizes[mapped]),
+        graph=_graph_of(model) if isinstance(model, TopoART) and len(sizes) else None,
         shown=set(summary.clusters[summary.shown].tolist()),
         outcomes=outcomes,
         enriched=[cluster_entry(place) for place in summary.shown if place in enriched],
@@ -122,6 +131,12 @@ def write_sweep_report(sweep: Sequence[Trial], path: FilePath) -> None:
         for name, title in titles.items()
     }
     _write("sweep.html", path, trials=trials, curves=curves)
+
+
+def _graph_of(model: TopoART) -> Any:
+    clusters = model.category_clusters_[: 2 * MAPPED_CLUSTERS]
+    points = model.describe(model.engine_.snapshot()).points(np.arange(len(clusters)))
+    return graph_map(points, clusters, model.edges_)
 
 
 def _best_first(is_chosen: Any, matches: Floats) -> Integers:

@@ -11,6 +11,7 @@
 // anything, so that std::bad_alloc leaves the rule valid.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -32,6 +33,10 @@ struct NamedArray {
 
 using NamedArrays = std::vector<NamedArray>;
 
+/// In a graded answer, a box's or a ball's own size counts as this much distance. A small choice
+/// parameter trains for the category that holds a row to win, so the answer must follow it.
+inline double share_of_size(double choice) { return std::clamp(choice, 0.001, 0.2); }
+
 template <class RuleStorage>
 class RuleBase {
    public:
@@ -42,6 +47,8 @@ class RuleBase {
     static constexpr double kLeastMatch = -kInfinity;
     /// No match ever rises, and a row has one winner. That lets `fit` cache candidates.
     static constexpr bool kPrototypesOnlyShrink = false;
+    /// Whether `learn` also takes a share of its rate.
+    static constexpr bool kLearnsInPart = false;
 
     [[nodiscard]] std::size_t width() const { return width_; }
     /// The memory that a typical row takes. It bears on speed alone.
@@ -62,11 +69,27 @@ class RuleBase {
     /// with the search, and must come before any learning. engine/presentation.hpp has the rest.
     template <class Presentation>
     static std::optional<Category> respond(Presentation& row) {
-        if (const auto winner = row.next_winner()) {
-            row.learn(*winner);
-            return winner->category;
+        const auto winner = row.next_winner();
+        if (!winner) {
+            return row.commit();
         }
-        return row.commit();
+        if (winner->match < row.options().upper_vigilance) {
+            return row.commit(winner->category);
+        }
+        if (const auto second = row.options().links ? row.next_winner() : std::nullopt) {
+            row.link(*winner, *second);
+        }
+        row.learn(*winner);
+        return winner->category;
+    }
+
+    // For graded answers: how far a row is from a category, or else the category's own odds.
+
+    static double squared_distance_of(const Node<double>& node) {
+        return (1.0 - node.match) * (1.0 - node.match);
+    }
+    static std::optional<double> odds(const Node<double>& /*node*/, const Node<double>& /*best*/) {
+        return std::nullopt;
     }
 
    protected:

@@ -1,6 +1,7 @@
 // Each feature's range, for the rules that take a table in its own units.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <stdexcept>
 #include <vector>
@@ -20,6 +21,13 @@ struct Bounds {
             low[feature] = lows[feature];
             const double unit = highs[feature] - lows[feature];
             weights[feature] = unit == 0.0 ? 1.0 : 1.0 / unit;
+        }
+    }
+
+    /// So that the bounds span -0.5 to 0.5. Values are held to 1e12, so that squares fit a float.
+    void scale(double* point) const {
+        for (std::size_t at = 0; at < width; ++at) {
+            point[at] = std::clamp(((point[at] - low[at]) * weights[at]) - 0.5, -1e12, 1e12);
         }
     }
 

@@ -24,6 +24,12 @@ struct PassOptions {
     double epsilon = kNoMatchTracking;
     /// Whether the labels are the ids of categories, as within `fit`, or of their clusters.
     bool names_categories = false;
+    /// Dual vigilance: a winner that falls short of this founds a category in its own cluster.
+    double upper_vigilance = -kInfinity;
+    /// TopoART: if given, each row with a second winner writes the two ids here, one pair after
+    /// another. The second learns at this share of the rule's rate.
+    Label* links = nullptr;
+    double second_share = 0.0;
 };
 
 struct PassReport {
@@ -102,6 +108,10 @@ class AnyNetwork {
 
     virtual void query(const Rows& rows, const Query& query, Workers& workers,
                        const TakeAnswer& take) const = 0;
+    /// A category's weight in a graded answer, beside the best one's. It falls with the distance to
+    /// the power of twice `half_power`.
+    [[nodiscard]] virtual double vote(const Node<double>& node, const Node<double>& best,
+                                      int half_power) const = 0;
     /// Writes each row's highest match with the categories listed for it, or 0 if there are none.
     virtual void match(const Rows& rows, const ListCategories& list, const Workers& workers,
                        double* matches) const = 0;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -65,6 +67,20 @@ class Network final : public AnyNetwork {
     void query(const Rows& rows, const Query& query, Workers& workers,
                const TakeAnswer& take) const override {
         run_query(memory_, rows, query, workers, take);
+    }
+
+    [[nodiscard]] double vote(const Node<double>& node, const Node<double>& best,
+                              int half_power) const override {
+        if (const std::optional<double> odds = Rule::odds(node, best)) {
+            return *odds;
+        }
+        // Carpenter's Default ARTMAP (2003), with ARTMAP-IC's counts. Any at no distance share all.
+        double weight = std::sqrt(static_cast<double>(categories().records[node.category].size));
+        const double square = std::max(rule().squared_distance_of(node), 1e-30);
+        for (int step = 0; step < half_power; ++step) {
+            weight /= square;
+        }
+        return weight;
     }
 
     void match(const Rows& rows, const ListCategories& list, const Workers& workers,

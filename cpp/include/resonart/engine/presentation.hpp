@@ -92,6 +92,17 @@ class Presentation {
         return newborn;
     }
 
+    [[nodiscard]] const PassOptions& options() const { return pass_.options; }
+
+    void link(const Candidate& winner, const Candidate& second) {
+        if constexpr (Rule::kLearnsInPart) {
+            learn(second, pass_.options.second_share);
+        }
+        for (const Category category : {winner.category, second.category}) {
+            *pass_.options.links++ = pass_.memory.categories().records[category].id;
+        }
+    }
+
     void join(Category left, Category right) { pass_.memory.join(left, right); }
 
    private:

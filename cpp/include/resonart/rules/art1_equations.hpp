@@ -80,6 +80,13 @@ class Art1Equations : public RuleBase<Storage> {
         return std::max(least_overlap(input_size, vigilance), static_cast<std::uint32_t>(for_bar));
     }
 
+    /// A row may lack some of a template, and have more than it.
+    static double squared_distance_of(const Node<double>& node) {
+        const double distance =
+            (1.0 - node.choice) * (1.0 - node.choice) * (1.0 - (node.match / 2.0));
+        return distance * distance;
+    }
+
     /// Learning, t <- I and t, changes nothing if the input holds all of the template.
     static bool has_learned(const Node<Choice>& winner) {
         return winner.choice.overlap == winner.choice.template_size;

@@ -32,8 +32,11 @@ class Art2ALearning : public RealRule<RuleSpace> {
         return space.normalise(input);
     }
 
-    bool learn(const Input& input, const Node<double>& winner) {
-        if (winner.match == 1.0 || rate_ == 0.0) {
+    static constexpr bool kLearnsInPart = true;
+
+    bool learn(const Input& input, const Node<double>& winner, double share = 1.0) {
+        const double rate = share * rate_;
+        if (winner.match == 1.0 || rate == 0.0) {
             return false;  // Only rounding would move the prototype.
         }
         const RuleSpace& space = this->space_;
@@ -42,10 +45,12 @@ class Art2ALearning : public RealRule<RuleSpace> {
             space.suppress(input, prototype, noise_threshold_, masked_);
             space.normalise(masked_);
         }
-        space.blend(rate_, noise_threshold_ > 0.0 ? masked_ : input, 1.0 - rate_, prototype,
-                    moved_);
+        space.blend(rate, noise_threshold_ > 0.0 ? masked_ : input, 1.0 - rate, prototype, moved_);
         return space.normalise(moved_) && space.overwrite(prototype, moved_);
     }
+
+    /// The match is a cosine, or near one.
+    static double squared_distance_of(const Node<double>& node) { return 1.0 - node.match; }
 
     void commit(const Input& input) { RuleSpace::append(this->prototypes_, input); }
 

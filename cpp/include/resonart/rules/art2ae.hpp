@@ -26,8 +26,10 @@ class Art2AE : public EuclideanRule<Art2AE> {
         return (1.0 - std::max(vigilance, bar)) * diagonal_;
     }
 
-    bool learn(const Input& input, const Node<double>& winner) {
-        return move_centre(input, winner.category, rate_);
+    static constexpr bool kLearnsInPart = true;
+
+    bool learn(const Input& input, const Node<double>& winner, double share = 1.0) {
+        return move_centre(input, winner.category, share * rate_);
     }
 
    private:

@@ -19,8 +19,6 @@ template <class Rule>
 class EuclideanRule : public RealRule<> {
    public:
     using Screen = ProductScreen<Rule>;
-    /// Scaled values are held to this, so that their squares fit the screen's floats.
-    static constexpr double kFarthestValue = 1e12;
 
     struct Input {
         Vector point;
@@ -32,11 +30,7 @@ class EuclideanRule : public RealRule<> {
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
         Vector& point = input.point;
         space_.read(rows, row, point);
-        for (std::size_t feature = 0; feature < bounds_.width; ++feature) {
-            const double scaled =
-                ((point[feature] - bounds_.low[feature]) * bounds_.weights[feature]) - 0.5;
-            point[feature] = std::clamp(scaled, -kFarthestValue, kFarthestValue);
-        }
+        bounds_.scale(point.data());
         input.squared_length = space_.dot(point, point);
         return true;
     }

@@ -45,14 +45,22 @@ class FuzzyArt : public RealRule<> {
         return node_for(category, overlap(input.data(), category));
     }
 
-    bool learn(const Input& input, const Node<double>& winner) {
+    static constexpr bool kLearnsInPart = true;
+
+    bool learn(const Input& input, const Node<double>& winner, double share = 1.0) {
         const Category category = winner.category;
-        if (!kernels().grow_box(input.data(), rate_, space_.padded(), prototypes_[category],
+        if (!kernels().grow_box(input.data(), share * rate_, space_.padded(), prototypes_[category],
                                 prototypes_.extra(category))) {
             return false;
         }
         measure(category);
         return true;
+    }
+
+    [[nodiscard]] double squared_distance_of(const Node<double>& node) const {
+        const double size = 1.0 - (weight_sums_[node.category] / features());
+        const double distance = (1.0 - node.match) - ((1.0 - share_of_size(choice_)) * size);
+        return distance * distance;
     }
 
     void commit(const Input& input) {

@@ -30,16 +30,24 @@ class HypersphereArt : public EuclideanRule<HypersphereArt> {
     }
 
     /// The near side of the ball moves towards the row, and the far side stays.
-    bool learn(const Input& input, const Node<double>& winner) {
+    static constexpr bool kLearnsInPart = true;
+
+    bool learn(const Input& input, const Node<double>& winner, double share = 1.0) {
         double& radius = arrays_[kRadii].values[winner.category];
         const double away = distance(input, winner.category);
         if (away <= radius) {
             return false;
         }
         const bool moved =
-            move_centre(input, winner.category, rate_ / 2.0 * (1.0 - (radius / away)));
-        const double grown = radius + (rate_ / 2.0 * (away - radius));
+            move_centre(input, winner.category, share * rate_ / 2.0 * (1.0 - (radius / away)));
+        const double grown = radius + (share * rate_ / 2.0 * (away - radius));
         return std::exchange(radius, grown) != grown || moved;
+    }
+
+    [[nodiscard]] double squared_distance_of(const Node<double>& node) const {
+        const double size = arrays_[kRadii].values[node.category] / max_radius_;
+        const double distance = (1.0 - node.match) - ((1.0 - share_of_size(choice_)) * size);
+        return distance * distance;
     }
 
     void commit(const Input& input) {

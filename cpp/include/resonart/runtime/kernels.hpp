@@ -148,6 +148,15 @@ struct ByteKernels {
                  Hits hits);
 };
 
+struct GaussianLanes {
+    /// For each feature, its value in each of kByteLanes rows.
+    const float* values;
+    std::size_t width;
+    /// For each lane: the largest quadratic form that may pass, and twice its choice bar.
+    const float* largest;
+    const float* bars;
+};
+
 struct Kernels {
     const char* name;
     std::size_t vector_bytes;
@@ -182,6 +191,8 @@ struct Kernels {
     // Real rows. Lengths cover whole cache lines, and results are the same on every CPU.
     double (*dot)(const double* left, const double* right, std::size_t count);
     double (*squared_distance)(const double* left, const double* right, std::size_t count);
+    double (*weighted_distance)(const double* left, const double* right, const double* weights,
+                                std::size_t count);
     void (*divide)(double* values, double divisor, std::size_t count);
     void (*blend)(double left_share, const double* left, double right_share, const double* right,
                   std::size_t count, double* out);
@@ -208,6 +219,9 @@ struct Kernels {
                      float* out);
     ByteKernels products;
     ByteKernels boxes;
+    /// Reports the bits of a float that the quadratic form is at least.
+    void (*screen_gaussians)(const GaussianLanes& lanes, const float* table, std::size_t stride,
+                             std::uint32_t first, std::uint32_t last, Hits hits);
 };
 
 }  // namespace resonart

@@ -1,0 +1,122 @@
+"""Clusterers whose clusters are made of several categories, and so may have any shape."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from resonart._engine.layout import Layout
+from resonart._engine.locks import exclusive
+from resonart._engine.matrix import Measurable
+from resonart._engine.network import Field, Snapshot
+from resonart._engine.parameters import check_number
+from resonart._engine.settings import RuleSpec, Settings
+from resonart._meta.composite import check_network
+from resonart._models.base import BaseART
+from resonart._models.clusterer import Clusterer
+from resonart._models.descriptions import Description
+from resonart._models.estimator import registered
+from resonart._types import Integers
+
+
+def with_categories(snapshot: Snapshot, places: Any) -> Snapshot:
+    arrays = {name: values[places] for name, values in snapshot.arrays.items()}
+    parts = {"prototypes": snapshot.prototypes[places], "records": snapshot.records[places]}
+    return replace(snapshot, arrays=arrays, **parts)
+
+
+class Joined(Clusterer):
+    network: BaseART
+
+    @property
+    def can_widen(self) -> bool:  # type: ignore[override]
+        return self.template().can_widen
+
+    def template(self) -> BaseART:
+        return check_network(self.network)
+
+    def layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
+        return self.template().layout_for(matrix, is_whole)
+
+    def rule_for(self, layout: Layout) -> RuleSpec:
+        return self.template().rule_for(layout)
+
+    def describe(self, snapshot: Snapshot) -> Description:
+        return self.template().describe(snapshot)
+
+    @exclusive
+    def prune(self, *, min_size: int | None = None, max_idle: int | None = None) -> Integers:
+        """Drops small or idle clusters, with all their categories, and returns their ids."""
+        records, lowly = self.engine_.core.records(), self.engine_.prunable(min_size, max_idle)
+        self._drop(records[lowly, Field.ID])
+        return np.unique(records[lowly, Field.CLUSTER])
+
+    @property
+    def description_(self) -> Description:
+        """A cluster is described by its largest category."""
+        snapshot = self.engine_.snapshot()
+        largest = with_categories(snapshot, _largest_of_each(snapshot.records))
+        largest.records[:, Field.ID] = largest.records[:, Field.CLUSTER]
+        return self.describe(largest)
+
+    @property
+    def n_clusters_(self) -> int:
+        return len(self.cluster_ids_)
+
+    @property
+    def cluster_ids_(self) -> Integers:
+        return np.unique(self.category_clusters_)
+
+    @property
+    def cluster_sizes_(self) -> Integers:
+        records = self.engine_.core.records()
+        places = np.unique(records[:, Field.CLUSTER], return_inverse=True)[1]
+        return np.bincount(places, records[:, Field.SIZE]).astype(np.int64)
+
+    @property
+    def representatives_(self) -> Integers:
+        records = self.engine_.core.records()
+        return np.asarray(records[_largest_of_each(records), Field.REPRESENTATIVE])
+
+    @property
+    def prototypes_(self) -> Any:
+        """One for each category."""
+        return self.describe(self.engine_.snapshot()).prototypes
+
+    @property
+    def category_clusters_(self) -> Integers:
+        """Each category's cluster."""
+        return self.engine_.field(Field.CLUSTER)
+
+    def _drop(self, ids: Integers) -> None:
+        self.engine_.drop(np.isin(self.engine_.field(Field.ID), ids))
+
+
+def _largest_of_each(records: Integers) -> Integers:
+    order = np.argsort(-records[:, Field.SIZE], kind="stable")
+    return order[np.unique(records[order, Field.CLUSTER], return_index=True)[1]]
+
+
+@registered
+class DualVigilance(Joined):
+    """Dual vigilance (Brito da Silva, Elnabarawy and Wunsch 2019): small categories, long clusters.
+
+    Of the categories that reach `lower_vigilance`, the one of highest choice takes the row. If it
+    also reaches the network's own vigilance it learns, and otherwise a new category joins its
+    cluster. ``predict`` goes by the lower of the two.
+
+    Examples
+    --------
+    >>> from resonart import FuzzyART
+    >>> model = DualVigilance(FuzzyART(0.95), 0.8).fit([[0], [1], [2], [3], [10]])
+    >>> model.labels_.tolist(), len(model.prototypes_)
+    ([0, 0, 0, 0, 1], 5)
+    """
+
+    network: BaseART
+    lower_vigilance: float
+
+    def settings(self) -> Settings:
+        settings = self.template().settings()
+        lower = min(check_number("lower_vigilance", self.lower_vigilance, 0, 1), settings.vigilance)
+        return settings._replace(vigilance=lower, upper_vigilance=settings.vigilance)

@@ -1,0 +1,146 @@
+"""Graded answers, regression, Gaussian ART, dual vigilance and TopoART."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import resonart
+import samples
+from commands import column_of, labels_of, run, table_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from parity import each_configuration
+from resonart import ART2AE, ARTMAP, ARTMAPRegressor, DualVigilance, FuzzyART, TopoART, reference
+from resonart.reference import gaussian_art
+from sklearn.datasets import load_diabetes, make_moons
+from sklearn.metrics import adjusted_rand_score
+
+pytestmark = pytest.mark.usefixtures("in_a_new_folder")
+VIGILANCES = {"ART1": 0.6, "ART2A": 0.9, "ART2AE": 0.9, "FuzzyART": 0.85, "GaussianART": 0.6}
+VIGILANCES |= {"HypersphereART": 0.9}
+
+
+def network_and_twin(name, width, vigilance=None):
+    given = {} if name in ("ART1", "ART2A") else {"bounds": ([-3] * width, [3] * width)}
+    given |= {"max_radius": 2} if name == "HypersphereART" else {}
+    vigilance = VIGILANCES[name] if vigilance is None else vigilance
+    return (getattr(module, name)(vigilance, **given) for module in (resonart, reference))
+
+
+def rows_for(name, count=150):
+    X = samples.noisy_points(count, 12 if name == "ART1" else 4, noise=0.5)
+    return 1 * (X > 0) if name == "ART1" else X
+
+
+@settings(max_examples=40)
+@given(samples.real_rows, samples.vigilances, st.sampled_from([1, 1e-3, 1e9]))
+def test_gaussian_art_equals_the_reference(X, vigilance, scale):
+    model, twin = network_and_twin("GaussianART", (X := X * scale).shape[1], vigilance)
+    twin.fit(X.tolist())
+    for _ in each_configuration():
+        assert model.fit(X).labels_.tolist() == twin.labels_
+        assert model.prototypes_.tolist() == twin.prototypes_
+        assert model.score_samples(X + 0.1).tolist() == twin.score_samples((X + 0.1).tolist())
+
+
+def test_the_series_are_exp_and_log():
+    for x in np.geomspace(1e-9, 600, 50):
+        assert gaussian_art.exp(-x) == pytest.approx(math.exp(-x), rel=1e-12)
+        assert gaussian_art.log_of_product([x, 1e300, 1e300]) == pytest.approx(
+            math.log(x) + 600 * math.log(10)
+        )
+
+
+@pytest.mark.parametrize("name", VIGILANCES)
+def test_graded_answers_equal_the_reference(name):
+    X, y = rows_for(name), np.arange(150) % 3
+    network, twin = network_and_twin(name, X.shape[1])
+    twin = reference.ARTMAP(twin, max_iter=2).fit(X[:100].tolist(), y[:100].tolist())
+    grades = map(twin.grade, X[90:].tolist())
+    expected = np.array(
+        [[at.get(label, 0) if at else 1 / 3 for label in range(3)] for at in grades]
+    )
+    for _ in each_configuration():
+        model = ARTMAP(network, max_iter=2).fit(X[:100], y[:100])
+        assert_allclose(shares := model.predict_proba(X[90:]), 0.997 * expected + 0.001, rtol=1e-7)
+        assert_array_equal(model.predict(X[90:]), shares.argmax(axis=1))
+
+
+def test_two_points_share_a_vote_by_their_distances():
+    model = ARTMAP(FuzzyART(1, bounds=(0, 1))).fit([[0.2], [0.8]], ["a", "b"])
+    assert_allclose(model.predict_proba([[0.4]]), [[64 / 65, 1 / 65]], atol=0.001)
+
+
+def test_the_regressor_equals_the_reference_and_takes_several_targets():
+    X = rows_for("FuzzyART")
+    y, (network, twin) = X[:, 0] * X[:, 1], network_and_twin("FuzzyART", 4)
+    twin = reference.ARTMAPRegressor(twin, reference.FuzzyART(0.9, bounds=([-4], [4])))
+    model = ARTMAPRegressor(network, target_bounds=(-4, 4)).fit(X[:100], y[:100])
+    assert_allclose(
+        model.predict(X), twin.fit(X[:100].tolist(), y[:100].tolist()).predict(X.tolist())
+    )
+    both = ARTMAPRegressor(network, target_bounds=(-4, 4))
+    for batch in np.split(X[:120], 3):
+        both.partial_fit(batch, batch[:, :2])
+    assert both.score(X[120:], X[120:, :2]) > 0.7
+    assert len(both.rules()[0].label) == 2
+
+
+@pytest.mark.parametrize("name", VIGILANCES)
+def test_dual_vigilance_equals_the_reference(name):
+    X, lower = rows_for(name), VIGILANCES[name] - 0.1
+    network, twin = network_and_twin(name, X.shape[1])
+    twin = reference.DualVigilance(twin, lower).partial_fit(X.tolist())
+    for _ in each_configuration():
+        model = DualVigilance(network, lower).partial_fit(X)
+        assert model.labels_.tolist() == twin.labels_
+        assert model.predict(X).tolist() == twin.predict(X.tolist())
+    assert model.n_clusters_ < len(model.category_clusters_)
+    assert_array_equal(model.fit(X).labels_, model.predict(X))
+    assert_array_equal(
+        DualVigilance(network, network.vigilance).fit(X).labels_, network.fit(X).labels_
+    )
+
+
+@pytest.mark.parametrize("name", VIGILANCES)
+def test_topo_art_equals_the_reference_in_any_batches(name):
+    X, options = rows_for(name, 230), {"min_size": 2, "period": 40}
+    network, twin = network_and_twin(name, X.shape[1])
+    expected = reference.TopoART(twin, **options).partial_fit(X.tolist()).labels_
+    for cuts, _ in zip([[], [1, 40], [77], [229], [5]], each_configuration(), strict=False):
+        model = TopoART(network, **options)
+        for batch in np.split(X, cuts):
+            model.partial_fit(batch)
+        assert model.predict(X).tolist() == expected
+    assert len(model.edges_) > 0
+
+
+def test_moons_on_the_command_line():
+    X, y = make_moons(3000, noise=0.05, random_state=0)
+    np.save("a.npy", np.vstack([X, [[-1, -0.5]]]))
+    labels = labels_of(
+        run("cluster", "a.npy", "--any-shape", "--report", "a.html", "--save", "m.art")
+    )
+    assert (adjusted_rand_score(y, labels[:-1]) > 0.95, labels[-1]) == (True, -1)
+    assert Path("a.html").read_text().count("<line ") == len(resonart.load("m.art").edges_)
+    dual = run("cluster", "a.npy", "--vigilance", 0.95, "--lower-vigilance", 0.9, "--save", "m.art")
+    assert (
+        labels_of(dual) == DualVigilance(ART2AE(0.95), 0.9).fit(np.load("a.npy")).labels_.tolist()
+    )
+    assert table_of(run("predict", "m.art", "a.npy")) == table_of(dual)
+
+
+def test_train_regresses_on_fractions_or_on_request():
+    frame = load_diabetes(as_frame=True).frame
+    frame.to_csv("a.csv", index=False)
+    assert "R squared" in run("train", "a.csv", "--target", "target", "--regress").stderr
+    assert table_of(run("train", "a.csv", "--target", "bmi", "--save", "m.art"))[0][0] == "value"
+    result = run("predict", "m.art", "a.csv")
+    values = pd.to_numeric(column_of(result, "value"))
+    assert np.corrcoef(values, frame["bmi"])[0, 1] > 0.9
+    assert "R squared is 0.9" in result.stderr
+    assert run("explain", "m.art", "a.csv", "--row", 0).stdout.startswith("value ")
+    assert "categories: " in run("info", "m.art").stdout
