@@ -19,7 +19,6 @@ CLASSIFIERS = {
     "default": ARTMAP(),
     "five voters": ARTMAP(n_voters=5, random_state=0),
     "Gaussian, five voters": ARTMAP(GaussianART(), n_voters=5, random_state=0),
-    "the same at 0.75": ARTMAP(GaussianART(initial_deviation=0.75), n_voters=5, random_state=0),
 }
 
 

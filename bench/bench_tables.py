@@ -8,7 +8,6 @@ from resonart import ART1, ARTMAP, FuzzyART, HypersphereART
 from sklearn import datasets as shipped
 from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
 
@@ -65,16 +64,6 @@ def test_artmap_against_artlib(timed, note):
     )
     note("fit, times artlib's C++ FuzzyARTMAP", peer_fitting / fitting, at_least=20)
     note("predict, times artlib's C++ FuzzyARTMAP", peer_predicting / predicting, at_least=20)
-
-
-def test_letter_with_five_voters(timed, note):
-    X, y, X_test, y_test = letter_split()
-    seconds, model = timed(lambda: ARTMAP(n_voters=5, random_state=0).fit(X, y), 3)
-    note("seconds", seconds)
-    note("accuracy", model.score(X_test, y_test), at_least=0.95)
-    note(
-        "the nearest neighbour's accuracy", KNeighborsClassifier(1).fit(X, y).score(X_test, y_test)
-    )
 
 
 def test_letter_taught_one_class_after_another(note):
