@@ -26,7 +26,8 @@ def write_fps(path, data):
 def test_an_fps_file_costs_little_more_than_fit(timed, note, tmp_path):
     write_fps(path := tmp_path / "zinc.fps", corpora.zinc_100k())
     seconds, _ = timed(lambda: resonart("cluster", path, "-o", tmp_path / "out.csv"), 5)
-    start_up, _ = median_seconds(lambda: resonart("--version"), 5)
+    start_up, _ = median_seconds(lambda: resonart("info"), 5)
+    note("--help, in seconds", median_seconds(lambda: resonart("--help"), 5)[0], at_most=0.3)
     fitting, _ = median_seconds(
         lambda: AgglomerativeART(ART1(0.4)).fit(PackedBits(corpora.zinc_100k(), bitorder="little")),
         5,

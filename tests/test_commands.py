@@ -8,8 +8,11 @@ import pandas as pd
 import pytest
 from commands import column_of, labels_of, refusal, run, table_of, written
 from resonart import ART2A, ART2AE, AgglomerativeART, FuzzyART, Hierarchy, load
-from resonart.cli import commands
+from resonart._engine.threads import MOST_THREADS
+from resonart.cli import commands, options
 from resonart.cli.networks import NETWORKS
+from resonart.files import formats, molecules
+from resonart.files.messages import MOST_COLUMNS
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_mutual_info_score
@@ -66,9 +69,9 @@ def test_every_network_can_be_named(name):
     assert "furthest from category" in run("explain", "m.art", "iris.csv", "--row", 7).stdout
 
 
-@pytest.mark.parametrize("options", [[], ["--flat"]])
-def test_a_count_of_clusters(options):
-    assert len(set(labels_of(run("cluster", "iris.csv", "--clusters", 7, *options)))) == 7
+@pytest.mark.parametrize("flags", [[], ["--flat"]])
+def test_a_count_of_clusters(flags):
+    assert len(set(labels_of(run("cluster", "iris.csv", "--clusters", 7, *flags)))) == 7
 
 
 def test_a_vigilance_and_a_learning_rate_are_the_flat_networks():
@@ -282,3 +285,17 @@ def test_a_real_process_keeps_results_and_messages_apart_in_any_locale():
     )
     assert (done.returncode, done.stdout) == (0, "id,cluster,match\nZoë,0,1\n".encode())
     assert b"1 cluster" in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["cluster", "--help"], ["--version"], ["train"]])
+def test_help_and_usage_errors_wait_for_no_library(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "resonart", *arguments]
+    imported = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "click" in imported
+    assert "numpy" not in imported
+
+
+def test_the_options_choices_are_what_the_package_has():
+    assert (list(NETWORKS), formats.FORMATS) == (options.NETWORKS, options.FORMATS)
+    assert list(molecules.FINGERPRINTS) == options.FINGERPRINTS
+    assert (options.MOST_COLUMNS, options.MOST_THREADS) == (MOST_COLUMNS, MOST_THREADS)

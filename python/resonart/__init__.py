@@ -1,50 +1,28 @@
 """Adaptive Resonance Theory networks: exact, fast, and shaped like scikit-learn's estimators."""
 
-from resonart._engine.packed import PackedBits
-from resonart._engine.threads import build_info
-from resonart._meta.agglomerative import AgglomerativeART
-from resonart._meta.artmap import ARTMAP
-from resonart._meta.hierarchy import Hierarchy
-from resonart._meta.joined import DualVigilance
-from resonart._meta.neighbours import linked_groups, similar_pairs
-from resonart._meta.regressor import ARTMAPRegressor
-from resonart._meta.topo_art import TopoART
-from resonart._meta.vigilance import find_vigilance, sweep_vigilance
-from resonart._models.art1 import ART1
-from resonart._models.art2 import ART2
-from resonart._models.art2a import ART2A
-from resonart._models.art2ae import ART2AE
-from resonart._models.art3 import ART3
-from resonart._models.estimator import load
-from resonart._models.fuzzy_art import FuzzyART
-from resonart._models.gaussian_art import GaussianART
-from resonart._models.hypersphere_art import HypersphereART
-from resonart._persistence.migrations import let_pickle_find_moved_modules
-from resonart._version import __version__
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from resonart._persistence.moved_modules import let_pickle_find_moved_modules
+from resonart._version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from resonart._public import *  # noqa: F403
 
 let_pickle_find_moved_modules()
 
-__all__ = [
-    "ART1",
-    "ART2",
-    "ART2A",
-    "ART2AE",
-    "ART3",
-    "ARTMAP",
-    "ARTMAPRegressor",
-    "AgglomerativeART",
-    "DualVigilance",
-    "FuzzyART",
-    "GaussianART",
-    "Hierarchy",
-    "HypersphereART",
-    "PackedBits",
-    "TopoART",
-    "__version__",
-    "build_info",
-    "find_vigilance",
-    "linked_groups",
-    "load",
-    "similar_pairs",
-    "sweep_vigilance",
-]
+
+def __getattr__(name: str) -> Any:
+    """scikit-learn takes a second to import, which the command's help should not wait for."""
+    if name.startswith("_") and name != "__all__":
+        raise AttributeError(f"module 'resonart' has no attribute {name!r}")
+    public = importlib.import_module("resonart._public")
+    globals().update({at: getattr(public, at) for at in public.__all__})
+    globals()["__all__"] = [*public.__all__, "__version__"]
+    if name not in globals():
+        raise AttributeError(f"module 'resonart' has no attribute {name!r}")
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*__getattr__("__all__"), "__version__"})

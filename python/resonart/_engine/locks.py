@@ -12,7 +12,8 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 #: Kept outside the models, which scikit-learn expects to hold only their parameters.
 _locks: "weakref.WeakKeyDictionary[Any, threading.RLock]" = weakref.WeakKeyDictionary()
 # A forked child does not have the threads that held them.
-os.register_at_fork(after_in_child=_locks.clear)
+if hasattr(os, "register_at_fork"):  # Windows has no fork.
+    os.register_at_fork(after_in_child=_locks.clear)
 
 
 def exclusive(method: Method) -> Method:

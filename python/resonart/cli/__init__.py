@@ -10,14 +10,7 @@ import click
 
 from resonart._text import printable
 from resonart._version import __version__
-from resonart.cli.cluster import cluster
-from resonart.cli.explain import explain
-from resonart.cli.info import info
-from resonart.cli.inputs import say
-from resonart.cli.predict import predict
-from resonart.cli.similar import similar, split
-from resonart.cli.sweep import sweep
-from resonart.cli.train import train
+from resonart.cli.declarations import cluster, explain, info, predict, similar, split, sweep, train
 
 
 class Commands(click.Group):
@@ -25,7 +18,9 @@ class Commands(click.Group):
         """Shows what went wrong as a message, with no traceback."""
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: say(f"Warning: {message}")
+                warnings.showwarning = lambda message, *_: click.echo(
+                    printable(f"Warning: {message}"), err=True
+                )
                 return super().invoke(ctx)
         except MemoryError:
             raise click.ClickException(
@@ -60,7 +55,7 @@ def commands() -> None:
 
 def main() -> None:
     # Leaving by an exception removes the scratch folder and any unfinished output.
-    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+    for ending in (at for at in signal.Signals if at.name in ("SIGTERM", "SIGHUP", "SIGQUIT")):
         if signal.getsignal(ending) != signal.SIG_IGN:  # As nohup leaves it.
             signal.signal(ending, lambda number, frame: sys.exit(128 + number))
     commands(prog_name="resonart")

@@ -19,12 +19,6 @@ from resonart.files.recipe import Recipe
 
 MOLECULE_VIGILANCE = 0.4
 
-flat_option = click.option(
-    "--flat",
-    is_flag=True,
-    help="Use the textbook's network, which takes the rows in order, and not AgglomerativeART.",
-)
-
 
 def agglomerates(network: BaseART, options: dict[str, Any]) -> bool:
     """Over vectors, a vigilance is the flat network's."""

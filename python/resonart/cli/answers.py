@@ -9,39 +9,13 @@ import pyarrow.compute as pc
 
 from resonart._extras import import_extra
 from resonart._types import Floats
-from resonart.cli.inputs import NEW_FILE, Command, say
+from resonart.cli.inputs import say
 from resonart.files.cells import Column
 from resonart.files.dataset import Dataset
 from resonart.files.header import is_number
 from resonart.files.messages import InputError, listed, quoted
 from resonart.files.molecules import molecule
 from resonart.files.recipe import Recipe
-
-OPTIONS = [
-    click.option("--report", type=NEW_FILE, help="Write a page to look at, as HTML."),
-    click.option(
-        "--summary",
-        type=NEW_FILE,
-        help="Write a row for each cluster: its size, its representative and a description.",
-    ),
-    click.option(
-        "--outcome",
-        metavar="COLUMN",
-        help="Test each cluster's rate or mean of this column, which is then no feature.",
-    ),
-    click.option(
-        "--keep-columns", is_flag=True, help="Carry the input's columns into the results."
-    ),
-    click.option(
-        "--outliers", is_flag=True, help="Add a column that says how unusual each row is."
-    ),
-]
-
-
-def answer_options(command: Command) -> Command:
-    for option in reversed(OPTIONS):
-        command = option(command)
-    return command
 
 
 def outcome_of(data: Dataset, name: str, recipe: Recipe) -> Floats:

@@ -20,18 +20,11 @@ from resonart.cli.agglomerating import (
     agglomerate,
     agglomerates,
     asked_vigilance,
-    flat_option,
     sort_vocabulary,
 )
-from resonart.cli.answers import answer_options
 from resonart.cli.inputs import (
-    EXISTING_FILE,
-    NEW_FILE,
-    inputs_argument,
-    output_option,
     read_whole,
     reading_for,
-    reading_options,
     say,
 )
 from resonart.cli.networks import (
@@ -41,7 +34,6 @@ from resonart.cli.networks import (
     described,
     joined,
     named_rows,
-    network_options,
     set_vigilance,
 )
 from resonart.cli.results import save_last, summarise, write_results
@@ -54,73 +46,12 @@ from resonart.files.streams import is_pipe
 SAMPLE_ROWS = 2000
 
 
-@click.command()
-@inputs_argument
-@output_option
-@click.option(
-    "--vigilance",
-    type=click.FloatRange(0, 1),
-    help="The higher, the more and the tighter the clusters.",
-)
-@click.option(
-    "--min-tanimoto",
-    type=click.FloatRange(0, 1),
-    metavar="T",
-    help="For bits and sets: no two members of a cluster are less similar than this.",
-)
-@click.option(
-    "--clusters",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Give N clusters, or as near as the rows and the network allow.",
-)
-@answer_options
-@click.option("--save", type=NEW_FILE, help="Write the model.")
-@click.option(
-    "--resume",
-    type=EXISTING_FILE,
-    metavar="MODEL",
-    help="Teach a saved model one more pass. Its ids stay.",
-)
-@click.option(
-    "--one-pass",
-    is_flag=True,
-    help="Present each row once, as in a stream. Faster, and less settled.",
-)
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers read the files."
-)
-@click.option(
-    "--any-shape", is_flag=True, help="Use TopoART: clusters of any shape, with noise as -1."
-)
-@click.option(
-    "--lower-vigilance",
-    type=click.FloatRange(0, 1),
-    help="Use dual vigilance: a row that reaches only this founds a category in the same cluster.",
-)
-@flat_option
-@network_options
-@reading_options
 def cluster(
     inputs: list[Path],
     save: Path | None,
     resume: Path | None,
     **options: Any,
 ) -> None:
-    """Clusters the rows of files, and writes id,cluster,match for each.
-
-    INPUT is a table (CSV, a workbook, Parquet, JSON Lines), molecules (SMILES, SDF, FPS), lines of
-    sentences or of items, .npy, .npz or svmlight. It may be compressed, or - for standard input.
-    The cluster -1 means none, as for a row of zeros.
-
-    \b
-    Examples:
-      resonart cluster molecules.smi -o labels.csv --report report.html
-      resonart cluster table.csv --id name --clusters 8 --save model.art
-      resonart cluster embeddings.npy --vigilance 0.8 -o labels.parquet
-      resonart cluster more.csv --resume model.art --save model.art
-    """
-    _refuse_conflicts(options | {"resume": resume})
     output, others = options["output"], {"page": options["report"], "summary": options["summary"]}
     is_split = options["scheduler"] and output and "*" in output.name
     check_targets(inputs, table=None if is_split else output, model=save, **others)
@@ -184,29 +115,6 @@ def _fit_flat(network: Any, rows: Matrix, options: dict[str, Any]) -> Any:
     wanted, fits = counted(options["clusters"], "cluster"), counted(len(found.trials), "fit")
     say(f"The nearest to {wanted} in {fits}:")
     return found.model
-
-
-def _refuse_conflicts(options: dict[str, Any]) -> None:
-    conflicts = {
-        "clusters": ["vigilance", "min_tanimoto", "resume", "one_pass"],
-        "any_shape": ["lower_vigilance", "clusters", "resume", "scheduler", "min_tanimoto"],
-        "lower_vigilance": ["clusters", "resume", "scheduler", "min_tanimoto"],
-        "vigilance": ["min_tanimoto"],
-        "resume": ["network", "bounds", "flat"],
-        "scheduler": [
-            "resume",
-            "one_pass",
-            "report",
-            "summary",
-            "outcome",
-            "keep_columns",
-            "outliers",
-        ],
-    }
-    for name, others in conflicts.items():
-        for other in others:
-            if all(options[at] is not None and options[at] is not False for at in (name, other)):
-                raise click.UsageError(f"--{name} cannot be used with --{other}".replace("_", "-"))
 
 
 def _wait_for_turn(model_file: Path) -> None:

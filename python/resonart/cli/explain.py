@@ -13,39 +13,20 @@ from resonart._engine.trace import Trace
 from resonart._persistence.atomic import replacing
 from resonart._text import printable
 from resonart.cli.inputs import (
-    EXISTING_FILE,
-    INPUT,
-    NEW_FILE,
-    files_of,
     read,
     reading_for,
-    reading_options,
     say,
 )
+from resonart.cli.options import files_of
 from resonart.cli.rules import worded
 from resonart.files.messages import listed, quoted
 from resonart.files.output import check_targets
 from resonart.files.recipe import Recipe
 
 
-@click.command()
-@click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
-@click.argument("input_file", metavar="INPUT", type=INPUT)
-@click.option(
-    "--row", "row_id", required=True, metavar="ID", help="The row's id, as in the results."
-)
-@click.option("--plot", type=NEW_FILE, help="Draw the search, as .png, .svg or .pdf.")
-@reading_options
 def explain(
     model_file: Path, input_file: Path, row_id: str, plot: Path | None, **options: Any
 ) -> None:
-    """Shows why a row lands where it does: each cluster that was tried, and why it was reset.
-
-    \b
-    Examples:
-      resonart explain model.art baskets.csv --row 17
-      resonart explain model.art table.csv --row Alice --plot search.png
-    """
     check_targets([model_file, input_file], picture=plot)
     model = load(model_file)
     reading = reading_for(options, model)

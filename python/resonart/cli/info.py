@@ -7,21 +7,11 @@ import click
 
 from resonart import ARTMAP, ARTMAPRegressor, build_info, load
 from resonart._text import printable
-from resonart.cli.inputs import EXISTING_FILE
 from resonart.files.messages import listed
 from resonart.files.recipe import KINDS, Recipe
 
 
-@click.command()
-@click.argument("model_file", metavar="[MODEL]", required=False, type=EXISTING_FILE)
 def info(model_file: Path | None) -> None:
-    """Describes a saved model or, without one, this build.
-
-    \b
-    Examples:
-      resonart info
-      resonart info model.art
-    """
     for name, value in (_facts(load(model_file)) if model_file else build_info()).items():
         shown = listed(list(map(str, value))) if isinstance(value, list) else value
         click.echo(printable(f"{name.replace('_', ' ')}: {shown}"))

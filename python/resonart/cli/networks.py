@@ -11,7 +11,6 @@ from resonart import AgglomerativeART, DualVigilance, TopoART
 from resonart._engine.matrix import Columns, Matrix, as_matrix
 from resonart._models.base import BaseART
 from resonart._persistence.parameters import ESTIMATORS
-from resonart.cli.inputs import Command
 from resonart.files.dataset import Dataset
 from resonart.files.recipe import Recipe
 
@@ -21,40 +20,6 @@ NETWORKS = {name: kind for name, kind in sorted(ESTIMATORS.items()) if issubclas
 NARROWEST_EMBEDDING, WIDEST_SCALES = 100, 30
 #: TopoART needs categories that are small beside the gaps between clusters.
 TOPOLOGY_VIGILANCE = {"ART2AE": 0.95, "FuzzyART": 0.93}
-
-
-def _bounds(context: Any, option: Any, value: str | None) -> Any:
-    if value is None:
-        return None
-    try:
-        pairs = (
-            [pair.split(":") for pair in value.split(",")] if ":" in value else [value.split(",")]
-        )
-        low, high = np.array(pairs, dtype=float).T.tolist()
-    except ValueError:
-        raise click.BadParameter(
-            "give LOW:HIGH for all columns, or one pair for each, as 0:1,5:9"
-        ) from None
-    return (low[0], high[0]) if len(low) == 1 else (low, high)
-
-
-def network_options(command: Command) -> Command:
-    command = click.option(
-        "--bounds",
-        callback=_bounds,
-        metavar="LOW:HIGH",
-        help="A table's range: one pair, or one for each column. By default measured.",
-    )(command)
-    command = click.option(
-        "--learning-rate",
-        type=click.FloatRange(0, 1),
-        help="How far a prototype moves towards a row, in a flat network and in --resume.",
-    )(command)
-    return click.option(
-        "--network",
-        type=click.Choice(list(NETWORKS), case_sensitive=False),
-        help="By default, what suits the input.",
-    )(command)
 
 
 def default_network(data: Dataset, recipe: Recipe) -> str:

@@ -11,14 +11,9 @@ from sklearn.metrics import r2_score
 from resonart import ARTMAP, ARTMAPRegressor, Hierarchy, load
 from resonart._engine.matrix import as_matrix
 from resonart._models.clusterer import Clusterer
-from resonart.cli.answers import answer_options
 from resonart.cli.inputs import (
-    EXISTING_FILE,
-    inputs_argument,
-    output_option,
     read,
     reading_for,
-    reading_options,
     say,
 )
 from resonart.cli.networks import described, set_vigilance
@@ -32,33 +27,11 @@ from resonart.files.recipe import Recipe
 BLOCK_CELLS = 2**23
 
 
-@click.command()
-@click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
-@inputs_argument
-@output_option
-@click.option(
-    "--vigilance", type=click.FloatRange(0, 1), help="Another vigilance, for this run alone."
-)
-@click.option(
-    "--top", type=click.IntRange(1, 1000), metavar="K", help="Give each row its K nearest clusters."
-)
-@answer_options
-@reading_options
 def predict(
     model_file: Path,
     inputs: list[Path],
     **options: Any,
 ) -> None:
-    """Labels rows by a saved model, which learns nothing. Files are read as its first were.
-
-    A clusterer writes id,cluster,match. A new row gets the cluster -1, and the highest match that
-    any cluster gave it. A model from `train` writes id,class,votes, or id,value.
-
-    \b
-    Examples:
-      resonart predict model.art later.csv -o labels.csv
-      resonart predict model.art later.smi --vigilance 0.3
-    """
     output, others = options["output"], {"page": options["report"], "summary": options["summary"]}
     check_targets([model_file, *inputs], table=output, **others)
     model = load(model_file)

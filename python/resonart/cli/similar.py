@@ -3,20 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-import click
 import numpy as np
 
 from resonart._engine.matrix import as_matrix
 from resonart._meta.neighbours import Library, TooManyPairs
 from resonart._types import Integers
 from resonart.cli.inputs import (
-    INPUT,
-    files_of,
-    inputs_argument,
-    output_option,
     read,
     reading_for,
-    reading_options,
     say,
 )
 from resonart.cli.networks import NETWORKS, default_network
@@ -32,40 +26,11 @@ MEASURES = {
     "ART2A": ("cosine", 0.9),
     "ART2AE": ("one less the distance in 4 standard deviations of each column", 0.99),
 }
-SHARE = click.FloatRange(0, 1)
 
 
-@click.command()
-@inputs_argument
-@click.option(
-    "--to",
-    multiple=True,
-    type=INPUT,
-    callback=files_of,
-    metavar="LIBRARY",
-    help="Where to look for neighbours. By default, among the other rows.",
-)
-@click.option(
-    "--at-least",
-    type=SHARE,
-    metavar="S",
-    help="By default 0.7 for bits, 0.9 for embeddings and 0.99 for a table; with --top, 0.",
-)
-@click.option("--top", type=click.IntRange(1, 2**31), metavar="K", help="Keep each row's best K.")
-@output_option
-@reading_options
 def similar(
     inputs: list[Path], to: list[Path], at_least: float | None, top: int | None, **options: Any
 ) -> None:
-    """Finds each row's exact neighbours, and writes id,neighbour,similarity, the best first.
-
-    A row with none gets a line with an empty neighbour.
-
-    \b
-    Examples:
-      resonart similar vendor.sdf --to ours.smi --top 1 -o nearest.csv
-      resonart similar tickets.csv --text title --at-least 0.95
-    """
     check_targets([*inputs, *to], table=options["output"])
     reading = reading_for(options, is_saved=bool(to))
     queries = library = read(to or inputs, reading)
@@ -96,28 +61,9 @@ def similar(
     say(f"{counted(pairs.nnz, 'pair')}. Without a neighbour: {counted(len(alone), 'row')}.")
 
 
-@click.command()
-@inputs_argument
-@click.option("--test", type=SHARE, default=0.2, show_default=True, help="The test part's share.")
-@click.option(
-    "--max-similarity",
-    type=SHARE,
-    metavar="S",
-    help="No test row is this similar to a training row. By default as for `similar`.",
-)
-@click.option("--seed", type=click.IntRange(0), default=0, help="Another gives another split.")
-@click.option("--keep-columns", is_flag=True, help="Carry the input's columns into the results.")
-@output_option
-@reading_options
 def split(
     inputs: list[Path], test: float, max_similarity: float | None, seed: int, **options: Any
 ) -> None:
-    """Splits rows so that nothing leaks, and writes id,group,part. The part is train or test.
-
-    \b
-    Examples:
-      resonart split molecules.smi --test 0.2 --max-similarity 0.6 -o parts.csv
-    """
     check_targets(inputs, table=options["output"])
     data = read(inputs, reading := reading_for(options))
     name = default_network(data, reading.recipe)

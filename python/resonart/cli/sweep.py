@@ -4,44 +4,20 @@ import math
 from pathlib import Path
 from typing import Any
 
-import click
 import numpy as np
 
 from resonart import ART1, AgglomerativeART, sweep_vigilance
 from resonart._meta.vigilance import Trial
-from resonart.cli.agglomerating import flat_option, sort_vocabulary
+from resonart.cli.agglomerating import sort_vocabulary
 from resonart.cli.inputs import (
-    NEW_FILE,
-    inputs_argument,
-    output_option,
     read,
     reading_for,
-    reading_options,
     say,
 )
-from resonart.cli.networks import NETWORKS, configured, default_network, named_rows, network_options
+from resonart.cli.networks import NETWORKS, configured, default_network, named_rows
 from resonart.files.output import check_targets, write_table
 
 
-def _numbers(context: Any, option: Any, value: str | None) -> list[float] | None:
-    number = click.FloatRange(0, 1)
-    return (
-        None
-        if value is None
-        else sorted(number(part, option, context) for part in value.split(","))
-    )
-
-
-@click.command()
-@inputs_argument
-@click.option(
-    "--vigilances", callback=_numbers, metavar="A,B", help="By default, the network's usual range."
-)
-@output_option
-@click.option("--report", type=NEW_FILE, help="Draw the curves on a page, as HTML.")
-@flat_option
-@network_options
-@reading_options
 def sweep(
     inputs: list[Path],
     vigilances: list[float] | None,
@@ -49,13 +25,6 @@ def sweep(
     report: Path | None,
     **options: Any,
 ) -> None:
-    """Clusters at several vigilances, to help in choosing one.
-
-    \b
-    Examples:
-      resonart sweep molecules.fps
-      resonart sweep table.csv --vigilances 0.6,0.7,0.8 --report sweep.html
-    """
     check_targets(inputs, table=output, page=report)
     reading = reading_for(options)
     data = read(inputs, reading)

@@ -10,11 +10,8 @@ import numpy as np
 from resonart import ARTMAP, ARTMAPRegressor, FuzzyART
 from resonart._types import Floats
 from resonart.cli.inputs import (
-    NEW_FILE,
-    inputs_argument,
     read,
     reading_for,
-    reading_options,
     say,
 )
 from resonart.cli.networks import (
@@ -23,7 +20,6 @@ from resonart.cli.networks import (
     default_network,
     described,
     named_rows,
-    network_options,
 )
 from resonart.cli.results import save_last
 from resonart.cli.rules import worded
@@ -33,36 +29,6 @@ from resonart.files.messages import counted, listed
 from resonart.files.output import check_targets, write_table
 
 
-@click.command()
-@inputs_argument
-@click.option(
-    "--target",
-    required=True,
-    metavar="COLUMN",
-    help="The column of classes, or of numbers. For svmlight, any name.",
-)
-@click.option("--save", type=NEW_FILE, help="Write the model, for `resonart predict`.")
-@click.option(
-    "-o", "--output", type=NEW_FILE, help="Write the rules here. By default, to standard output."
-)
-@click.option(
-    "--vigilance",
-    type=click.FloatRange(0, 1),
-    help="The baseline. The lower, the fewer and broader the rules.",
-)
-@click.option(
-    "--voters",
-    type=click.IntRange(1, 100),
-    default=1,
-    help="Networks that learn in different orders, and vote.",
-)
-@click.option(
-    "--regress/--classify",
-    default=None,
-    help="Predict a number, or a class. By default a number, if the target has fractions.",
-)
-@network_options
-@reading_options
 def train(
     inputs: list[Path],
     target: str,
@@ -71,14 +37,6 @@ def train(
     voters: int,
     **options: Any,
 ) -> None:
-    """Trains an ARTMAP classifier or regressor. For a table of numbers, it writes if-then rules.
-
-    \b
-    Examples:
-      resonart train flowers.xlsx --target species --save model.art
-      resonart train mushroom.data --one-hot --target 1 --save model.art
-      resonart predict model.art unseen.csv
-    """
     check_targets(inputs, table=output, model=save)
     reading = reading_for(options | {"target": target}, is_saved=bool(save))
     data = read(inputs, reading)

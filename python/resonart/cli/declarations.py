@@ -1,0 +1,292 @@
+"""Each command's options and help. Its work is imported only when it runs."""
+
+import importlib
+from typing import Any
+
+import click
+
+from resonart.cli.options import (
+    EXISTING_FILE,
+    INPUT,
+    NEW_FILE,
+    SHARE,
+    answer_options,
+    files_of,
+    flat_option,
+    inputs_argument,
+    network_options,
+    output_option,
+    reading_options,
+    vigilances_of,
+)
+
+
+def _work(module: str) -> Any:
+    return importlib.import_module(f"resonart.cli.{module}")
+
+
+@click.command()
+@inputs_argument
+@output_option
+@click.option(
+    "--vigilance",
+    type=click.FloatRange(0, 1),
+    help="The higher, the more and the tighter the clusters.",
+)
+@click.option(
+    "--min-tanimoto",
+    type=click.FloatRange(0, 1),
+    metavar="T",
+    help="For bits and sets: no two members of a cluster are less similar than this.",
+)
+@click.option(
+    "--clusters",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Give N clusters, or as near as the rows and the network allow.",
+)
+@answer_options
+@click.option("--save", type=NEW_FILE, help="Write the model.")
+@click.option(
+    "--resume",
+    type=EXISTING_FILE,
+    metavar="MODEL",
+    help="Teach a saved model one more pass. Its ids stay.",
+)
+@click.option(
+    "--one-pass",
+    is_flag=True,
+    help="Present each row once, as in a stream. Faster, and less settled.",
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, whose workers read the files."
+)
+@click.option(
+    "--any-shape", is_flag=True, help="Use TopoART: clusters of any shape, with noise as -1."
+)
+@click.option(
+    "--lower-vigilance",
+    type=click.FloatRange(0, 1),
+    help="Use dual vigilance: a row that reaches only this founds a category in the same cluster.",
+)
+@flat_option
+@network_options
+@reading_options
+def cluster(**options: Any) -> None:
+    """Clusters the rows of files, and writes id,cluster,match for each.
+
+    INPUT is a table (CSV, a workbook, Parquet, JSON Lines), molecules (SMILES, SDF, FPS), lines of
+    sentences or of items, .npy, .npz or svmlight. It may be compressed, or - for standard input.
+    The cluster -1 means none, as for a row of zeros.
+
+    \b
+    Examples:
+      resonart cluster molecules.smi -o labels.csv --report report.html
+      resonart cluster table.csv --id name --clusters 8 --save model.art
+      resonart cluster embeddings.npy --vigilance 0.8 -o labels.parquet
+      resonart cluster more.csv --resume model.art --save model.art
+    """
+    _refuse_conflicts(options)
+    _work("cluster").cluster(**options)
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
+@inputs_argument
+@output_option
+@click.option(
+    "--vigilance", type=click.FloatRange(0, 1), help="Another vigilance, for this run alone."
+)
+@click.option(
+    "--top", type=click.IntRange(1, 1000), metavar="K", help="Give each row its K nearest clusters."
+)
+@answer_options
+@reading_options
+def predict(**options: Any) -> None:
+    """Labels rows by a saved model, which learns nothing. Files are read as its first were.
+
+    A clusterer writes id,cluster,match. A new row gets the cluster -1, and the highest match that
+    any cluster gave it. A model from `train` writes id,class,votes, or id,value.
+
+    \b
+    Examples:
+      resonart predict model.art later.csv -o labels.csv
+      resonart predict model.art later.smi --vigilance 0.3
+    """
+    _work("predict").predict(**options)
+
+
+@click.command()
+@inputs_argument
+@click.option(
+    "--target",
+    required=True,
+    metavar="COLUMN",
+    help="The column of classes, or of numbers. For svmlight, any name.",
+)
+@click.option("--save", type=NEW_FILE, help="Write the model, for `resonart predict`.")
+@click.option(
+    "-o", "--output", type=NEW_FILE, help="Write the rules here. By default, to standard output."
+)
+@click.option(
+    "--vigilance",
+    type=click.FloatRange(0, 1),
+    help="The baseline. The lower, the fewer and broader the rules.",
+)
+@click.option(
+    "--voters",
+    type=click.IntRange(1, 100),
+    default=1,
+    help="Networks that learn in different orders, and vote.",
+)
+@click.option(
+    "--regress/--classify",
+    default=None,
+    help="Predict a number, or a class. By default a number, if the target has fractions.",
+)
+@network_options
+@reading_options
+def train(**options: Any) -> None:
+    """Trains an ARTMAP classifier or regressor. For a table of numbers, it writes if-then rules.
+
+    \b
+    Examples:
+      resonart train flowers.xlsx --target species --save model.art
+      resonart train mushroom.data --one-hot --target 1 --save model.art
+      resonart predict model.art unseen.csv
+    """
+    _work("train").train(**options)
+
+
+@click.command()
+@inputs_argument
+@click.option("--test", type=SHARE, default=0.2, show_default=True, help="The test part's share.")
+@click.option(
+    "--max-similarity",
+    type=SHARE,
+    metavar="S",
+    help="No test row is this similar to a training row. By default as for `similar`.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Another gives another split.")
+@click.option("--keep-columns", is_flag=True, help="Carry the input's columns into the results.")
+@output_option
+@reading_options
+def split(**options: Any) -> None:
+    """Splits rows so that nothing leaks, and writes id,group,part. The part is train or test.
+
+    \b
+    Examples:
+      resonart split molecules.smi --test 0.2 --max-similarity 0.6 -o parts.csv
+    """
+    _work("similar").split(**options)
+
+
+@click.command()
+@inputs_argument
+@click.option(
+    "--to",
+    multiple=True,
+    type=INPUT,
+    callback=files_of,
+    metavar="LIBRARY",
+    help="Where to look for neighbours. By default, among the other rows.",
+)
+@click.option(
+    "--at-least",
+    type=SHARE,
+    metavar="S",
+    help="By default 0.7 for bits, 0.9 for embeddings and 0.99 for a table; with --top, 0.",
+)
+@click.option("--top", type=click.IntRange(1, 2**31), metavar="K", help="Keep each row's best K.")
+@output_option
+@reading_options
+def similar(**options: Any) -> None:
+    """Finds each row's exact neighbours, and writes id,neighbour,similarity, the best first.
+
+    A row with none gets a line with an empty neighbour.
+
+    \b
+    Examples:
+      resonart similar vendor.sdf --to ours.smi --top 1 -o nearest.csv
+      resonart similar tickets.csv --text title --at-least 0.95
+    """
+    _work("similar").similar(**options)
+
+
+@click.command()
+@inputs_argument
+@click.option(
+    "--vigilances",
+    callback=vigilances_of,
+    metavar="A,B",
+    help="By default, the network's usual range.",
+)
+@output_option
+@click.option("--report", type=NEW_FILE, help="Draw the curves on a page, as HTML.")
+@flat_option
+@network_options
+@reading_options
+def sweep(**options: Any) -> None:
+    """Clusters at several vigilances, to help in choosing one.
+
+    \b
+    Examples:
+      resonart sweep molecules.fps
+      resonart sweep table.csv --vigilances 0.6,0.7,0.8 --report sweep.html
+    """
+    _work("sweep").sweep(**options)
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
+@click.argument("input_file", metavar="INPUT", type=INPUT)
+@click.option(
+    "--row", "row_id", required=True, metavar="ID", help="The row's id, as in the results."
+)
+@click.option("--plot", type=NEW_FILE, help="Draw the search, as .png, .svg or .pdf.")
+@reading_options
+def explain(**options: Any) -> None:
+    """Shows why a row lands where it does: each cluster that was tried, and why it was reset.
+
+    \b
+    Examples:
+      resonart explain model.art baskets.csv --row 17
+      resonart explain model.art table.csv --row Alice --plot search.png
+    """
+    _work("explain").explain(**options)
+
+
+@click.command()
+@click.argument("model_file", metavar="[MODEL]", required=False, type=EXISTING_FILE)
+def info(**options: Any) -> None:
+    """Describes a saved model or, without one, this build.
+
+    \b
+    Examples:
+      resonart info
+      resonart info model.art
+    """
+    _work("info").info(**options)
+
+
+def _refuse_conflicts(options: dict[str, Any]) -> None:
+    conflicts = {
+        "clusters": ["vigilance", "min_tanimoto", "resume", "one_pass"],
+        "any_shape": ["lower_vigilance", "clusters", "resume", "scheduler", "min_tanimoto"],
+        "lower_vigilance": ["clusters", "resume", "scheduler", "min_tanimoto"],
+        "vigilance": ["min_tanimoto"],
+        "resume": ["network", "bounds", "flat"],
+        "scheduler": [
+            "resume",
+            "one_pass",
+            "report",
+            "summary",
+            "outcome",
+            "keep_columns",
+            "outliers",
+        ],
+    }
+    for name, others in conflicts.items():
+        for other in others:
+            if all(options[at] is not None and options[at] is not False for at in (name, other)):
+                raise click.UsageError(f"--{name} cannot be used with --{other}".replace("_", "-"))
