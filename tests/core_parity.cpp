@@ -17,6 +17,7 @@
 #include "resonart/agglomeration/vectors.hpp"
 #include "resonart/fit.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
+#include "resonart/runtime/platform.hpp"
 #include "resonart/trace.hpp"
 
 namespace {
@@ -125,7 +126,7 @@ void check(const std::string& name, const Sample& sample, double vigilance,
     const auto make_rule = [&] { return models::Registration::make(name, given); };
     std::vector<std::uint64_t> digests;
     for (const Kernels* kernels : supported_kernels()) {
-        setenv("RESONART_SIMD", kernels->name, 1);
+        platform::set_environment("RESONART_SIMD", kernels->name);
         digests.push_back(digest_of(name, make_rule, sample, vigilance));
         require(digests.back() == digests.front(), name + ", against the baseline kernels");
     }
@@ -141,7 +142,7 @@ using MakeLinkage = std::function<std::unique_ptr<Linkage>()>;
 void check_agglomeration(const std::string& name, const Sample& sample, const MakeLinkage& make) {
     std::vector<std::uint64_t> digests;
     for (const Kernels* kernels : supported_kernels()) {
-        setenv("RESONART_SIMD", kernels->name, 1);
+        platform::set_environment("RESONART_SIMD", kernels->name);
         for (const int threads : {1, 3}) {
             Workers workers(threads);
             std::vector<std::int64_t> parents(sample.count);

@@ -1,17 +1,19 @@
 #include "read_write_lock.hpp"
 
 #include <pybind11/pybind11.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <stdexcept>
 
+#include "resonart/runtime/platform.hpp"
+
 namespace resonart::bindings {
 
 ReadWriteLock::ReadWriteLock(Queue& queue, Access access)
     : queue_(queue),
-      place_(queue.insert(queue.end(), {access, std::this_thread::get_id(), getpid()})) {
+      place_(
+          queue.insert(queue.end(), {access, std::this_thread::get_id(), platform::process_id()})) {
     using std::chrono::microseconds;
     try {
         for (microseconds pause{20}; must_wait(); pause = std::min(2 * pause, microseconds{2000})) {

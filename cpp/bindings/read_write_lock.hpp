@@ -4,8 +4,6 @@
 // locked for ever in the child, and a thread that waits can still be interrupted.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
 #include <list>
 #include <thread>
@@ -19,7 +17,7 @@ class ReadWriteLock {
     struct Request {
         Access access;
         std::thread::id thread;
-        pid_t process;
+        std::int64_t process;
     };
     using Queue = std::list<Request>;
 

@@ -1,8 +1,8 @@
 #include "resonart/runtime/memory.hpp"
 
-#include <sys/mman.h>
-
 #include <new>
+
+#include "resonart/runtime/platform.hpp"
 
 namespace resonart {
 namespace {
@@ -16,13 +16,10 @@ void* allocate_aligned(std::size_t bytes) {
         return ::operator new(bytes, std::align_val_t{kAlignment});
     }
     // Mapped directly, so that a table that has been outgrown goes back to the system at once.
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) {
+    void* memory = platform::claim_pages(bytes);
+    if (memory == nullptr) {
         throw std::bad_alloc();
     }
-#ifdef MADV_HUGEPAGE
-    madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
     return memory;
 }
 
@@ -30,7 +27,7 @@ void free_aligned(void* memory, std::size_t bytes) noexcept {
     if (bytes < kHugePage) {
         ::operator delete(memory, std::align_val_t{kAlignment});
     } else {
-        munmap(memory, bytes);
+        platform::release_pages(memory, bytes);
     }
 }
 

@@ -1,8 +1,5 @@
 #include "team.hpp"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <algorithm>
 #include <new>
 #include <system_error>
@@ -11,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "resonart/runtime/platform.hpp"
 #include "resonart/runtime/workers.hpp"
 
 #ifdef _OPENMP
@@ -33,7 +31,7 @@ struct Pool {
 /// starts a pool of its own.
 Pool& pool() {
     static Pool* current = [] {
-        pthread_atfork(nullptr, nullptr, [] { current = new Pool{{}, {}, current->processors}; });
+        platform::after_fork([] { current = new Pool{{}, {}, current->processors}; });
         return new Pool;
     }();
     return *current;
@@ -62,17 +60,10 @@ void settle_in() {
     // A thread's exception state is allocated at its first use. If that were the throwing of
     // std::bad_alloc, there might be no memory for it, and the process would abort.
     std::ignore = std::current_exception();
-#ifdef __linux__
     const std::scoped_lock lock(pool().mutex);
     if (!pool().processors.empty()) {
-        cpu_set_t set;
-        CPU_ZERO(&set);
-        for (const int processor : pool().processors) {
-            CPU_SET(processor, &set);
-        }
-        sched_setaffinity(0, sizeof set, &set);
+        platform::run_on(pool().processors);
     }
-#endif
 }
 
 void relax() {

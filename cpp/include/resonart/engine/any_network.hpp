@@ -47,7 +47,7 @@ struct Query {
     std::size_t count = 1;
     bool one_per_cluster = false;
     /// If given, row i meets only the categories whose id is above this plus i.
-    std::optional<Label> own_id{};
+    std::optional<Label> own_id = std::nullopt;
 };
 
 /// Takes one row's answer, best first. It is called from several threads, and not for a blank row.
