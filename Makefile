@@ -13,8 +13,9 @@ demo: .venv/has-smiles
 	@head -n 5 build/demo/labels.csv
 	@echo "The labels are in build/demo/labels.csv. Open build/demo/report.html to see them."
 
+# Many tests start Python, which would compile scikit-learn each time if it kept no bytecode.
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check

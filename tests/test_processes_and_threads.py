@@ -179,7 +179,7 @@ on_linux_with_openmp = pytest.mark.skipif(
 def test_later_calls_start_no_thread():
     assert run_program(
         """
-        import os, numpy as np, resonart
+        import os, numpy as np, resonart._public
         X = np.random.default_rng(0).normal(size=(300, 20))
         before = os.listdir("/proc/self/task")
         model = resonart.ART2A(n_threads=3).fit(X)
@@ -192,10 +192,10 @@ def test_later_calls_start_no_thread():
 
 
 @on_linux_with_openmp
-@pytest.mark.parametrize("first", ["resonart", "sklearn.cluster"])
+@pytest.mark.parametrize("first", ["resonart._core", "sklearn.cluster"])
 def test_binding_threads_to_places_does_not_leave_one(first):
     program = f"""
-        import {first}, os, numpy as np, resonart
+        import {first}, os, numpy as np, resonart._public
         before = set(os.listdir("/proc/self/task"))
         resonart.ART2A().fit(np.eye(300))
         ours = set(os.listdir("/proc/self/task")) - before
