@@ -195,6 +195,7 @@ def test_an_option_that_does_not_apply_is_an_error(name, content, options):
     [
         ("a.csv", "sep=;\nmilk, whole;tea\njam\n", ["milk, whole", "tea", "jam"]),
         ("a.csv", "tea\ngreen beans\n", ["tea", "green beans"]),
+        ("a.txt", "a; b c\n", ["a;", "b", "c"]),
         ("a.txt", "a b\n" * 9 + "a; c\n", ["a", "b", "a;", "c"]),
     ],
 )

@@ -1,6 +1,7 @@
 """One set of items on each line: baskets, tokens."""
 
 import itertools
+import re
 import statistics
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -56,7 +57,11 @@ def item_separator(source: Source) -> str:
     if suffix in (".csv", ".tsv"):
         return mark if counts[mark] else known or {".csv": ",", ".tsv": "\t"}[suffix]
     words = statistics.mean(len(item.split()) for line in lines for item in line.split(mark))
-    return mark if 4 * counts[mark] > len(lines) and words <= 3 else known or " "
+    # A few lines with spaces in them are too little to tell a separator from punctuation.
+    is_usual = counts[mark] >= 3 and 4 * counts[mark] > len(lines) and words <= 3
+    is_plain = counts[mark] > 0 and not any(re.search(r"\w +\w", line) for line in lines)
+    is_everywhere = counts[mark] == len(lines) > 1 and words <= 3
+    return mark if is_usual or is_plain or is_everywhere else known or " "
 
 
 def read_items(source: Source) -> Iterator[Batch]:
