@@ -92,6 +92,10 @@ class Network:
         """Calls a method of the core on the rows. With `classes`, each meets only its own."""
         return matrix.ask(method, self.rule.threshold, *arguments, classes=classes)
 
+    def check(self, matrix: Matrix, n_threads: int | None = 1) -> None:
+        """Refuses bad rows, before a caller cuts them into parts or changes anything."""
+        self.ask(self.core.nearest, matrix, 0, quiet_call(n_threads, matrix.count))
+
     def fit(
         self,
         matrix: Matrix,

@@ -136,7 +136,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         if known is not ensemble.classes:
             ensemble, first = replace(ensemble, classes=known), ensemble.voters[0]
             if is_fitted:  # A `predict` in another thread may meet a class before this call ends.
-                first.ask(first.core.nearest, matrix, 0, quiet_call())  # Refuses bad rows.
+                first.check(matrix)
                 self._learned = ensemble
 
         def present(labels: Integers) -> bool:
@@ -207,7 +207,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         matrix, asked = self.check_input(X), self._ensemble()
         step = max(2**12 // self.n_voters, 1)
         if matrix.count > step:  # So that a bad value's row is counted in X.
-            asked.voters[0].ask(asked.voters[0].core.nearest, matrix, 0, quiet_call())
+            asked.voters[0].check(matrix)
         for at in range(0, matrix.count, step):
             rows = matrix if matrix.count <= step else as_matrix(matrix.values[at : at + step])
             call = quiet_call(self.n_threads, rows.count)

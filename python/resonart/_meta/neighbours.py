@@ -119,7 +119,7 @@ class Library:
             raise ValueError(
                 f"the rows have {rows.width} features, and the library {self.rows.width}"
             )
-        rows.ask(self.network.core.nearest, None, 0, quiet_call(self.n_threads, rows.count))
+        self.network.check(rows, self.n_threads)
         # A sample tells early whether the pairs are too many, and how many rows fill a block.
         count = min(SAMPLED_ROWS, rows.count, max(2**25 // self.rows.count, 8))
         sample = np.linspace(0, rows.count - 1, count).astype(int)

@@ -82,7 +82,7 @@ class ARTMAPRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         """Presents each row once."""
         if self.__sklearn_is_fitted__():
             matrix, known = self.check_input(X, learns=True), self._current()
-            known.classifier.networks_[0].score_samples(matrix)  # Refuses bad rows.
+            known.classifier.networks_[0].engine_.check(matrix)
         elif self.target_bounds is None:
             raise ValueError(
                 "partial_fit on a fresh ARTMAPRegressor needs target_bounds=(low, high)"

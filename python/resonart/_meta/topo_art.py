@@ -189,7 +189,7 @@ class TopoART(Joined):
     def _learn(self, network: Network, graph: Graph, matrix: Matrix, order: Integers | None) -> Any:
         """Yields the graph after each stretch of rows."""
         settings, at = self.settings(), 0
-        network.ask(network.core.nearest, matrix, 0, quiet_call())  # Refuses bad rows.
+        network.check(matrix)
         while at < matrix.count:
             some = slice(at, at := at + self.period - network.core.clock() % self.period)
             rows = as_matrix(matrix.values[some if order is None else order[some]])
