@@ -75,9 +75,11 @@ def predict(
 
 def _classes(model: ARTMAP, data: Dataset) -> dict[str, Any]:
     names = [str(label) for label in model.classes_]
-    polls = [poll.winners() for poll in model.polls(as_matrix(data.X))]
-    codes, votes = map(np.concatenate, zip(*polls, strict=True))
-    winners = next(model.polls(as_matrix(data.X[:1]))).classes.ranks[codes]
+    found = []
+    for poll in model.polls(as_matrix(data.X)):
+        codes, shares = poll.winners()
+        found.append((poll.classes.ranks[codes], shares))
+    winners, votes = map(np.concatenate, zip(*found, strict=True))
     results = {"id": data.ids, "class": pa.array(names).take(winners), "votes": votes}
     if "target" in data.roles:
         names = list(map(same_label, names))
