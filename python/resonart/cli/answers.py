@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from resonart._extras import import_extra
 from resonart._types import Floats
 from resonart.cli.inputs import say
-from resonart.files.cells import Column
+from resonart.files.cells import Column, texts_of
 from resonart.files.dataset import Dataset
 from resonart.files.header import is_number
 from resonart.files.messages import InputError, listed, quoted
@@ -45,9 +45,9 @@ def with_columns(
     """The id, the input's columns, and the other results. No name comes twice."""
     joined = {"id": results["id"]}
     for name, cells in zip(columns.column_names, columns.columns, strict=True) if columns else ():
-        if name.casefold() == "id" and Column(
-            name, cells.combine_chunks(), None, ""
-        ).texts().equals(pa.chunked_array(results["id"]).combine_chunks()):
+        if name.casefold() == "id" and texts_of(cells).equals(
+            pa.chunked_array(results["id"]).combine_chunks()
+        ):
             continue
         while name in joined or name in results:
             name = f"input_{name}"

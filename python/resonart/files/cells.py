@@ -136,6 +136,10 @@ class Column:
         return texts.cast(pa.float64())
 
 
+def texts_of(cells: pa.ChunkedArray) -> pa.Array:
+    return Column("", cells.combine_chunks(), None, "").texts()
+
+
 def _as_text(cell: Any) -> str:
     if isinstance(cell, list | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)

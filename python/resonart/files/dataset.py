@@ -17,7 +17,7 @@ from tqdm import tqdm
 from resonart._engine.packed import PackedBits
 from resonart._types import Array
 from resonart.files.arrays import is_binary
-from resonart.files.cells import Column
+from resonart.files.cells import texts_of
 from resonart.files.formats import read_file
 from resonart.files.messages import InputError
 from resonart.files.numbers import prepared
@@ -139,8 +139,7 @@ class _Tables:
 
 
 def as_texts(table: pa.Table) -> pa.Table:
-    texts = [Column("", cells.combine_chunks(), None, "").texts() for cells in table.columns]
-    return pa.table(texts, table.column_names)
+    return pa.table(list(map(texts_of, table.columns)), table.column_names)
 
 
 class _Spool:

@@ -18,7 +18,7 @@ from xopen import xopen
 from resonart._extras import import_extra
 from resonart._persistence.atomic import check_writable, is_stream, open_stream, replacing
 from resonart._text import printable
-from resonart.files.cells import Column
+from resonart.files.cells import texts_of
 from resonart.files.streams import COMPRESSED, extension
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".out": ",", "": ","}
@@ -140,15 +140,11 @@ def _is_number(cells: Any) -> bool:
     return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
 
 
-def _texts(cells: Any) -> pa.Array:
-    return Column("", cells.combine_chunks(), None, "").texts()
-
-
 def _as_csv(table: pa.Table, separator: str, is_terminal: bool) -> Any:
     columns, needs_quotes = [], False
     for cells in table.columns:
         if not _is_number(cells):
-            cells = _texts(cells)
+            cells = texts_of(cells)
             if is_terminal:
                 cells = pa.array(map(printable, _without_formulas(cells).to_pylist()), pa.string())
             # All of a column's bytes at once tell that most columns need no care.
@@ -182,7 +178,7 @@ def _without_formulas(cells: pa.Array) -> pa.Array:
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    columns = (cells if _is_number(cells) else _texts(cells) for cells in table.columns)
+    columns = (cells if _is_number(cells) else texts_of(cells) for cells in table.columns)
     return zip(*(cells.to_pylist() for cells in columns), strict=True)
 
 
