@@ -78,7 +78,8 @@ def test_few_rows_get_wards_tree_and_rousseeuws_silhouette():
             adjusted_rand_score(labels, hierarchy.fcluster(ward, level.clusters, "maxclust")) == 1
         )
         if np.bincount(labels).min() > 10:
-            score = silhouette_score(X, labels) - 0.01 * np.log(2 * level.clusters / 300**0.5) ** 2
+            score = silhouette_score(X, labels) * (1 - level.clusters / 300)
+            score -= 0.01 * np.log(2 * level.clusters / 300**0.5) ** 2
             assert level.score == pytest.approx(score, abs=1e-6)
         means = pd.DataFrame(X).groupby(labels).transform("mean")
         assert level.vigilance == pytest.approx(np.sqrt((X * means).sum(axis=1).mean()))
@@ -112,6 +113,20 @@ def test_blobs_are_counted_and_a_far_row_takes_no_place(count, width, far_rows, 
     assert adjusted_rand_score(model.labels_[: len(y)], y) > 0.99
     means = pd.DataFrame(X).groupby(model.labels_[: len(y)]).mean()
     assert_allclose(model.prototypes_[:count], means, atol=0.5)
+
+
+@pytest.mark.parametrize("rounding", [0, 1e-7])
+def test_copies_of_rows_do_not_raise_the_count(rounding):
+    rng, y = np.random.default_rng(0), np.arange(60) % 4
+    X, copies = np.eye(4, 20)[y] + rng.normal(0, 0.12, (60, 20)), rng.integers(60, size=600)
+    noisy = X[copies] + rng.normal(0, rounding, (600, 20))
+    assert adjusted_rand_score(AgglomerativeART(ART2A()).fit(noisy).labels_, y[copies]) == 1
+    assert AgglomerativeART(ART2A()).fit(X[copies % 9]).n_clusters_ == 9
+
+
+def test_a_small_table_with_no_groups_is_not_cut_into_crumbs():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    assert AgglomerativeART(ART2AE()).fit(X).n_clusters_ < 10
 
 
 def test_a_skewed_column_does_not_use_up_the_count():

@@ -23,6 +23,8 @@ ROUNDS, MOST_ROUNDS = 2, 10
 PULL, LARGEST_USUAL_COUNT = 0.01, 128
 #: A merge that costs this many times the one before joins clusters that are plainly apart.
 CLIFF = 12
+#: A merge that costs no more joins copies, but for rounding. So few rows may each be a cluster.
+COST_OF_COPIES, FEW_DISTINCT_ROWS = 1e-9, 16
 
 
 class VectorLinkage(Linkage):
@@ -168,10 +170,16 @@ def _costs(tree: Tree) -> Floats:
     return -np.sort(heights[(parents >= 0) & (parents != np.arange(len(parents)))])
 
 
+def _distinct_rows(costs: Floats) -> int:
+    return 1 + int(np.count_nonzero(costs > COST_OF_COPIES))
+
+
 def _scores(tree: Tree) -> dict[int, float]:
-    usual = min(math.sqrt(np.count_nonzero(tree.dendrogram.parents >= 0)) / 2, LARGEST_USUAL_COUNT)
+    """Small clusters and copies flatter a silhouette, so it fades as the count nears the rows'."""
+    rows = _distinct_rows(_costs(tree))
+    usual = min(math.sqrt(rows) / 2, LARGEST_USUAL_COUNT)
     return {
-        count: silhouette - PULL * math.log(count / usual) ** 2
+        count: silhouette * (1 - count / rows) - PULL * math.log(count / usual) ** 2
         for count, silhouette in tree.silhouettes.items()
     }
 
@@ -179,7 +187,9 @@ def _scores(tree: Tree) -> dict[int, float]:
 def _best_count(tree: Tree) -> int:
     """The highest at which the clusters are plainly apart, or else the one of highest score."""
     scores, costs = _scores(tree), _costs(tree)
-    counts = np.arange(min(scores, default=2), max(scores, default=len(costs)) + 1)
+    rows = _distinct_rows(costs)
+    most = min(max(scores, default=len(costs)), rows - (rows > FEW_DISTINCT_ROWS))
+    counts = np.arange(min(scores, default=2), most + 1)
     apart = counts[costs[counts - 2] > CLIFF * costs[counts - 1]]
     return int(apart[-1]) if apart.size else max(sorted(scores), key=scores.__getitem__, default=1)
 

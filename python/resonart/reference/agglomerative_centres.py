@@ -25,10 +25,15 @@ class AgglomerativeART2(WardTree):
         return self.labels(self.highest_merges(n_clusters, of_copies=0))
 
     def best_count(self) -> int:
-        usual = min(math.sqrt(len(self.keys)) / 2, 128)
-        scores = {k: s - 0.01 * math.log(k / usual) ** 2 for k, s in self.silhouettes.items()}
         costs = sorted((-merge.height for merge in self.merges), reverse=True)
-        counts = range(min(scores, default=2), max(scores, default=len(costs)) + 1)
+        distinct = 1 + sum(cost > 1e-9 for cost in costs)
+        usual = min(math.sqrt(distinct) / 2, 128)
+        scores = {
+            k: silhouette * (1 - k / distinct) - 0.01 * math.log(k / usual) ** 2
+            for k, silhouette in self.silhouettes.items()
+        }
+        most = min(max(scores, default=len(costs)), distinct if distinct <= 16 else distinct - 1)
+        counts = range(min(scores, default=2), most + 1)
         apart = [k for k in counts if costs[k - 2] > 12 * costs[k - 1]]
         return max(apart, default=max(sorted(scores), key=scores.__getitem__, default=1))
 
