@@ -253,22 +253,23 @@ def zoo():
 
 def mlbench(name, file):
     def export(path):
-        program = f"library(mlbench); data({name}); write.csv({name}, row.names=FALSE)"
-        text = subprocess.run(["Rscript", "-e", program], check=True, capture_output=True).stdout
-        pd.read_csv(io.BytesIO(text)).to_csv(path, index=False)
+        pd.read_csv(from_r("mlbench", name, f"write.csv({name}, row.names=FALSE)")).to_csv(
+            path, index=False
+        )
 
     return pd.read_csv(cached(file, export))
 
 
+def from_r(package, name, program):
+    """What the program prints, with that data set loaded."""
+    command = ["Rscript", "-e", f"library({package}); data({name}); {program}"]
+    return io.BytesIO(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
 @functools.cache
 def letter():
-    """UCI letter recognition (David Slate): 20,000 rows of 16 features, and their letters."""
-
-    def download(path):
-        table = pd.read_csv(f"{UCI}/letter-recognition/letter-recognition.data", header=None)
-        table.add_prefix("x").to_csv(path, index=False)
-
-    table = pd.read_csv(cached("letter.csv", download))
+    """UCI letter recognition (David Slate), from R's mlbench: 20,000 rows, and their letters."""
+    table = mlbench("LetterRecognition", "letter.csv")
     return table.iloc[:, 1:].to_numpy(float), table.iloc[:, 0].to_numpy(str)
 
 
@@ -276,7 +277,7 @@ def letter():
 def mushroom():
     """UCI mushroom (Jeff Schlimmer): 8,124 one-hot rows, and whether each is edible."""
 
-    def download(path):
+    def download(path):  # The copy in R's arules lacks three of the values.
         table = pd.read_csv(f"{UCI}/mushroom/agaricus-lepiota.data", header=None)
         table.to_csv(path, index=False, header=False)
 
@@ -288,10 +289,8 @@ def groceries():
     """9,835 baskets (Hahsler, Hornik and Reutterer 2006), one a line, from R's arules package."""
 
     def export(path):
-        program = (
-            f"library(arules); data(Groceries); write(Groceries, '{path}', sep=',', quote=FALSE)"
-        )
-        subprocess.run(["Rscript", "-e", program], check=True)
+        program = "write(Groceries, sep=',', quote=FALSE)"
+        path.write_bytes(from_r("arules", "Groceries", program).getvalue())
 
     baskets = cached("groceries.csv", export).read_text().splitlines()
     return pd.Series(baskets).str.get_dummies(",").to_numpy()
