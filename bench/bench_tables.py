@@ -106,7 +106,7 @@ def test_circle_in_the_square(note, count, published):
 
 def test_mushroom(note):
     X, y = corpora.mushroom()
-    published = {
+    reported = {  # As quoted from Carpenter, Grossberg and Reynolds 1991.
         5: 73.1,
         15: 81.6,
         30: 87.6,
@@ -118,7 +118,7 @@ def test_mushroom(note):
         2000: 99.96,
         4000: 100,
     }
-    for count, theirs in published.items():
+    for count, theirs in reported.items():
         splits = (
             np.split(np.random.default_rng(seed).permutation(len(X)), [count]) for seed in range(50)
         )

@@ -163,7 +163,7 @@ A, B, C, D = bits(
         ([A, B, C, A, D] * 3, 0.9, 5, [0, 0, 1, 2, 1, 2, 0, 2, 3, 1, 3, 0, 2, 3, 1], [B, D, C, A]),
     ],
 )
-def test_published_examples(network, X, vigilance, L, labels, templates):
+def test_worked_examples(network, X, vigilance, L, labels, templates):
     model = network(vigilance, L=L).partial_fit(X)
     assert list(model.labels_) == labels
     assert dense(model.prototypes_).tolist() == templates
