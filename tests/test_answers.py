@@ -101,6 +101,13 @@ def test_learned_oddities_are_still_outliers(model):
     assert scores[300:].min() > scores[:300].max()
 
 
+def test_a_bad_value_is_named_by_its_row_in_the_whole():
+    X = np.zeros((70_000, 1))
+    X[-1] = np.nan
+    with pytest.raises(ValueError, match="row 69999"):
+        ART2AE().fit([[0], [1]]).outlier_scores(X)
+
+
 def test_a_set_that_shares_nothing_is_an_outlier():
     sets = [{"a", "b"}] * 9 + [{"c"}]
     assert ART1().fit(sets).outlier_scores(sets).tolist() == [0] * 9 + [0.5]

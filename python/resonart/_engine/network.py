@@ -1,6 +1,6 @@
 """The core's network as estimators hold it: with its rule, and how it reads rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple, Self, TypeVar
@@ -11,7 +11,7 @@ from scipy import sparse
 from resonart import _core
 from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
-from resonart._engine.matrix import Matrix, sparse_rows, view_rows
+from resonart._engine.matrix import Matrix, as_matrix, sparse_rows, view_rows
 from resonart._engine.packed import PackedBits
 from resonart._engine.parameters import check_count
 from resonart._engine.settings import RuleSpec, Settings
@@ -95,6 +95,13 @@ class Network:
     def check(self, matrix: Matrix, n_threads: int | None = 1) -> None:
         """Refuses bad rows, before a caller cuts them into parts or changes anything."""
         self.ask(self.core.nearest, matrix, 0, quiet_call(n_threads, matrix.count))
+
+    def blocks(self, matrix: Matrix, most: int) -> Iterator[Matrix]:
+        """Parts of at most so many rows. A bad value is refused first, by its row in the whole."""
+        if matrix.count <= most:
+            return iter([matrix])
+        self.check(matrix)
+        return (as_matrix(matrix.values[at : at + most]) for at in range(0, matrix.count, most))
 
     def fit(
         self,

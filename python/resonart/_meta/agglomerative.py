@@ -11,19 +11,18 @@ from resonart._engine.bounds import two_deviations
 from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
 from resonart._engine.matrix import Measurable, as_matrix
-from resonart._engine.network import Network, Outcome, Snapshot
+from resonart._engine.network import Network, Outcome
 from resonart._engine.parameters import check_count, check_number
 from resonart._engine.settings import RuleSpec, Settings
 from resonart._meta.dendrogram import Dendrogram, Levels, Tree
 from resonart._meta.linkage import Linkage, LocalRows, Source
 from resonart._meta.set_linkage import SetLinkage
 from resonart._meta.vector_linkage import DirectionLinkage, TableLinkage
+from resonart._meta.wrapper import Wrapper
 from resonart._models.art1 import ART1
 from resonart._models.art2a import ART2A
 from resonart._models.art2ae import ART2AE
 from resonart._models.base import BaseART
-from resonart._models.clusterer import Clusterer
-from resonart._models.descriptions import Description
 from resonart._models.estimator import registered
 from resonart._persistence.schema import State, entry
 from resonart._types import Data, Integers
@@ -36,7 +35,7 @@ LINKAGES: dict[type, type[Linkage]] = {
 
 
 @registered
-class AgglomerativeART(Clusterer):
+class AgglomerativeART(Wrapper):
     """Clusters by a falling vigilance, so that the closest rows join first.
 
     Each level's clusters are the inputs of the next. Time is linear in the rows, and their order
@@ -131,10 +130,6 @@ class AgglomerativeART(Clusterer):
         """Other cuts: vigilance, clusters, singletons, the largest and, over vectors, a score."""
         return self._linkage(self.layout_).levels(self._tree)
 
-    @property
-    def can_widen(self) -> bool:  # type: ignore[override]
-        return self.template().can_widen
-
     def template(self) -> BaseART:
         self._kind()
         return self.network
@@ -161,9 +156,6 @@ class AgglomerativeART(Clusterer):
         if isinstance(self.network, ART1):
             return rule._replace(parameters=rule.parameters | {"symmetric": 1})
         return rule
-
-    def describe(self, snapshot: Snapshot) -> Description:
-        return self.template().describe(snapshot)
 
     def export_state(self) -> State:
         self._linkage(self.layout_)

@@ -205,11 +205,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     def polls(self, X: Data, half_power: int = 3) -> Iterator[Votes]:
         """For some rows at a time."""
         matrix, asked = self.check_input(X), self._ensemble()
-        step = max(2**12 // self.n_voters, 1)
-        if matrix.count > step:  # So that a bad value's row is counted in X.
-            asked.voters[0].check(matrix)
-        for at in range(0, matrix.count, step):
-            rows = matrix if matrix.count <= step else as_matrix(matrix.values[at : at + step])
+        for rows in asked.voters[0].blocks(matrix, max(2**12 // self.n_voters, 1)):
             call = quiet_call(self.n_threads, rows.count)
             if self.graded:
                 ballots = [

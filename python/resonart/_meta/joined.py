@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
-from resonart._engine.matrix import Measurable
 from resonart._engine.network import Field, Snapshot
 from resonart._engine.parameters import check_number
-from resonart._engine.settings import RuleSpec, Settings
+from resonart._engine.settings import Settings
 from resonart._meta.composite import check_network
+from resonart._meta.wrapper import Wrapper
 from resonart._models.base import BaseART
-from resonart._models.clusterer import Clusterer
 from resonart._models.descriptions import Description
 from resonart._models.estimator import registered
 from resonart._types import Integers
@@ -25,24 +23,9 @@ def with_categories(snapshot: Snapshot, places: Any) -> Snapshot:
     return replace(snapshot, arrays=arrays, **parts)
 
 
-class Joined(Clusterer):
-    network: BaseART
-
-    @property
-    def can_widen(self) -> bool:  # type: ignore[override]
-        return self.template().can_widen
-
+class Joined(Wrapper):
     def template(self) -> BaseART:
         return check_network(self.network)
-
-    def layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
-        return self.template().layout_for(matrix, is_whole)
-
-    def rule_for(self, layout: Layout) -> RuleSpec:
-        return self.template().rule_for(layout)
-
-    def describe(self, snapshot: Snapshot) -> Description:
-        return self.template().describe(snapshot)
 
     @exclusive
     def prune(self, *, min_size: int | None = None, max_idle: int | None = None) -> Integers:

@@ -192,16 +192,15 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         ids, sizes = self.cluster_ids_, self.cluster_sizes_
         # The rows that share nothing with this one stand at the id -1, with a match of 0.
         fifth, sizes = sizes.sum() / 5, np.append(sizes, sizes.sum())
-        scores, step = np.empty(matrix.count), 2**16
-        for at in range(0, matrix.count, step):
-            rows = matrix if matrix.count <= step else as_matrix(matrix.values[at : at + step])
+        scores = []
+        for rows in network.blocks(matrix, 2**16):
             call = quiet_call(self.settings().n_threads, rows.count)
             near, matches = network.ask(network.core.nearest, rows, 16, call)
             reached = sizes[np.where(near < 0, -1, np.searchsorted(ids, near))].cumsum(axis=1)
             weights = np.diff(np.minimum(reached, fifth), prepend=0)
             mean = (weights * matches).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
-            scores[at : at + step] = 1 - mean
-        return scores
+            scores.append(1 - mean)
+        return np.concatenate(scores)
 
     def _ruler(self) -> Network:
         """A network whose matches say how far a row is from each cluster."""

@@ -1,4 +1,4 @@
-"""The options that several commands share. So that help comes at once, this imports only click."""
+"""The options that several commands share. So that help comes at once, they need no NumPy."""
 
 import codecs
 import csv
@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 
 import click
 
+from resonart.files.messages import MOST_COLUMNS
+
 NETWORKS = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "FuzzyART", "GaussianART", "HypersphereART"]
 FORMATS = ["csv", "xlsx", "parquet", "jsonl", "smiles", "sdf", "text"]
 FORMATS += ["fps", "items", "npy", "npz", "svmlight"]
 FINGERPRINTS = ["morgan", "maccs", "rdkit", "atompair"]
-MOST_COLUMNS, MOST_THREADS = 2**20, 1024
+MOST_THREADS = 1024
 
 SHARE = click.FloatRange(0, 1)
 Command = TypeVar("Command", bound=Callable[..., Any])

@@ -67,8 +67,11 @@ def read_npz(source: Source) -> Iterator[Batch]:
     yield Batch(rows)
 
 
+def row_blocks(values: Array) -> Iterator[Array]:
+    """So that a memory map is never loaded whole."""
+    step = max(2**20 * len(values) // max(values.size, 1), 1)
+    return (values[at : at + step] for at in range(0, len(values), step))
+
+
 def is_binary(values: Array) -> bool:
-    """In blocks, so that a memory map is never loaded whole."""
-    step = max(2**22 * len(values) // max(values.size, 1), 1)
-    blocks = (values[at : at + step] for at in range(0, len(values), step))
-    return all(((block == 0) | (block == 1)).all() for block in blocks)
+    return all(((block == 0) | (block == 1)).all() for block in row_blocks(values))

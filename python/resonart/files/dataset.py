@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from resonart._engine.packed import PackedBits
 from resonart._types import Array
-from resonart.files.arrays import is_binary
+from resonart.files.arrays import is_binary, row_blocks
 from resonart.files.cells import texts_of
 from resonart.files.formats import read_file
 from resonart.files.messages import InputError
@@ -202,10 +202,9 @@ class _Spool:
             self._append("values", values, self.dtype)
 
     def _append(self, name: str, array: Array, dtype: Any) -> None:
-        step = max(2**20 * len(array) // max(array.size, 1), 1)
         with (self.folder / name).open("ab") as file:
-            for at in range(0, len(array), step):
-                file.write(np.ascontiguousarray(array[at : at + step], dtype).data)
+            for block in row_blocks(array):
+                file.write(np.ascontiguousarray(block, dtype).data)
 
     def _map(self, name: str, dtype: Any) -> Array:
         path = self.folder / name

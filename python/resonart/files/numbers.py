@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from resonart._types import Floats
+from resonart.files.arrays import row_blocks
 from resonart.files.messages import InputError, listed, quoted
 from resonart.files.reading import Reading
 from resonart.files.recipe import Recipe
@@ -29,7 +30,7 @@ def prepared(X: Any, reading: Reading) -> Any:
     is_new = reading.width is None and recipe.medians is None
     is_table = recipe.kind != "matrix" or width <= WIDEST_TABLE_ARRAY
     is_table &= recipe.kind != "text"
-    gaps = _count_gaps(X if is_array else X.data)
+    gaps = _has_gaps(X if is_array else X.data)
     if recipe.scale or gaps or (is_new and is_table and reading.is_saved):
         if is_array and (X.dtype.kind != "f" or not X.flags.writeable) and (recipe.scale or gaps):
             X = X.astype(np.float64)
@@ -70,11 +71,8 @@ def _scaled(values: Floats, column: int, recipe: Recipe) -> Floats:
     return np.interp(values, knots, np.bincount(places, PERCENTILES) / counts)
 
 
-def _count_gaps(values: Any) -> int:
-    """In blocks, so that a memory map is never loaded whole."""
-    step = max(2**20 * len(values) // max(values.size, 1), 1)
-    starts = range(0, len(values) if values.dtype.kind == "f" else 0, step)
-    return sum(int(np.count_nonzero(np.isnan(values[at : at + step]))) for at in starts)
+def _has_gaps(values: Any) -> bool:
+    return values.dtype.kind == "f" and any(np.isnan(at).any() for at in row_blocks(values))
 
 
 def _columns(X: Any, width: int) -> Iterator[tuple[Any, Any]]:
