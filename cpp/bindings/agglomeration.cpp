@@ -213,17 +213,17 @@ void bind_agglomeration(py::module_& module) {
         .def("cut", cut_at, arg("height"), arg("key"), arg("call"))
         .def(
             "cut_for",
-            [](const HeldDendrogram& held, std::size_t clusters, double of_copies) {
-                const Cut at = cut_for(held.view(), clusters, of_copies);
+            [](const HeldDendrogram& held, std::size_t clusters, double height_of_copies) {
+                const Cut at = cut_for(held.view(), clusters, height_of_copies);
                 return std::pair(at.height, at.key);
             },
-            arg("clusters"), arg("of_copies"))
+            arg("clusters"), arg("height_of_copies"))
         .def(
             "count_with_strays",
-            [](const HeldDendrogram& held, std::size_t wanted, double of_copies) {
-                return count_with_strays(held.view(), wanted, of_copies);
+            [](const HeldDendrogram& held, std::size_t wanted, double height_of_copies) {
+                return count_with_strays(held.view(), wanted, height_of_copies);
             },
-            arg("wanted"), arg("of_copies"))
+            arg("wanted"), arg("height_of_copies"))
         .def(
             "census",
             [](const HeldDendrogram& held, const std::vector<std::pair<double, Word>>& pairs) {

@@ -94,9 +94,9 @@ void bind_rows(py::module_& module) {
             },
             py::arg("threshold"))
         .def(
-            "taught",
+            "with_classes",
             [](const HeldRows& held, const Integers& classes) {
-                return HeldRows{held.rows.taught(held.per_row(classes)),
+                return HeldRows{held.rows.with_classes(held.per_row(classes)),
                                 py::make_tuple(held.owners, classes)};
             },
             py::arg("classes"));

@@ -57,8 +57,8 @@ py::tuple fit(Shared& shared, const HeldRows& held, const PassOptions& pass, std
 }
 
 /// The callbacks restore this network and write `labels`, so it runs under no lock.
-py::tuple fit_elsewhere(Shared& shared, Integers labels, std::size_t max_passes,
-                        const py::function& present, const py::function& relabel) {
+py::tuple fit_with_callbacks(Shared& shared, Integers labels, std::size_t max_passes,
+                             const py::function& present, const py::function& relabel) {
     const RowSource source{static_cast<std::size_t>(labels.size()),
                            [&](const PassOptions& pass) {
                                const auto [changed, refused] =
@@ -131,10 +131,10 @@ py::tuple nearest(Shared& shared, const HeldRows& held, std::size_t count, const
     return py::make_tuple(clusters.array, matches.array);
 }
 
-void memorise(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
+void index_rows(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
     shared.run(Access::kWrite, held.rows.count(), call, [&](Workers& workers) {
         shared.network->check(held.rows, workers);
-        shared.network->memorise(held.rows, vigilance, workers);
+        shared.network->index_rows(held.rows, vigilance, workers);
     });
 }
 
@@ -253,7 +253,7 @@ void bind_network(py::module_& module) {
              }),
              arg("rule"), arg("width"), arg("parameters"), arg("bounds"))
         .def("fit", fit, arg("rows"), arg("options"), arg("max_passes"), arg("order"), arg("call"))
-        .def("fit_elsewhere", fit_elsewhere, arg("labels").noconvert(), arg("max_passes"),
+        .def("fit_with_callbacks", fit_with_callbacks, arg("labels").noconvert(), arg("max_passes"),
              arg("present"), arg("relabel"))
         .def("partial_fit", partial_fit, arg("rows"), arg("options"), arg("labels").noconvert(),
              arg("order"), arg("call"))
@@ -263,7 +263,7 @@ void bind_network(py::module_& module) {
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
         .def("nearest", nearest, arg("rows"), arg("count"), arg("call"))
-        .def("memorise", memorise, arg("rows"), arg("vigilance"), arg("call"))
+        .def("index_rows", index_rows, arg("rows"), arg("vigilance"), arg("call"))
         .def("neighbours", neighbours, arg("rows"), arg("vigilance"), arg("count"), arg("own_id"),
              arg("call"))
         .def("match_samples", match_samples, arg("rows"), arg("labels"), arg("call"))

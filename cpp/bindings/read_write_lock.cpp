@@ -38,7 +38,7 @@ bool ReadWriteLock::must_wait() const {
             // Left by a thread of the parent process. Only a writer at the front had begun.
             if (ahead == queue_.begin() && ahead->access == Access::kWrite) {
                 throw std::runtime_error(
-                    "this process was forked while another thread was teaching the model, so its "
+                    "this process was forked while another thread was training the model, so its "
                     "copy is incomplete: fork between calls, or load a saved model");
             }
         } else if (ahead->access == Access::kWrite || place_->access == Access::kWrite) {

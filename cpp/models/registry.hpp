@@ -16,14 +16,14 @@ struct Parameters {
     std::size_t width;
     std::map<std::string, double> numbers;
     /// Each column's low and high, for a rule that takes a table in its own units.
-    std::vector<std::vector<double>> sides;
+    std::vector<std::vector<double>> lows_and_highs;
 
     double operator[](const std::string& name) const { return numbers.at(name); }
     [[nodiscard]] bool has(const std::string& name) const { return numbers.count(name) > 0; }
     [[nodiscard]] std::size_t count(const std::string& name) const {
         return static_cast<std::size_t>(numbers.at(name));
     }
-    [[nodiscard]] Bounds bounds() const { return {sides.at(0), sides.at(1)}; }
+    [[nodiscard]] Bounds bounds() const { return {lows_and_highs.at(0), lows_and_highs.at(1)}; }
 };
 
 /// A static one of these makes a rule known. `make_rule` is a lambda from Parameters to the rule.

@@ -31,11 +31,12 @@ struct Cut {
 };
 
 /// The cut that leaves `clusters`, or the nearest number that any does. None undoes a merge at the
-/// height `of_copies`, so identical rows stay together.
-Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double of_copies);
+/// height `height_of_copies`, so identical rows stay together.
+Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double height_of_copies);
 
 /// The fewest clusters among which `wanted` are not strays; or `wanted`, if no cut has so many.
-std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted, double of_copies);
+std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted,
+                              double height_of_copies);
 
 struct Census {
     std::size_t clusters;

@@ -39,7 +39,7 @@ struct RowSource {
     /// Labels each row by the search, without learning.
     std::function<void()> relabel;
     /// Called when categories have changed their places.
-    std::function<void()> forget = [] {};
+    std::function<void()> invalidate_cache = [] {};
 };
 
 /// `fit` over any source, except that it chooses no representatives, and leaves the ids of

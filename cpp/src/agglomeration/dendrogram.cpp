@@ -79,27 +79,28 @@ Scores agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
                       rows.count());
 }
 
-Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double of_copies) {
+Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double height_of_copies) {
     std::vector<std::pair<double, std::uint64_t>> merges;
     std::size_t roots = 0;
     for (std::size_t row = 0; row < dendrogram.rows; ++row) {
         const std::int64_t parent = dendrogram.parents[row];
         if (parent == static_cast<std::int64_t>(row)) {
             ++roots;
-        } else if (parent != kNoRow && dendrogram.heights[row] < of_copies) {
+        } else if (parent != kNoRow && dendrogram.heights[row] < height_of_copies) {
             merges.emplace_back(dendrogram.heights[row], dendrogram.keys[row]);
         }
     }
     const std::size_t undone = clusters - std::min(clusters, roots);
     if (undone >= merges.size()) {
-        return {of_copies};
+        return {height_of_copies};
     }
     const auto lowest_kept = merges.begin() + static_cast<std::ptrdiff_t>(undone);
     std::nth_element(merges.begin(), lowest_kept, merges.end());
     return {lowest_kept->first, lowest_kept->second};
 }
 
-std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted, double of_copies) {
+std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted,
+                              double height_of_copies) {
     std::vector<std::tuple<double, std::uint64_t, std::uint32_t>> merges;
     for (std::uint32_t row = 0; row < dendrogram.rows; ++row) {
         if (has_merged(dendrogram, row)) {
@@ -113,7 +114,7 @@ std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted, 
     std::size_t large = counts(1) * replay.clusters;
     std::size_t fewest = wanted;
     for (const auto& [height, key, row] : merges) {
-        fewest = large >= wanted && height < of_copies ? replay.clusters : fewest;
+        fewest = large >= wanted && height < height_of_copies ? replay.clusters : fewest;
         const auto [left, right] = replay.merge(row);
         large = large + counts(left + right) - counts(left) - counts(right);
     }

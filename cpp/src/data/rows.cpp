@@ -115,7 +115,7 @@ Rows Rows::reordered(const std::int64_t* order) const {
     return rows;
 }
 
-Rows Rows::taught(const std::int64_t* classes) const {
+Rows Rows::with_classes(const std::int64_t* classes) const {
     Rows rows = *this;
     rows.classes_ = classes;
     return rows;

@@ -114,7 +114,7 @@ FitReport fit(AnyNetwork& network, const RowSource& source, const FitOptions& op
     PassOptions pass = options.pass;
     pass.names_categories = true;
     const auto drop_empty = [&] {
-        source.forget();
+        source.invalidate_cache();
         return drop_empty_categories(network, labels, source.count);
     };
     const FitReport report = repeat_passes(network, options.max_passes, [&] {
@@ -130,7 +130,7 @@ FitReport fit(AnyNetwork& network, const RowSource& source, const FitOptions& op
     // A further round labels at least one more row, and unlabels none.
     pass.moves_prototypes = false;
     for (bool has_room_for_more = true; has_room_for_more;) {
-        source.forget();
+        source.invalidate_cache();
         const PassReport closing = source.present(pass);
         if (closing.changed) {
             source.relabel();
@@ -180,7 +180,7 @@ FitReport fit_classifier(AnyNetwork& network, const Rows& rows, const FitOptions
     const FitReport report = repeat_passes(network, options.max_passes, [&] {
         const PassReport pass = network.present(rows.reordered(options.order), options.pass,
                                                 workers, winners.data(), nullptr);
-        label_categories(network, rows.taught(nullptr), -kInfinity, workers, winners.data());
+        label_categories(network, rows.with_classes(nullptr), -kInfinity, workers, winners.data());
         const auto& records = network.categories().records;
         bool are_right = true;
         // A row that excites no category goes to the oldest, as in `classify`.

@@ -36,8 +36,8 @@ std::pair<const InvertedIndex::Posting*, const InvertedIndex::Posting*> Inverted
     return {list.data() + skipped, list.data() + list.size()};
 }
 
-void InvertedIndex::expect(const SparseVector& input, const SparseTable& prototypes,
-                           Category category) {
+void InvertedIndex::reserve(const SparseVector& input, const SparseTable& prototypes,
+                            Category category) {
     for (; !opened_.empty(); opened_.pop_back()) {
         const auto found = lists_.find(opened_.back());
         if (found != lists_.end() && found->second.postings.empty()) {

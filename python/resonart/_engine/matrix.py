@@ -81,7 +81,7 @@ class Matrix:
         """Calls a function of the core on the rows, binarised if there is a threshold."""
         rows = self.rows if threshold is None else self.rows.binarized(threshold)
         try:
-            return method(rows if classes is None else rows.taught(classes), *arguments)
+            return method(rows if classes is None else rows.with_classes(classes), *arguments)
         except _core.BadValue as error:
             raise self._explain(error) from None
 

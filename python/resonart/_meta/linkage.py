@@ -37,7 +37,7 @@ class Linkage(ABC):
 
     usual_shard_size: ClassVar[int]
     #: The height at which identical rows merge.
-    of_copies: ClassVar[float]
+    height_of_copies: ClassVar[float]
     least_vigilance: ClassVar[float]
 
     @property
@@ -63,7 +63,7 @@ class Linkage(ABC):
         return self.shard_size or self.usual_shard_size
 
     def cut_for(self, tree: Tree, n_clusters: int) -> Cut:
-        return Cut(*tree.dendrogram.core.cut_for(n_clusters, self.of_copies))
+        return Cut(*tree.dendrogram.core.cut_for(n_clusters, self.height_of_copies))
 
     def labels(self, tree: Tree, at: Cut) -> tuple[Integers, Integers]:
         """The rows' labels, from the largest cluster, and the clusters' sizes."""

@@ -85,7 +85,7 @@ class Library:
         rule = estimator.rule_for(layout)
         self.network = Network(rule._replace(parameters=rule.parameters | {"tanimoto": 1}), layout)
         call = quiet_call(self.n_threads, rows.count)
-        self.network.ask(self.network.core.memorise, rows, self.at_least, call)
+        self.network.ask(self.network.core.index_rows, rows, self.at_least, call)
 
     def pairs(self, queries: Matrix | None, k: int | None) -> Any:
         """With no queries, among the library's own rows."""

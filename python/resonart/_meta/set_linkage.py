@@ -11,7 +11,7 @@ from resonart._meta.linkage import Clustering, Linkage, Source
 
 class SetLinkage(Linkage):
     usual_shard_size = 2**15
-    of_copies = 1.0
+    height_of_copies = 1.0
     least_vigilance = 0.0
 
     @property

@@ -29,7 +29,7 @@ COST_OF_COPIES, FEW_DISTINCT_ROWS = 1e-9, 16
 
 class VectorLinkage(Linkage):
     usual_shard_size = 1024
-    of_copies = 0.0
+    height_of_copies = 0.0
     least_vigilance = -math.inf
 
     @property
@@ -48,7 +48,9 @@ class VectorLinkage(Linkage):
         if n_clusters is None and (chosen := _best_count(tree)) <= self.settings.max_clusters:
             return self.cut_for(tree, chosen)
         wanted = self._at_most(n_clusters)
-        return self.cut_for(tree, tree.dendrogram.core.count_with_strays(wanted, self.of_copies))
+        return self.cut_for(
+            tree, tree.dendrogram.core.count_with_strays(wanted, self.height_of_copies)
+        )
 
     def cut_at(self, tree: Tree, vigilance: float) -> Cut:
         return self.cut_for(tree, 1 + int((self._typical_matches(tree) < vigilance).sum()))

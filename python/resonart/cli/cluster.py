@@ -126,7 +126,7 @@ def _wait_for_turn(model_file: Path) -> None:
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
-        say(f"Waiting for another run that is teaching {model_file}.")
+        say(f"Waiting for another run that is training {model_file}.")
         lock.acquire()
     click.get_current_context().call_on_close(lock.release)
 

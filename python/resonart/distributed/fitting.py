@@ -76,7 +76,7 @@ def _fit_in_turn(network: Network, settings: Settings, data: Partitions) -> Outc
         np.concatenate(data.compute(pieces), out=labels)
 
     return Outcome(
-        labels, *network.core.fit_elsewhere(labels, settings.max_passes, present, relabel)
+        labels, *network.core.fit_with_callbacks(labels, settings.max_passes, present, relabel)
     )
 
 

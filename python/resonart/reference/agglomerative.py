@@ -111,8 +111,8 @@ class Agglomeration(ABC, Generic[Content]):
         label_of = {root: label for label, root in enumerate(roots)}
         return [label_of.get(root_of(row), NO_CLUSTER) for row in range(self.count)]
 
-    def highest_merges(self, n_clusters: int, of_copies: float) -> list[Merge]:
+    def highest_merges(self, n_clusters: int, height_of_copies: float) -> list[Merge]:
         """Those that leave this many clusters. No merge of identical rows is undone."""
         ranked = sorted(self.merges, reverse=True)
-        copies = sum(merge.height >= of_copies for merge in ranked)
+        copies = sum(merge.height >= height_of_copies for merge in ranked)
         return ranked[: max(len(self.keys) - n_clusters, copies)]

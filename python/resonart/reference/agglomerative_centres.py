@@ -22,7 +22,7 @@ class AgglomerativeART2(WardTree):
         self.n_clusters = n_clusters
 
     def cut(self, n_clusters: int) -> list[int]:
-        return self.labels(self.highest_merges(n_clusters, of_copies=0))
+        return self.labels(self.highest_merges(n_clusters, height_of_copies=0))
 
     def best_count(self) -> int:
         costs = sorted((-merge.height for merge in self.merges), reverse=True)

@@ -83,7 +83,7 @@ class AgglomerativeART1(Agglomeration[Pattern]):
         if self.n_clusters is None:
             self.labels_ = self.cut(self.vigilance_)
         else:
-            kept = self.highest_merges(self.n_clusters, of_copies=1)
+            kept = self.highest_merges(self.n_clusters, height_of_copies=1)
             self.labels_, self.vigilance_ = self.labels(kept), kept[-1].height if kept else 1
         clusters: dict[int, Group[Pattern]] = {}
         for label, row in zip(self.labels_, X, strict=True):

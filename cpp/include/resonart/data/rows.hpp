@@ -56,7 +56,7 @@ class Rows {
     /// A view whose row i is this one's row `order[i]`. `order` must be a permutation.
     [[nodiscard]] Rows reordered(const std::int64_t* order) const;
     /// A view in which each row has a class, and only categories of that class may take it.
-    [[nodiscard]] Rows taught(const std::int64_t* classes) const;
+    [[nodiscard]] Rows with_classes(const std::int64_t* classes) const;
 
     [[nodiscard]] bool is_sparse() const { return layout_ == Layout::kSparse; }
     [[nodiscard]] bool has_classes() const { return classes_ != nullptr; }

@@ -104,7 +104,7 @@ class AnyNetwork {
 
     /// Replaces the categories by one for each row that is not blank, with the row's number as its
     /// id. `vigilance` is what the queries will ask.
-    virtual void memorise(const Rows& rows, double vigilance, const Workers& workers) = 0;
+    virtual void index_rows(const Rows& rows, double vigilance, const Workers& workers) = 0;
 
     virtual void query(const Rows& rows, const Query& query, Workers& workers,
                        const TakeAnswer& take) const = 0;

@@ -48,7 +48,7 @@ class Network final : public AnyNetwork {
         }
     }
 
-    void memorise(const Rows& rows, double vigilance, const Workers& workers) override {
+    void index_rows(const Rows& rows, double vigilance, const Workers& workers) override {
         Rule filled = memory_.reduced_to({}).rule();
         const auto count = static_cast<Label>(rows.count());
         CategoryTable table{{}, count, count};

@@ -1,7 +1,7 @@
-// The loop of the screens that lay a group of rows across the lanes of their vectors. Such a screen
+// The loop of the screens that lay a batch of rows across the lanes of their vectors. Such a screen
 // has `lanes()`, and a class `Lanes` with
 //
-//     load(rule, screen, count, input_of)        takes a group of rows
+//     load(rule, screen, count, input_of)        takes a batch of rows
 //     demand(rule, lane, vigilance, bar)         sets one row's demands
 //     screen(rule, screen, first, last, visit)   calls visit(lane, node) for each candidate
 #pragma once
@@ -36,32 +36,32 @@ class InLanes : public RowByRow<Rule, Sink> {
         }
         order_by_key(block_.keys(), rows_);
         const std::size_t lanes = memory_.screen().lanes();
-        group_count_ = divide_up(rows_.size(), lanes);
-        groups_.resize(std::max(groups_.size(), group_count_));
-        workers.for_each(group_count_, 1, [&](std::size_t index) {
-            groups_[index].rows = &rows_[index * lanes];
-            groups_[index].count = std::min(lanes, rows_.size() - (index * lanes));
-            screen_group(groups_[index], finish);
+        batch_count_ = divide_up(rows_.size(), lanes);
+        batches_.resize(std::max(batches_.size(), batch_count_));
+        workers.for_each(batch_count_, 1, [&](std::size_t index) {
+            batches_[index].rows = &rows_[index * lanes];
+            batches_[index].count = std::min(lanes, rows_.size() - (index * lanes));
+            screen_batch(batches_[index], finish);
         });
     }
 
     void rescreen(Category category, std::size_t resolved_row, bool is_newborn) {
         // A prototype that only shrank can be news only to the rows that had to rank.
         const bool only_shrank = Rule::kPrototypesOnlyShrink && !is_newborn;
-        for (std::size_t index = 0; index < group_count_; ++index) {
-            Group& group = groups_[index];
-            if (group.last_row <= resolved_row || (only_shrank && !group.ranks)) {
+        for (std::size_t index = 0; index < batch_count_; ++index) {
+            Batch& batch = batches_[index];
+            if (batch.last_row <= resolved_row || (only_shrank && !batch.ranks)) {
                 continue;
             }
-            load(group);
+            load(batch);
             const auto amend = [&](std::size_t lane, auto node) {
-                Sink& sink = block_.sink(group.rows[lane]);
-                if (group.rows[lane] > resolved_row && !(only_shrank && sink.is_complete())) {
+                Sink& sink = block_.sink(batch.rows[lane]);
+                if (batch.rows[lane] > resolved_row && !(only_shrank && sink.is_complete())) {
                     node.taken_after = static_cast<std::uint16_t>(resolved_row + 1);
                     sink.amend(node, !is_newborn);
                 }
             };
-            group.lanes.screen(memory_.rule(), memory_.screen(), category, category + 1, amend);
+            batch.lanes.screen(memory_.rule(), memory_.screen(), category, category + 1, amend);
         }
     }
 
@@ -69,7 +69,7 @@ class InLanes : public RowByRow<Rule, Sink> {
     using RowByRow<Rule, Sink>::memory_;
     using RowByRow<Rule, Sink>::block_;
 
-    struct alignas(kAlignment) Group {
+    struct alignas(kAlignment) Batch {
         typename Rule::Screen::Lanes lanes;
         const std::uint32_t* rows = nullptr;
         std::size_t count = 0;
@@ -78,56 +78,56 @@ class InLanes : public RowByRow<Rule, Sink> {
         bool ranks = false;
     };
 
-    void load(Group& group) {
-        if (group.is_loaded) {
+    void load(Batch& batch) {
+        if (batch.is_loaded) {
             return;
         }
-        group.lanes.load(
-            memory_.rule(), memory_.screen(), group.count,
-            [&](std::size_t lane) -> const auto& { return block_.input(group.rows[lane]); });
-        for (std::size_t lane = 0; lane < group.count; ++lane) {
-            pass_on_demands(group, lane);
+        batch.lanes.load(
+            memory_.rule(), memory_.screen(), batch.count,
+            [&](std::size_t lane) -> const auto& { return block_.input(batch.rows[lane]); });
+        for (std::size_t lane = 0; lane < batch.count; ++lane) {
+            pass_on_demands(batch, lane);
         }
-        group.is_loaded = true;
+        batch.is_loaded = true;
     }
 
-    void pass_on_demands(Group& group, std::size_t lane) {
-        const Sink& sink = block_.sink(group.rows[lane]);
-        group.lanes.demand(memory_.rule(), lane, sink.vigilance(), sink.bar());
+    void pass_on_demands(Batch& batch, std::size_t lane) {
+        const Sink& sink = block_.sink(batch.rows[lane]);
+        batch.lanes.demand(memory_.rule(), lane, sink.vigilance(), sink.bar());
     }
 
-    void screen_group(Group& group, const RowTask& finish) {
-        group.is_loaded = false;
-        group.ranks = false;
-        group.last_row = *std::max_element(group.rows, group.rows + group.count);
+    void screen_batch(Batch& batch, const RowTask& finish) {
+        batch.is_loaded = false;
+        batch.ranks = false;
+        batch.last_row = *std::max_element(batch.rows, batch.rows + batch.count);
         Category first = memory_.size();
-        for (std::size_t lane = 0; lane < group.count; ++lane) {
-            first = std::min(first, block_.sink(group.rows[lane]).first());
+        for (std::size_t lane = 0; lane < batch.count; ++lane) {
+            first = std::min(first, block_.sink(batch.rows[lane]).first());
         }
         const auto offer = [&](std::size_t lane, const auto& node) {
-            Sink& sink = block_.sink(group.rows[lane]);
+            Sink& sink = block_.sink(batch.rows[lane]);
             if (node.category >= sink.first() && sink.offer(node)) {
-                pass_on_demands(group, lane);
+                pass_on_demands(batch, lane);
             }
         };
         // Short runs at first, while the bars rise fastest.
         for (Category run = 12; first < memory_.size(); run = std::min(2 * run, 1536U)) {
             stop_if_cancelled();
-            load(group);
+            load(batch);
             const Category last = std::min(memory_.size(), first + run);
-            group.lanes.screen(memory_.rule(), memory_.screen(), first, last, offer);
+            batch.lanes.screen(memory_.rule(), memory_.screen(), first, last, offer);
             first = last;
         }
-        for (std::size_t lane = 0; lane < group.count; ++lane) {
+        for (std::size_t lane = 0; lane < batch.count; ++lane) {
             stop_if_cancelled();
-            finish(group.rows[lane]);
-            group.ranks = group.ranks || block_.sink(group.rows[lane]).bar() > -kInfinity;
+            finish(batch.rows[lane]);
+            batch.ranks = batch.ranks || block_.sink(batch.rows[lane]).bar() > -kInfinity;
         }
     }
 
     std::vector<std::uint32_t> rows_;
-    std::vector<Group> groups_;
-    std::size_t group_count_ = 0;
+    std::vector<Batch> batches_;
+    std::size_t batch_count_ = 0;
 };
 
 }  // namespace resonart

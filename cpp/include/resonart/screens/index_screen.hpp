@@ -26,7 +26,7 @@ class IndexScreen : public NoScreen<Rule> {
 
     void reserve(const Rule& rule, const SparseVector& input, Category category) {
         if (category == index_.size() || !Rule::kPrototypesOnlyShrink) {
-            index_.expect(input, rule.prototypes(), category);
+            index_.reserve(input, rule.prototypes(), category);
         }
     }
 

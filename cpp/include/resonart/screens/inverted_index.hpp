@@ -30,7 +30,7 @@ class InvertedIndex {
     /// Claims the memory for a category's learning of `input`, so that `update` cannot throw.
     /// Learning must multiply the values of all other features by one factor. That goes into the
     /// scale, so an update costs by the input, however long the prototype has grown.
-    void expect(const SparseVector& input, const SparseTable& prototypes, Category category);
+    void reserve(const SparseVector& input, const SparseTable& prototypes, Category category);
     void update(const SparseVector& prototype, Category category);
 
    private:
