@@ -102,6 +102,11 @@ def test_a_random_state_and_unusual_labels_are_kept(path):
     assert revived.network.random_state.randint(2**31) == network.random_state.randint(2**31)
 
 
+def test_bounds_that_are_arrays_of_no_dimension_are_kept(path):
+    model = resonart.FuzzyART(bounds=(np.array(0.0), np.array(2.0))).fit([[1, 1]])
+    assert through_file(model, path).bounds == (0, 2)
+
+
 def test_what_a_file_cannot_hold_is_refused_before_it_is_touched(path):
     class Mine(ART1):
         pass

@@ -34,7 +34,11 @@ def write(path: FilePath, state: dict[str, Any]) -> None:
     arrays: dict[str, Array] = {}
 
     def set_aside(value: Any) -> Any:
-        if isinstance(value, np.bool_ | np.integer | np.floating):
+        if (
+            isinstance(value, np.generic | np.ndarray)
+            and not value.ndim
+            and value.dtype.kind in "biuf"
+        ):
             return value.item()
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
             raise ValueError(
