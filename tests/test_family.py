@@ -13,7 +13,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from parity import each_configuration
-from resonart import ART2AE, ARTMAP, ARTMAPRegressor, DualVigilance, FuzzyART, TopoART, reference
+from resonart import (
+    ART2AE,
+    ART3,
+    ARTMAP,
+    ARTMAPRegressor,
+    DualVigilance,
+    FuzzyART,
+    TopoART,
+    reference,
+)
 from resonart.reference import gaussian_art
 from sklearn.datasets import load_diabetes, make_moons
 from sklearn.metrics import adjusted_rand_score
@@ -144,3 +153,9 @@ def test_train_regresses_on_fractions_or_on_request():
     assert "R squared is 0.9" in result.stderr
     assert run("explain", "m.art", "a.csv", "--row", 0).stdout.startswith("value ")
     assert "categories: " in run("info", "m.art").stdout
+
+
+def test_a_node_that_wins_twice_gets_no_edge_to_itself():
+    model = TopoART(ART3(0.9), min_size=1).fit(np.random.RandomState(0).rand(25, 3))
+    assert len(model.edges_) > 0
+    assert (model.edges_[:, 0] < model.edges_[:, 1]).all()

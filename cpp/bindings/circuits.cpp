@@ -17,9 +17,7 @@ py::dict sublayers(const HeldRows& held, std::size_t sweeps, double a, double b,
                    double noise_threshold) {
     const DenseSpace space(held.rows.width());
     held.rows.check(Domain::kReal, space.width(), space.kernels(), Workers());
-    if (held.rows.count() == 0 || sweeps == 0) {
-        throw std::invalid_argument("F1 needs a row and a sweep");
-    }
+    require(held.rows.count() > 0 && sweeps > 0, "F1 needs a row and a sweep");
     Vector raw;
     space.read(held.rows, 0, raw);
     const Vector rest(space.padded());
@@ -42,9 +40,8 @@ py::dict sublayers(const HeldRows& held, std::size_t sweeps, double a, double b,
 
 Vector padded_signal(const Circuit& circuit, const std::vector<double>& signal) {
     const DenseSpace& space = circuit.fields().front().space();
-    if (signal.size() != space.width()) {
-        throw std::invalid_argument("the input needs one value for each node of the lowest field");
-    }
+    require(signal.size() == space.width(),
+            "the input needs one value for each node of the lowest field");
     Vector padded(space.padded());
     std::copy(signal.begin(), signal.end(), padded.begin());
     return padded;

@@ -35,9 +35,8 @@ struct Shared {
 const std::int64_t* permutation(const HeldRows& held, const std::optional<Integers>& order) {
     const std::int64_t* places = held.per_row(order);
     for (std::size_t row = 0; places != nullptr && row < held.rows.count(); ++row) {
-        if (static_cast<std::size_t>(places[row]) >= held.rows.count()) {
-            throw std::invalid_argument("the order names a row that does not exist");
-        }
+        require(static_cast<std::size_t>(places[row]) < held.rows.count(),
+                "the order names a row that does not exist");
     }
     return places;
 }
@@ -189,10 +188,9 @@ void drop(Shared& shared, const Integers& ids, const Call& call) {
 
 void restore(Shared& shared, const HeldRows& prototypes, const py::dict& given,
              const Integers& records, std::int64_t clock, Label next_id, const Call& call) {
-    if (records.ndim() != 2 || records.shape(1) != py::ssize_t{kRecordFields} ||
-        given.size() != shared.network->arrays().size()) {
-        throw std::invalid_argument("the records or the arrays are not those of this rule");
-    }
+    require(records.ndim() == 2 && records.shape(1) == py::ssize_t{kRecordFields} &&
+                given.size() == shared.network->arrays().size(),
+            "the records or the arrays are not those of this rule");
     NamedArrays arrays;
     for (const NamedArray& known : shared.network->arrays()) {
         const auto values = given[known.name.c_str()].cast<Floats>();

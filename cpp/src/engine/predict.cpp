@@ -67,9 +67,7 @@ void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Wor
             }
         }
     };
-    if (count > 0) {
-        network.query(rows, {true, -kInfinity, count, true}, workers, take);
-    }
+    network.query(rows, {true, -kInfinity, count, true}, workers, take);
 }
 
 Neighbours neighbours(const AnyNetwork& network, const Rows& rows, const Query& query,

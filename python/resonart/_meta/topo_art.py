@@ -67,17 +67,17 @@ class Graph:
 class TopoART(Joined):
     """TopoART (Tscherepanow 2010): clusters of any shape from a noisy stream, with noise as -1.
 
-    The two best categories that resonate with a row both learn it, and get an edge. Every `period`
-    rows, those that have taken under `min_size` rows go, and the others become permanent. A cluster
-    is a connected set of permanent categories. When two join, the older id stays. A row belongs to
-    the permanent category that resonates with it, or else to none.
+    The two best categories that resonate with a row get an edge. Every `period` rows, those that
+    have taken under `min_size` rows go, and the others become permanent. A cluster is a connected
+    set of permanent categories. When two join, the older id stays. A row belongs to the permanent
+    category that resonates with it, or else to none.
 
     Parameters
     ----------
     network : clusterer
         Its categories should be small beside the gaps between clusters.
     second_rate : float in [0, 1]
-        The second category's share of the network's learning rate, if it has one.
+        The second category learns at this share of the network's learning rate, if it has one.
     min_size, period : int
 
     Examples

@@ -66,7 +66,9 @@ class TopoART:
         if (I := network.encode(row)) is not None:
             matches = [network.match(I, prototype) for prototype in categories]
             winners = [
-                j for j in network.winners(I) if network.resonates(matches[j], network.vigilance)
+                j
+                for j in dict.fromkeys(network.winners(I))
+                if network.resonates(matches[j], network.vigilance)
             ]
             for second in winners[1:2]:
                 if self.slower:

@@ -33,9 +33,12 @@ struct NamedArray {
 
 using NamedArrays = std::vector<NamedArray>;
 
-/// In a graded answer, a box's or a ball's own size counts as this much distance. A small choice
+/// In a graded answer, a box's or a ball's own size counts as some distance. A small choice
 /// parameter trains for the category that holds a row to win, so the answer must follow it.
-inline double share_of_size(double choice) { return std::clamp(choice, 0.001, 0.2); }
+inline double squared_graded_distance(double match, double size, double choice) {
+    const double distance = (1.0 - match) - ((1.0 - std::clamp(choice, 0.001, 0.2)) * size);
+    return distance * distance;
+}
 
 template <class RuleStorage>
 class RuleBase {
@@ -45,7 +48,7 @@ class RuleBase {
     static constexpr Domain kDomain = Domain::kReal;
     /// No lower match resonates, whatever the vigilance.
     static constexpr double kLeastMatch = -kInfinity;
-    /// No match ever rises, and a row has one winner. That lets `fit` cache candidates.
+    /// No match ever rises. That lets `fit` cache candidates.
     static constexpr bool kPrototypesOnlyShrink = false;
     /// Whether `learn` also takes a share of its rate.
     static constexpr bool kLearnsInPart = false;
@@ -76,7 +79,11 @@ class RuleBase {
         if (winner->match < row.options().upper_vigilance) {
             return row.commit(winner->category);
         }
-        if (const auto second = row.options().links ? row.next_winner() : std::nullopt) {
+        auto second = row.options().links ? winner : std::nullopt;
+        while (second && second->category == winner->category) {  // In ART3 it may win again.
+            second = row.next_winner();
+        }
+        if (second) {
             row.link(*winner, *second);
         }
         row.learn(*winner);

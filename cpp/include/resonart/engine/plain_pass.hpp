@@ -1,5 +1,5 @@
 // One learning pass, as the papers have it: a row at a time, on one thread. It defines the result
-// of every other pass, and a rule without lanes needs no other.
+// of every other pass.
 #pragma once
 
 #include "resonart/engine/presentation.hpp"

@@ -122,6 +122,9 @@ class BestCategories {
 template <class Rule>
 void run_query(const LongTermMemory<Rule>& memory, const Rows& rows, const Query& query,
                Workers& workers, const TakeAnswer& take) {
+    if (query.count == 0) {
+        return;
+    }
     using Sink = BestCategories<Rule>;
     Block<Rule, Sink> block;
     typename Rule::Screen::template Loop<Sink> loop(memory, block);

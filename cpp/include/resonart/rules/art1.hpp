@@ -8,7 +8,6 @@
 
 #include "resonart/data/table.hpp"
 #include "resonart/rules/art1_equations.hpp"
-#include "resonart/runtime/dispatch.hpp"
 #include "resonart/screens/bit_screen.hpp"
 
 namespace resonart {

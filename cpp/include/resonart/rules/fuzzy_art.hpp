@@ -59,8 +59,7 @@ class FuzzyArt : public RealRule<> {
 
     [[nodiscard]] double squared_distance_of(const Node<double>& node) const {
         const double size = 1.0 - (weight_sums_[node.category] / features());
-        const double distance = (1.0 - node.match) - ((1.0 - share_of_size(choice_)) * size);
-        return distance * distance;
+        return squared_graded_distance(node.match, size, choice_);
     }
 
     void commit(const Input& input) {

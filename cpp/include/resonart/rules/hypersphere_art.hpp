@@ -29,9 +29,9 @@ class HypersphereArt : public EuclideanRule<HypersphereArt> {
                         max_radius_ - (std::min(bar, 0.0) * (max_radius_ + choice_)));
     }
 
-    /// The near side of the ball moves towards the row, and the far side stays.
     static constexpr bool kLearnsInPart = true;
 
+    /// The near side of the ball moves towards the row, and the far side stays.
     bool learn(const Input& input, const Node<double>& winner, double share = 1.0) {
         double& radius = arrays_[kRadii].values[winner.category];
         const double away = distance(input, winner.category);
@@ -46,8 +46,7 @@ class HypersphereArt : public EuclideanRule<HypersphereArt> {
 
     [[nodiscard]] double squared_distance_of(const Node<double>& node) const {
         const double size = arrays_[kRadii].values[node.category] / max_radius_;
-        const double distance = (1.0 - node.match) - ((1.0 - share_of_size(choice_)) * size);
-        return distance * distance;
+        return squared_graded_distance(node.match, size, choice_);
     }
 
     void commit(const Input& input) {

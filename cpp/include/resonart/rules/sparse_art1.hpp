@@ -10,7 +10,6 @@
 #include "resonart/data/signature.hpp"
 #include "resonart/data/table.hpp"
 #include "resonart/rules/art1_equations.hpp"
-#include "resonart/runtime/dispatch.hpp"
 #include "resonart/screens/index_screen.hpp"
 
 namespace resonart {

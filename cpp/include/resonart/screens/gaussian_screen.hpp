@@ -4,7 +4,6 @@
 // true q is at least the floats' less a small share of it, and less a slack that goes by |m r|.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -30,7 +29,9 @@ class GaussianScreen : public NoScreen<Rule> {
     static constexpr bool kPrunes = true;
 
     explicit GaussianScreen(const Rule& rule)
-        : NoScreen<Rule>(rule), terms_((2 * rule.width()) + 2) {}
+        : NoScreen<Rule>(rule), terms_((2 * rule.width()) + 2) {
+        expect(&asks_of);
+    }
 
     static std::size_t lanes() { return kByteLanes; }
     static std::size_t block_rows(Category /*categories*/, std::size_t threads) {
@@ -65,6 +66,15 @@ class GaussianScreen : public NoScreen<Rule> {
     }
 
    private:
+    static void asks_of(const Rule& rule, const Input& input, Category at) {
+        expect<const double*>(rule.precisions(at));
+        // A category's choice at its own mean.
+        expect<double>(rule.height(at));
+        expect<double>(rule.quadratic(input, at));
+        expect<double>(rule.largest_quadratic(/*vigilance=*/0.0));
+        expect<Node<double>>(rule.bound(at, /*least_quadratic=*/0.0));
+    }
+
     /// For each category: twice its height, its slack, and then each feature's m and r.
     Table<float> terms_;
 };

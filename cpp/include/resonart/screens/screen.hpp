@@ -17,7 +17,7 @@
 
 namespace resonart {
 
-/// Every screen derives from this one, which rules nothing out, and replaces what it does better.
+/// A rule's screen derives from this one, which rules nothing out, and replaces what it improves.
 template <class Rule>
 class NoScreen {
    public:
