@@ -136,6 +136,15 @@ def test_a_skewed_column_does_not_use_up_the_count():
     assert adjusted_rand_score(labels, y) > 0.95
 
 
+def test_categories_that_mean_nothing_do_not_cut_up_the_segments():
+    X, y = blobs(4, 3, each=300)
+    rng = np.random.default_rng(0)
+    categories = [np.eye(values)[rng.integers(values, size=len(X))] for values in (4, 5, 60)]
+    model = AgglomerativeART(ART2AE()).fit(np.hstack([X, *categories]))
+    assert adjusted_rand_score(model.labels_, y) == 1
+    assert_allclose(np.ptp(model.layout_.bounds, axis=0), [*4 * X.std(axis=0), *[4] * 69])
+
+
 def test_a_count_is_exact_if_the_rows_allow_it():
     X = [[1, 0], [2, 0], [-1, 0], [0, 3], [0, 0]]
     counts = [AgglomerativeART(ART2A(), n_clusters=k).fit(X).n_clusters_ for k in (1, 2, 3, 9)]

@@ -59,10 +59,12 @@ def tame_ranges(matrix: Measurable) -> Floats:
     return ranges
 
 
-def two_deviations(matrix: Measurable, in_any_order: bool = False) -> Floats:
+def two_deviations(matrix: Measurable, to_agglomerate: bool = False) -> Floats:
     """Two standard deviations to either side of each column's mean, without its wild values.
 
-    `in_any_order` rounds the terms so that their sums are exact, however the rows are arranged.
+    `to_agglomerate` rounds the terms so that their sums are exact, however the rows are arranged.
+    It also takes the gap in a column of two values for its deviation. Standardised, one-hot
+    columns would outweigh all others, and each combination of categories would be a cluster.
     """
     ranges = tame_ranges(matrix)
     low, unit, bits = ranges[0], units_of(ranges), matrix.count.bit_length()
@@ -73,7 +75,7 @@ def two_deviations(matrix: Measurable, in_any_order: bool = False) -> Floats:
             is_wild = (block < low) | (block > ranges[1])
             terms = term((block - low) / unit - centre)
             terms[is_wild] = 0
-            if in_any_order:
+            if to_agglomerate:
                 terms += (shift := 1.5 * 2.0**bits)
                 terms -= shift
             wild = is_wild.sum(axis=0) if is_wild.any() else np.zeros(len(low))
@@ -83,7 +85,10 @@ def two_deviations(matrix: Measurable, in_any_order: bool = False) -> Floats:
         return np.asarray(total / count)
 
     mean = mean_of(np.positive, 0.0)
-    bounds = low + unit * (mean + np.outer([-2, 2], np.sqrt(mean_of(np.square, mean))))
+    variance = mean_of(np.square, mean)
+    if to_agglomerate:
+        variance[(variance > 0) & (mean * (1 - mean) - variance < 2.0 ** (bits - 50))] = 1
+    bounds = low + unit * (mean + np.outer([-2, 2], np.sqrt(variance)))
     return np.where(np.isfinite(bounds).all(axis=0), bounds, ranges)
 
 

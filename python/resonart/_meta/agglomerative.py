@@ -148,7 +148,7 @@ class AgglomerativeART(Wrapper):
             and not matrix.tokens
         ):
             with np.errstate(all="ignore"):
-                network = replace(network, bounds=two_deviations(matrix, in_any_order=True))
+                network = replace(network, bounds=two_deviations(matrix, to_agglomerate=True))
         return network.layout_for(matrix, is_whole)
 
     def rule_for(self, layout: Layout) -> RuleSpec:
