@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from rdkit import Chem
 from resonart import ART1, ART2A, ART2AE, AgglomerativeART, FuzzyART, HypersphereART, load
 from resonart.report import Summary
+from samples import noisy_bits
 from scipy import stats
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
@@ -28,7 +29,7 @@ def test_descriptions_are_in_the_users_terms():
         0,
         3,
         "b",
-        "pet=cat (100%), not pet=dog (100%), high age (about 72)",
+        "pet=cat (100%), high age (about 72)",
     ]
     baskets = written("a.txt", "egg,ham\nham,egg,jam\ntea\n")
     assert summary_of(baskets, "--format", "items")["description"].tolist() == ["egg, ham", "tea"]
@@ -90,6 +91,45 @@ def test_outcomes_are_tested_and_lead_the_report():
     assert means["p_value"][1] == pytest.approx(ranked.pvalue)
     three = written("b.csv", "x,y\n1.5,a\n2.5,b\n3.5,c\n")
     assert "one of two words" in refusal("cluster", three, "--outcome", "y")
+
+
+def assay(values):
+    return written("a.csv", "x,y\n" + "".join(f"{at // 20}.5,{y}\n" for at, y in enumerate(values)))
+
+
+def test_active_is_counted_however_common_and_a_third_word_is_no_outcome():
+    calls = ["Active"] * 40 + ["inactive"] * 19 + ["Inconclusive"]
+    result = run("cluster", assay(calls), "--outcome", "y", "--keep-columns")
+    assert column_of(result, "cluster_rate") == ["1"] * 40 + ["0"] * 20
+    X = np.arange(60)[:, None] // 20
+    summary = Summary(AgglomerativeART(ART2AE()).fit(X), X, outcome=pd.Series([*calls[:-1], None]))
+    assert sorted(summary.outcomes.values) == [0, 1, 1]
+
+
+def test_a_low_mean_is_a_finding_and_a_value_beyond_the_range_is_its_limit():
+    result = run("cluster", assay([0.01] * 20 + [">10"] * 40), "--outcome", "y", "--keep-columns")
+    assert column_of(result, "cluster_mean")[-1] == "10"
+    assert "20 rows, mean 0.01, q" in result.stderr
+    said = refusal("cluster", assay([1.5] * 9 + ["failed"]), "--outcome", "y")
+    assert "'failed' among its numbers" in said
+    assert "Network" not in said
+
+
+def test_keywords_keep_what_a_topic_is_about_in_one_form():
+    X = np.repeat(np.eye(2), 2, axis=0)
+    sentences = ["top up 20", "top up limit", "currency exchange", "exchanging currencies"]
+    assert Summary(ART2A().fit(X), X, sentences=sentences).descriptions == [
+        "top, limit",
+        "currencies, exchange",
+    ]
+
+
+def test_a_summary_is_of_the_clusters_that_were_fitted():
+    X = noisy_bits(400, 40)
+    model = AgglomerativeART(ART1(0.4)).fit(X)
+    assert (model.predict(X) != model.labels_).any()
+    assert Summary(model, X).labels.tolist() == model.labels_.tolist()
+    assert Summary(model, X[::-1]).labels.tolist() == model.predict(X[::-1]).tolist()
 
 
 @pytest.mark.parametrize(

@@ -87,12 +87,43 @@ def test_a_wrong_column_of_smiles_stops_the_run():
     assert column_of(run("cluster", turned, "--smiles", 2, "--id", 1), "id") == ["17", "23"]
 
 
+def test_a_salt_is_its_parent_unless_the_model_learned_salts_whole():
+    tosylate = ".Cc1ccc(S(=O)(=O)O)cc1"
+    lines = ["CCCN", "CCC[NH3+].[Cl-]", "CCCN" + tosylate, "c1ccncc1" + tosylate]
+    result = run("cluster", written("a.smi", "\n".join(lines)), "--save", "m.art")
+    assert labels_of(result) == labels_of(run("predict", "m.art", "a.smi")) == [0, 0, 0, 1]
+    assert "taken as their parent: 3 (line 2," in result.stderr
+    del (model := load("m.art")).recipe_["strips_salts"]
+    model.save("m.art")
+    assert labels_of(run("predict", "m.art", "a.smi"))[2:] == [-1, -1]
+    with pytest.raises(ValueError, match="pass their fingerprints"):
+        ART1().fit(MOLECULES)
+
+
+def test_one_odd_sentence_does_not_let_every_later_one_pass():
+    things, ways = ["parcel", "order", "package", "delivery"], ["late", "lost", "damaged"]
+    lines = [f"My {a} is {b}{'!' * n}" for a in things for b in ways for n in range(10)]
+    run(
+        "cluster",
+        written("a.txt", "\n".join([*lines, "hello?"])),
+        "--clusters",
+        2,
+        "--save",
+        "m.art",
+    )
+    later = written("b.txt", "My parcel is late\nThe office printer is jammed\n")
+    assert [label < 0 for label in labels_of(run("predict", "m.art", later))] == [False, True]
+
+
 def test_sentences():
     lines = ["I forgot my password", "Where is my parcel?", "My parcel is late", "Reset a password"]
     pd.DataFrame({"n": range(4), "Title": lines}).to_csv("a.csv", index=False)
     labels = labels_of(run("cluster", "a.csv", "--text", "title", "--save", "m.art"))
     assert labels[0] == labels[3] != labels[1] == labels[2]
     assert labels_of(run("cluster", written("a.txt", "\n".join(lines)))) == labels
+    kept = run("cluster", "a.csv", "--text", "title", "--keep-columns", "--summary", "s.csv")
+    assert column_of(kept, "topic")[1] == "parcel, late"
+    assert set(pd.read_csv("s.csv")["example"]) < set(lines)
     later = written("b.csv", "x,title\n1,My parcel is lost\n2,\n")
     assert labels_of(run("predict", "m.art", later, "--vigilance", 0.5)) == [labels[1], -1]
     assert "cannot be loaded" in refusal("cluster", "a.txt", "--embedder", ".")
@@ -107,7 +138,8 @@ def test_standard_input_gives_what_a_file_does(content, options):
     assert labels_of(piped) == labels_of(run("cluster", written("a.txt", content), *options))
 
 
-def test_a_stream_is_labelled_as_it_arrives_and_saved_at_ctrl_c():
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_stream_is_labelled_as_it_arrives_and_saved_when_stopped(ending):
     command = ["cluster", "-", "--format", "items", "--one-pass", "--save", "m.art"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     with subprocess.Popen([sys.executable, "-m", "resonart", *command], **pipes) as process:
@@ -117,7 +149,7 @@ def test_a_stream_is_labelled_as_it_arrives_and_saved_at_ctrl_c():
         for line, answer in [("disk is; full", "1,1,1,1"), ("user logged in", "2,0,1,0")]:
             process.stdin.write(line + "\n")
             assert process.stdout.readline() == answer + "\n"
-        process.send_signal(signal.SIGINT)
+        process.send_signal(ending)
         assert process.wait() == 0
     assert labels_of(run("predict", "m.art", written("a.txt", "disk is; full\n"))) == [1]
 

@@ -80,11 +80,6 @@ def test_a_table_however_saved_gives_the_clean_result(name, write):
         ),
         (CLEAN.encode("cp1252"), "line 1: it is not utf-8", ["--encoding", "latin-1"]),
         (
-            CLEAN.replace("id,", "name,"),
-            "line 3: column 'name' has the text 'Zoë'",
-            ["--id", "name"],
-        ),
-        (
             CLEAN.replace("id,größe,weight", "name,2019,2020"),
             "header or a row of data",
             ["--header", "1", "--id", "1"],

@@ -2,6 +2,7 @@
 
 from resonart._engine.packed import PackedBits
 from resonart._engine.threads import build_info
+from resonart._log_tokens import log_tokens
 from resonart._meta.agglomerative import AgglomerativeART
 from resonart._meta.artmap import ARTMAP
 from resonart._meta.hierarchy import Hierarchy
@@ -40,6 +41,7 @@ __all__ = [
     "find_vigilance",
     "linked_groups",
     "load",
+    "log_tokens",
     "similar_pairs",
     "sweep_vigilance",
 ]

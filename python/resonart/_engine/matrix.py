@@ -207,9 +207,9 @@ def _as_array(X: Data) -> Array:
     except ValueError as error:
         raise ValueError(f"the rows of X must all have one length: {error}") from None
     if array.ndim == 1 and array.size and isinstance(array[0], str):
-        raise ValueError(
-            "X is text: turn it into numbers first, such as embeddings or fingerprints"
-        )
+        raise ValueError("X is text: turn it into embeddings, fingerprints or sets of tokens first")
+    if array.ndim == 1 and array.size and type(array[0]).__name__ == "Mol":
+        raise ValueError("X is molecules: pass their fingerprints, such as RDKit's bit vectors")
     _check_dimensions(array.ndim)
     if array.dtype.kind in "biufc":
         return _in_core_type(array)

@@ -58,15 +58,15 @@ def agglomerate(
     if is_free and isinstance(network, ART1):
         if recipe.kind in ("bits", "smiles") or recipe.packed in ("big", "little"):
             network.vigilance = MOLECULE_VIGILANCE
-        else:
+        elif not recipe.is_log:
             pick = partial(_few_enough, source.rows.count)
     model = AgglomerativeART(network, n_clusters=options["clusters"]).fit_source(source, pick=pick)
     if pick:
         network.vigilance = model.vigilance_
-    header, *lines = str(levels := model.levels_).splitlines()
-    say(header)
-    for place, line in enumerate(lines):
-        say(line + "  <- this run" * (place == levels.fitted))
+    # Over vectors, --vigilance is the flat network's, so that column would mislead.
+    start, option = (0, "--vigilance") if isinstance(network, ART1) else (9, "--clusters")
+    for place, line in enumerate(str(levels := model.levels_).splitlines(), -1):
+        say(line[start:] + f"  <- this run; {option} gives another" * (place == levels.fitted))
     return model
 
 

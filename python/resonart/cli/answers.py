@@ -10,33 +10,38 @@ import pyarrow.compute as pc
 from resonart._extras import import_extra
 from resonart._types import Floats
 from resonart.cli.inputs import say
-from resonart.files.cells import Column, texts_of
+from resonart.files.cells import TRUTHS, Column, texts_of
 from resonart.files.dataset import Dataset
-from resonart.files.header import is_number
-from resonart.files.messages import InputError, listed, quoted
+from resonart.files.messages import InputError, counted, quoted
 from resonart.files.molecules import molecule
 from resonart.files.recipe import Recipe
+from resonart.report.outcomes import outcome_of_words
+
+QUALIFIER = "^[<>=~\u2264\u2265]+ *([-0-9.])"
 
 
-def outcome_of(data: Dataset, name: str, recipe: Recipe) -> Floats:
-    """Of two words other than yes and no, the rarer is counted."""
+def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Floats | None:
+    """A value beyond an assay's range, such as >10, counts as its limit."""
+    if name is None:
+        return None
     cells = data.roles["outcome"].combine_chunks()
-    column = Column(name, cells, range(len(cells)), "row")
     if cells.null_count == len(cells):
         raise InputError(f"column {quoted(name)} has no values")
-    try:
-        return column.numbers(recipe.decimal)
-    except InputError:
-        counts = pc.value_counts(pc.utf8_lower(cells.drop_null())).to_pylist()
-        values = [
-            at["values"] for at in sorted(counts, key=lambda at: (at["counts"], at["values"]))
-        ]
-        if any(map(is_number, values)):
-            raise
-    if len(values) > 2:
-        raise InputError(f"an outcome is a number or one of two words, not {listed(values)}")
-    say(f"The outcome that is counted: {quoted(values[0])}.")
-    return np.asarray(pc.equal(pc.utf8_lower(cells), values[0]).cast(pa.float64()))
+    if limits := pc.sum(pc.match_substring_regex(cells, QUALIFIER)).as_py():
+        say(f"  outcomes such as >10, taken at their limit: {limits:,}")
+        cells = pc.replace_substring_regex(cells, QUALIFIER, r"\1")
+    column = Column(name, cells, range(len(cells)), "row")
+    if column.holds_numbers():
+        is_word = pc.match_substring_regex(cells, r"^[^\d]*$").fill_null(False)
+        is_truth = pc.is_in(pc.utf8_lower(cells), pa.array(TRUTHS.keys()))
+        column.refuse(pc.and_not(is_word, is_truth), "has {} among its numbers: empty that cell")
+        values = column.numbers(recipe.decimal)
+    else:
+        values, word = outcome_of_words(cells.to_pylist())
+        say(f"The outcome that is counted: {quoted(word)}.")
+    if unknown := int(np.isnan(values).sum()):
+        say(f"  with no outcome, and left out of its tests: {counted(unknown, 'row')}")
+    return values
 
 
 def with_columns(

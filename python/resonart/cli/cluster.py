@@ -22,18 +22,19 @@ from resonart.cli.agglomerating import (
     asked_vigilance,
     sort_vocabulary,
 )
+from resonart.cli.answers import outcome_of
 from resonart.cli.inputs import (
     read_whole,
     reading_for,
     say,
 )
 from resonart.cli.networks import (
-    NETWORKS,
     configured,
     default_network,
     described,
     joined,
     named_rows,
+    new_network,
     set_vigilance,
 )
 from resonart.cli.results import save_last, summarise, write_results
@@ -71,15 +72,17 @@ def cluster(
     reading = reading_for(options, model, is_saved=bool(save))
     is_live = options["one_pass"] and any(map(is_pipe, inputs))
     is_live &= not (any(others.values()) or options["outcome"] or is_sdf(output))
-    batches, recipe = read_batches(inputs, reading, is_live), reading.recipe
+    reading.is_live = is_live
+    batches, recipe = read_batches(inputs, reading), reading.recipe
     if is_live:
         batches = itertools.chain([first := next(batches)], batches)
         if streaming := model or network_for_a_stream(first, recipe, options):
             cluster_live(batches, streaming, reading, output, save, options)
             return
     data = read_whole(batches, reading, model)
-    model = model or NETWORKS[options["network"] or default_network(data, recipe)]()
-    network = getattr(model, "network", model)
+    outcome = outcome_of(data, options["outcome"], recipe)
+    model = model or new_network(options["network"] or default_network(data, recipe), recipe)
+    network: Any = getattr(model, "network", model)
     vigilance = asked_vigilance(model, options)
     configured(network, recipe, vigilance, options)
     if isinstance(model, AgglomerativeART):
@@ -95,7 +98,10 @@ def cluster(
         model = _fit_flat(joined(network, options), rows, options)
     say(f"Network: {described(model)}.")
     matches = model.match_samples(rows, model.labels_)
-    write_results(model, data, recipe, model.labels_, matches, options)
+    write_results(model, data, recipe, model.labels_, matches, outcome, options)
+    if is_agglomerative and recipe.kind == "text" and model.n_clusters_:
+        # The worst sentence, such as "hello?", would let any later one pass for a known topic.
+        model.vigilance_ = float(np.quantile(matches[model.labels_ >= 0], 0.01, method="lower"))
     save_last(model, recipe, save)
     summarise(model.labels_, matches)
     if options["any_shape"] and (model.labels_ < 0).mean() > 0.5:

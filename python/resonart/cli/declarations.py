@@ -76,13 +76,13 @@ def cluster(**options: Any) -> None:
     """Clusters the rows of files, and writes id,cluster,match for each.
 
     INPUT is a table (CSV, a workbook, Parquet, JSON Lines), molecules (SMILES, SDF, FPS), lines of
-    sentences or of items, .npy, .npz or svmlight. It may be compressed, or - for standard input.
-    The cluster -1 means none, as for a row of zeros.
+    sentences, items or a log, .npy, .npz or svmlight. It may be compressed, or - for standard
+    input. The cluster -1 means none, as for a row of zeros.
 
     \b
     Examples:
       resonart cluster molecules.smi -o labels.csv --report report.html
-      resonart cluster table.csv --id name --clusters 8 --save model.art
+      resonart cluster table.csv --outcome churn --clusters 8 --save model.art
       resonart cluster embeddings.npy --vigilance 0.8 -o labels.parquet
       resonart cluster more.csv --resume model.art --save model.art
     """
@@ -152,7 +152,7 @@ def train(**options: Any) -> None:
     \b
     Examples:
       resonart train flowers.xlsx --target species --save model.art
-      resonart train mushroom.data --one-hot --target 1 --save model.art
+      resonart train mushroom.data --target 1 --save model.art
       resonart predict model.art unseen.csv
     """
     _work("train").train(**options)

@@ -9,6 +9,7 @@ import numpy as np
 
 from resonart import AgglomerativeART, DualVigilance, TopoART
 from resonart._engine.matrix import Columns, Matrix, as_matrix
+from resonart._log_tokens import LOG_VIGILANCE
 from resonart._models.base import BaseART
 from resonart._persistence.parameters import ESTIMATORS
 from resonart.files.dataset import Dataset
@@ -36,6 +37,12 @@ def _has_one_scale(X: Any) -> bool:
     sample = np.asarray(X[:: len(X) * X.shape[1] // 2**20 + 1], float)
     scales = np.quantile(np.abs(sample), 0.9, axis=0)
     return not scales.any() or bool(scales.max() <= WIDEST_SCALES * np.median(scales[scales != 0]))
+
+
+def new_network(name: str, recipe: Recipe) -> BaseART:
+    kind: Any = NETWORKS[name]
+    network: BaseART = kind(LOG_VIGILANCE) if recipe.is_log and name == "ART1" else kind()
+    return network
 
 
 def configured(

@@ -13,7 +13,7 @@ from resonart.files.messages import MOST_COLUMNS
 
 NETWORKS = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "FuzzyART", "GaussianART", "HypersphereART"]
 FORMATS = ["csv", "xlsx", "parquet", "jsonl", "smiles", "sdf", "text"]
-FORMATS += ["fps", "items", "npy", "npz", "svmlight"]
+FORMATS += ["fps", "items", "log", "npy", "npz", "svmlight"]
 FINGERPRINTS = ["morgan", "maccs", "rdkit", "atompair"]
 MOST_THREADS = 1024
 
@@ -98,7 +98,7 @@ READING = [
         "--one-hot",
         is_flag=True,
         default=None,
-        help="Code columns of text as categories. If there is no text, code every column.",
+        help="Code every column of text as categories; if there is no text, every column.",
     ),
     click.option(
         "--format",

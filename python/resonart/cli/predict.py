@@ -11,6 +11,7 @@ from sklearn.metrics import r2_score
 from resonart import ARTMAP, ARTMAPRegressor, Hierarchy, load
 from resonart._engine.matrix import as_matrix
 from resonart._models.clusterer import Clusterer
+from resonart.cli.answers import outcome_of
 from resonart.cli.inputs import (
     read,
     reading_for,
@@ -61,6 +62,7 @@ def predict(
             output, results | {"cluster": clusters[found, ranks], "match": matches[found, ranks]}
         )
         return
+    outcome = outcome_of(data, options["outcome"], reading.recipe)
     labels = set_vigilance(model, options["vigilance"]).predict(rows)
     say(f"Network: {described(network)}.")
     matches = network.match_samples(rows, labels)
@@ -69,8 +71,8 @@ def predict(
     step = max(BLOCK_CELLS // min(rows.width, 4096), 1)
     for block in (novel[at : at + step] for at in range(0, len(novel), step)):
         matches[block] = network.score_samples(as_matrix(data.X[block]))
-    write_results(network, data, reading.recipe, labels, matches, options)
-    summarise(labels, matches, "a pattern that is new")
+    write_results(network, data, reading.recipe, labels, matches, outcome, options)
+    summarise(labels, matches, "no cluster that fits")
 
 
 def _classes(model: ARTMAP, data: Dataset) -> dict[str, Any]:

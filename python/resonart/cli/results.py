@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from resonart._models.clusterer import Clusterer
 from resonart._types import Floats, Integers
-from resonart.cli.answers import molblocks, outcome_of, with_columns
+from resonart.cli.answers import molblocks, with_columns
 from resonart.cli.inputs import say
 from resonart.cli.networks import named_rows
-from resonart.cli.rules import shown
 from resonart.files.dataset import Dataset
 from resonart.files.messages import counted
-from resonart.files.numbers import unscaled
+from resonart.files.numbers import shown, unscaled
 from resonart.files.output import is_sdf, keeps_types, write_table
 from resonart.files.recipe import Recipe
 from resonart.report.page import write_page
@@ -26,12 +26,13 @@ def write_results(
     recipe: Recipe,
     labels: Integers,
     matches: Floats,
+    outcome: Floats | None,
     options: dict[str, Any],
 ) -> None:
     rows, output = named_rows(data.X, recipe, network), options["output"]
     results = {"id": data.ids, "cluster": labels, "match": matches}
     if any(map(options.get, ("report", "summary", "outcome", "keep_columns"))):
-        summary = _summary_of(network, data, recipe, labels, options["outcome"])
+        summary = _summary_of(network, data, recipe, labels, outcome)
         summary.matches = matches
     if options["report"]:
         write_page(summary, options["report"], recipe.radius, recipe.image_shape)
@@ -50,6 +51,7 @@ def write_results(
         results["cluster_size"] = np.append(summary.sizes, 0)[summary.places]
         results["is_representative"] = np.zeros(len(labels), np.int8)
         results["is_representative"][summary.representatives] = 1
+        results |= _about_own_cluster(summary)
     write_rows(results, data, output, options["keep_columns"])
     if options["outcome"]:
         _say_what_is_enriched(summary)
@@ -66,14 +68,14 @@ def write_rows(
 
 
 def _summary_of(
-    network: Clusterer, data: Dataset, recipe: Recipe, labels: Integers, outcome: str | None
+    network: Clusterer, data: Dataset, recipe: Recipe, labels: Integers, outcome: Floats | None
 ) -> Summary:
     summary = Summary(
         network,
         named_rows(data.X, recipe, network),
         labels=labels,
         ids=data.ids,
-        outcome=outcome_of(data, outcome, recipe) if outcome else None,
+        outcome=outcome,
         smiles=data.roles.get("smiles"),
         sentences=data.roles.get("sentence"),
         feature_names=feature_names(recipe),
@@ -85,10 +87,20 @@ def _summary_of(
     return summary
 
 
+def _about_own_cluster(summary: Summary) -> dict[str, Any]:
+    """For each row, what a reader would otherwise have to look up in the summary."""
+    columns: dict[str, Any] = {"topic": summary.descriptions} if summary.sentences else {}
+    if found := summary.outcomes:
+        columns |= {f"cluster_{found.name}": found.values, "cluster_q_value": found.q_values}
+    places = np.ma.masked_less(summary.places, 0)
+    return {name: pa.array(at, from_pandas=True).take(places) for name, at in columns.items()}
+
+
 def _say_what_is_enriched(summary: Summary) -> None:
     if found := summary.outcomes:
         count = counted(len(found.enriched), "cluster")
-        say(f"The {found.name} in all rows is {found.overall:.3g}. Above it, at q < 0.05: {count}.")
+        side = "Above it" if found.name == "rate" else "Above or below it"
+        say(f"The {found.name} in all rows is {found.overall:.3g}. {side}, at q < 0.05: {count}.")
         for at in found.enriched[:5]:
             facts = f"{found.name} {found.values[at]:.3g}, q = {found.q_values[at]:.2g}"
             say(f"  cluster {summary.clusters[at]}: {counted(summary.sizes[at], 'row')}, {facts}")

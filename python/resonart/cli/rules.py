@@ -3,7 +3,7 @@
 import numpy as np
 
 from resonart._meta.rules import Rule
-from resonart.files.numbers import unscaled
+from resonart.files.numbers import shown, unscaled
 from resonart.files.recipe import Recipe
 
 
@@ -30,10 +30,3 @@ def _range(name: str, sides: tuple[float, float], recipe: Recipe) -> str:
         ends = unscaled(ends, recipe.number_names.index(name), recipe)
     low, high = (shown(end, name, recipe) for end in ends)
     return f"{name} = {low}" if low == high else f"{low} <= {name} <= {high}"
-
-
-def shown(value: float, name: str, recipe: Recipe, digits: int = 10) -> str:
-    if name in (recipe.date_columns or []):
-        value = round(value) if digits < 10 else value
-        return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
-    return f"{value:.{digits}g}"

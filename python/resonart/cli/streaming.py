@@ -13,12 +13,12 @@ from resonart.cli.agglomerating import asked_vigilance
 from resonart.cli.answers import with_columns
 from resonart.cli.inputs import fit_to, say
 from resonart.cli.networks import (
-    NETWORKS,
     configured,
     default_network,
     described,
     joined,
     named_rows,
+    new_network,
     set_vigilance,
 )
 from resonart.cli.results import save_last
@@ -35,7 +35,7 @@ def network_for_a_stream(first: Batch, recipe: Recipe, options: dict[str, Any]) 
     name = default_network(Dataset(first.values, {}), recipe)
     if name == "ART1" and recipe.kind in ("columns", "sparse"):  # Later rows need not be bits.
         name = "ART2AE" if recipe.kind == "columns" else "ART2A"
-    network: BaseART = NETWORKS[options["network"] or name]()
+    network = new_network(options["network"] or name, recipe)
     if recipe.scale == "quantile" or (isinstance(network, BoundedART) and not options["bounds"]):
         say("Reading to the end, to measure the columns. With --bounds, rows go as they come.")
         return None
@@ -50,7 +50,7 @@ def cluster_live(
     save: Path | None,
     options: dict[str, Any],
 ) -> None:
-    """Ctrl-C ends the stream as its end would."""
+    """Ctrl-C, SIGTERM and SIGHUP end the stream as its end would."""
     network, recipe = getattr(model, "network", model), reading.recipe
     configured(network, recipe, vigilance := asked_vigilance(model, options), options)
     network.verbose, reading.is_saved = False, False
@@ -87,12 +87,13 @@ def cluster_live(
                 "match": model.match_samples(rows, labels),
                 "new": 1 * (labels > before[:-1]),
             }
-            yield pa.table(with_columns(results | scores, batch.columns, are_typed=False))
+            columns = batch.columns if options["keep_columns"] or recipe.is_log else None
+            yield pa.table(with_columns(results | scores, columns, are_typed=False))
             count, highest = count + rows.count, before[-1]
 
     try:
         write_blocks(output, labelled(), is_live=True)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         if not model.__sklearn_is_fitted__():
             raise
     for message in reading.messages():

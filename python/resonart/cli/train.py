@@ -1,13 +1,17 @@
 """`resonart train`."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
+import pyarrow.compute as pc
+from sklearn.base import clone
 
 from resonart import ARTMAP, ARTMAPRegressor, FuzzyART
+from resonart._engine.matrix import Matrix, as_matrix
 from resonart._types import Floats
 from resonart.cli.inputs import (
     read,
@@ -24,9 +28,12 @@ from resonart.cli.networks import (
 from resonart.cli.results import save_last
 from resonart.cli.rules import worded
 from resonart.files.cells import Column
+from resonart.files.dataset import Dataset
 from resonart.files.header import is_number
-from resonart.files.messages import counted, listed
+from resonart.files.messages import counted, listed, quoted
 from resonart.files.output import check_targets, write_table
+
+FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 50, 100_000
 
 
 def train(
@@ -42,6 +49,7 @@ def train(
     data = read(inputs, reading)
     if "target" not in data.roles:
         raise click.UsageError("train needs a table with a --target column, or an svmlight file")
+    _drop_unlabelled(data)
     name = options["network"] or default_network(data, reading.recipe).replace("ART2AE", "FuzzyART")
     network = ARTMAP().template() if name == "FuzzyART" else NETWORKS[name]()
     network = configured(network, reading.recipe, options["vigilance"], options)
@@ -61,7 +69,7 @@ def train(
             f"most rows have a {target!r} of their own, so it holds no classes. For a number, "
             "give --regress"
         )
-    score = model.fit(rows, y := y if numbers is None else numbers).score(rows, y)
+    model.fit(rows, y := y if numbers is None else numbers)
     if isinstance(network, FuzzyART):
         rules = model.rules()
         table = {"class" if numbers is None else "value": [rule.label for rule in rules]}
@@ -71,11 +79,33 @@ def train(
         say("For if-then rules, give --network FuzzyART.")
     save_last(model, reading.recipe, save)
     say(f"Classes: {listed(model.classes_.tolist())}." if numbers is None else "A regression.")
-    verdict = f"right on {score:.1%} of" if numbers is None else f"R squared {score:.3f} on"
-    say(
-        f"{model.n_categories_:,} categories, {verdict} the {counted(len(y), 'training row')}. "
-        "`resonart predict` on other labelled rows tells how well it really does."
-    )
+    say(f"{model.n_categories_:,} categories, from {counted(len(y), 'row')}.")
+    say(_verdict(model, rows, y))
+
+
+def _drop_unlabelled(data: Dataset) -> None:
+    labelled = np.flatnonzero(pc.not_equal(target := data.roles["target"], ""))
+    if not labelled.size:
+        raise click.UsageError("no row has a value in the --target column")
+    if unlabelled := len(target) - len(labelled):
+        say(f"  left out, with an empty target: {counted(unlabelled, 'row')}")
+        data.X, data.roles["target"] = data.X[labelled], target.take(labelled)
+
+
+def _verdict(model: Any, rows: Matrix, y: Any) -> str:
+    """ARTMAP learns its own rows by heart, so only others can tell how well it does."""
+    if len(y) < FEWEST_TRIAL_ROWS:
+        return "They are too few to test it on. `resonart predict` scores other labelled rows."
+    some = np.random.default_rng(0).permutation(len(y))[:MOST_TRIAL_ROWS]
+    test, learned = map(np.sort, np.split(some, [len(some) // 5]))
+    trial = clone(model).fit(as_matrix(rows.values[learned]), y[learned])
+    score = trial.score(as_matrix(rows.values[test]), y[test])
+    start = f"Trained on {len(learned):,} of them and tested on {len(test):,} others,"
+    if isinstance(model, ARTMAPRegressor):
+        return f"{start} its R squared is {score:.3f}."
+    [(commonest, _)] = Counter(y[learned]).most_common(1)
+    baseline = f"Always answering {quoted(commonest)} gets {np.mean(y[test] == commonest):.1%}."
+    return f"{start} it is right on {score:.1%}. {baseline}"
 
 
 def _as_numbers(cells: Any, name: str, options: dict[str, Any]) -> Floats | None:

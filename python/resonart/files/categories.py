@@ -25,7 +25,13 @@ class OneHot:
         self.reading, recipe = reading, reading.recipe
         if recipe.vocabulary is None:
             dates = recipe.date_columns or []
-            numbers = [name for name in first if name in dates or first[name].holds_numbers()]
+            is_asked = reading.option("one-hot")  # Then yes and no are categories too.
+            numbers = [
+                name
+                for name, column in first.items()
+                if name in dates
+                or (column.holds_numbers() if is_asked else not column.holds_text())
+            ]
             recipe.number_columns = (numbers if len(numbers) < len(first) else dates) or None
             recipe.vocabulary = list(recipe.number_columns or [])
             for name in first:

@@ -90,10 +90,16 @@ class Column:
         """Mostly, so that a stray text among numbers is reported instead of becoming a category."""
         return 2 * sum(map(is_number, sample := self.sample())) >= len(sample)
 
+    def holds_text(self) -> bool:
+        """Mostly, and other than yes and no."""
+        is_plain = (is_number(text) or text.lower() in TRUTHS for text in self.sample())
+        return _is_text(self.cells.type) and 2 * sum(is_plain) < len(self.sample())
+
     def labels(self, is_needed: bool) -> pa.Array:
+        """Empty where a row has none."""
         coded = self.trimmed().dictionary_encode()
         names = list(map(same_label, coded.dictionary.to_pylist()))
-        is_void = np.array([bool(re.fullmatch(r"|#[A-Z/0]+[!?]|#N/A", name)) for name in names])
+        is_void = np.array([bool(re.fullmatch(r"#[A-Z/0]+[!?]|#N/A", name)) for name in names])
         if is_needed:
             self.refuse(is_void[coded.indices], "has no label, but {}")
         return pa.array(np.where(is_void, "", names), pa.string()).take(coded.indices)

@@ -49,9 +49,9 @@ def row_numbers(first: int, count: int) -> pa.Array:
     return pa.array(np.arange(first, first + count)).cast(pa.string())
 
 
-def read_batches(paths: Sequence[Path], reading: Reading, is_live: bool = False) -> Iterator[Batch]:
+def read_batches(paths: Sequence[Path], reading: Reading) -> Iterator[Batch]:
     """If live, a pipe's rows come as they arrive."""
-    first_form = None
+    first_form, is_live = None, reading.is_live
     for number, path in enumerate(paths, 1):
         reading.file_name, rows = str(path) * (len(paths) > 1), 0
         try:

@@ -1,6 +1,5 @@
 """Which of a table's columns become features, and how."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,10 @@ from resonart.files.arrays import as_bits
 from resonart.files.categories import OneHot
 from resonart.files.cells import Column
 from resonart.files.dates import as_days, date_format
-from resonart.files.header import key
 from resonart.files.items import Vocabulary
 from resonart.files.messages import InputError, counted, listed, quoted
+from resonart.files.names import LIKE_AN_ID, holds_words
 from resonart.files.reading import Reading
-
-LIKE_AN_INDEX = re.compile(r"index|.*[_ ]id")
 
 
 def default_features(first: list[Column]) -> list[Column]:
@@ -39,6 +36,11 @@ class Features:
         names, is_new = [column.name for column in first], recipe.kind is None
         reading.note(f"{counted(len(names), 'column')}: {listed(names)}")
         self.names = recipe.columns = names if is_new or not recipe.columns else recipe.columns
+        if is_new and not (reading.width or reading.is_live):
+            worded = sum(holds_words(column, reading) for column in first)
+            # Words alone may be baskets, unless one column is a target.
+            if worded and (worded < len(first) or recipe.target):
+                recipe.one_hot = True
         self.kind = "categories" if recipe.one_hot else "columns"
         if len(first) == 1 and (first[0].holds_sets or recipe.kind == "items"):
             self.kind = "items"
@@ -63,7 +65,8 @@ class Features:
         if self.kind == "categories":
             self.one_hot = OneHot(reading, dict(zip(self.names, first, strict=True)))
             if recipe.number_columns:
-                reading.note(f"kept as numbers: {listed(recipe.number_columns)}")
+                coded = [name for name in self.names if name not in recipe.number_columns]
+                reading.note(f"as categories: {listed(coded)}")
 
     def encode(self, columns: list[Column]) -> Any:
         if self.kind == "items":
@@ -109,7 +112,7 @@ def _refuse_an_index(column: Column) -> None:
         return
     counts_up = len(texts) > 4 and set(np.diff(list(map(int, texts)))) == {1}
     is_padded = any(len(text) > 1 and text[0] == "0" for text in texts)
-    if counts_up or is_padded or LIKE_AN_INDEX.fullmatch(key(column.name)):
+    if counts_up or is_padded or LIKE_AN_ID.fullmatch(column.name.strip()):
         name = quoted(column.name)
         raise InputError(
             f"column {name} looks like an index, which would distort the clusters. Give --id "

@@ -8,7 +8,7 @@ from resonart.files.arrays import read_npy, read_npz
 from resonart.files.delimited import open_csv, records
 from resonart.files.fps import read_fps
 from resonart.files.header import SMILES_NAMES, is_number, is_smiles, key
-from resonart.files.items import item_separator, read_items
+from resonart.files.items import item_separator, read_items, read_log
 from resonart.files.messages import InputError
 from resonart.files.molecule_files import open_sdf, open_smiles
 from resonart.files.reading import Batch, Sheet
@@ -31,6 +31,7 @@ TABLES: dict[str, Callable[[Source], Sheet]] = {
 OTHERS: dict[str, Callable[[Source], Iterator[Batch]]] = {
     "fps": read_fps,
     "items": read_items,
+    "log": read_log,
     "npy": read_npy,
     "npz": read_npz,
     "svmlight": read_svmlight,
@@ -44,7 +45,6 @@ EXTENSIONS = {f".{name}": name for name in FORMATS if name not in ("csv", "text"
     **dict.fromkeys([".sd", ".mol"], "sdf"),
     ".ndjson": "jsonl",
     ".pq": "parquet",
-    ".log": "items",
 }
 #: The options that only a table can honour.
 FOR_TABLES = ("id", "columns", "ignore", "one-hot", "smiles", "text", "outcome")
@@ -56,6 +56,10 @@ COMMON_WORD = re.compile(r"\b(the|an?|of|to|and|in|is|it|i|my|you|for|on|that|wa
 def read_file(source: Source) -> Iterator[Batch]:
     reading = source.reading
     name = reading.option("format") or EXTENSIONS.get(extension(source.path))
+    if reading.recipe.kind and not reading.option("format"):  # As the model's first file was read.
+        name = "log" if reading.recipe.is_log else None if name == "log" else name
+    # A log goes on after a bad byte, which any program may write to it.
+    source.is_strict = name != "log"
     if name not in BINARY and not source.head:
         raise InputError("it has no rows")
     if (name := name or _format_of_text(source)) in TABLES:

@@ -1,4 +1,4 @@
-"""One set of items on each line: baskets, tokens."""
+"""One set of items on each line: baskets, tokens, the words of a log."""
 
 import itertools
 import re
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from resonart._log_tokens import log_tokens
 from resonart.files.delimited import records, whole_records
 from resonart.files.reading import Batch, Reading
 from resonart.files.streams import Source, extension
@@ -85,3 +86,18 @@ def read_items(source: Source) -> Iterator[Batch]:
                 else None
             )
             yield Batch(vocabulary.encode(sets), columns=lines)
+
+
+def read_log(source: Source) -> Iterator[Batch]:
+    """Each line is known by its number."""
+    reading = source.reading
+    reading.recipe.settle_kind("items")
+    reading.recipe.is_log = True
+    reading.note("lines of a log, by their words")
+    vocabulary = Vocabulary(reading)
+    for block in source.filled_lines():
+        numbers, lines = zip(*block, strict=True)
+        # Sorted, so that the columns do not follow a set's order.
+        rows = vocabulary.encode(sorted(log_tokens(line)) for line in lines)
+        roles = {"id": pa.array(map(str, numbers)), "sentence": pa.array(lines)}
+        yield Batch(rows, roles, pa.table({"line": lines}))

@@ -1,5 +1,6 @@
 """Molecules as fingerprints, through RDKit."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -29,6 +30,8 @@ FEWEST_FOR_PROCESSES = 8000
 
 def settle_fingerprint(reading: Reading) -> None:
     recipe = reading.recipe
+    if recipe.kind is None and not reading.width:
+        recipe.strips_salts = True
     recipe.settle_kind("smiles")
     kind = reading.option("fingerprint") or recipe.fingerprint
     if kind is None and recipe.radius is None and (recipe.kind != "smiles" or reading.width):
@@ -67,7 +70,7 @@ def check_fingerprint_type(recipe: Recipe, line: int | None = None) -> None:
 def fingerprints(smiles: list[str], reading: Reading) -> PackedBits:
     """A SMILES that cannot be read gets no bits."""
     recipe = reading.recipe
-    settings = recipe.fingerprint, recipe.radius, recipe.n_bits
+    settings = recipe.fingerprint, recipe.radius, recipe.n_bits, recipe.strips_salts
     data = np.concatenate(in_parallel(_packed, smiles, reading.threads, *settings))
     return PackedBits(data, recipe.n_bits, bitorder="little")
 
@@ -109,7 +112,27 @@ def read_sdf_records(records: list[str], fields: list[str]) -> list[list[str]]:
     return rows
 
 
-def _packed(smiles: list[str], kind: str, radius: int | None, n_bits: int) -> Array:
+@functools.cache
+def _salt_remover() -> Any:
+    return import_extra("rdkit.Chem.SaltRemover", "smiles").SaltRemover()
+
+
+def _parent(salt: Any) -> Any:
+    """Without counter-ions and solvent, which would join unrelated molecules; and neutral."""
+    standardize = import_extra("rdkit.Chem.MolStandardize.rdMolStandardize", "smiles")
+    with import_extra("rdkit.rdBase", "smiles").BlockLogs():
+        stripped = _salt_remover().StripMol(salt, dontRemoveEverything=True)
+        parent = standardize.LargestFragmentChooser(preferOrganic=True).choose(stripped)
+        # Through SMILES, which sets up its rings again.
+        text = import_extra("rdkit.Chem", "smiles").MolToSmiles(
+            standardize.Uncharger().uncharge(parent)
+        )
+    return molecule(text) or salt
+
+
+def _packed(
+    smiles: list[str], kind: str, radius: int | None, n_bits: int, strips_salts: bool
+) -> Array:
     def maccs(parsed: Any) -> Array:  # RDKit leaves bit 0 unused.
         keys = import_extra("rdkit.Chem.MACCSkeys", "smiles").GenMACCSKeys(parsed)
         return np.frombuffer(keys.ToBitString().encode(), np.uint8)[1:] & 1
@@ -118,5 +141,6 @@ def _packed(smiles: list[str], kind: str, radius: int | None, n_bits: int) -> Ar
     data = np.zeros((len(smiles), -(-n_bits // 8)), np.uint8)
     for row, text in enumerate(smiles):
         if (parsed := molecule(text)) is not None:
+            parsed = _parent(parsed) if strips_salts and "." in text else parsed
             data[row] = np.packbits(bits_of(parsed), bitorder="little")
     return data

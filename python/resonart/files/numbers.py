@@ -61,6 +61,13 @@ def unscaled(values: Floats, column: int, recipe: Recipe) -> Floats:
     return np.interp(values, PERCENTILES, recipe.quantiles[column]) if recipe.quantiles else values
 
 
+def shown(value: float, name: str, recipe: Recipe, digits: int = 10) -> str:
+    if name in (recipe.date_columns or []):
+        value = round(value) if digits < 10 else value
+        return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
+    return f"{value:.{digits}g}"
+
+
 def _scaled(values: Floats, column: int, recipe: Recipe) -> Floats:
     if recipe.scale == "log":
         return np.copysign(np.log1p(np.abs(values)), values)
@@ -87,7 +94,8 @@ def _fill(name: str, column: int, rows: Any, reading: Reading) -> float:
         fault = f"column {quoted(name)} has a missing value{reason}"
         raise InputError(fault, rows[0], "row")
     median = reading.recipe.medians[column]
-    reading.note(f"missing in {quoted(name)}: {len(rows):,}, filled with the median, {median:.6g}")
+    value = shown(median, name, reading.recipe, 6)
+    reading.note(f"missing in {quoted(name)}: {len(rows):,}, filled with the median, {value}")
     return median
 
 

@@ -210,4 +210,4 @@ def _as_sdf(table: pa.Table) -> bytes:
 
 def _one_line(value: Any) -> str:
     text = "" if value is None else " ".join(str(value).splitlines())
-    return " " + text if text.startswith(("$$$$", ">")) else text
+    return " " + text if re.match(r"\$\$\$\$|>.*<", text) else text

@@ -23,6 +23,8 @@ class Reading:
     is_saved: bool = False
     #: Whether all of a table's columns are wanted, beside its features.
     keeps_columns: bool = False
+    #: Whether rows are labelled as they come, so that the first few must speak for all.
+    is_live: bool = False
     threads: int = 1
     scratch: Path = Path()
 

@@ -37,11 +37,13 @@ class Recipe:
     #: With one_hot: the columns that stay numbers. They lead the vocabulary.
     number_columns: list[str] | None = None
     item_separator: str | None = None
+    is_log: bool | None = None
     smiles_column: str | None = None
     radius: int | None = None
     n_bits: int | None = None
     fingerprint_type: str | None = None
     fingerprint: str | None = None
+    strips_salts: bool | None = None
     text_column: str | None = None
     embedder: str | None = None
     #: The columns of dates, and the strptime format of each; "" for ISO 8601.

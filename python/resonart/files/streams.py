@@ -91,6 +91,7 @@ class Source:
 
     def __init__(self, path: Path, reading: Reading, is_live: bool = False) -> None:
         self.path, self.reading, self.is_live = path, reading, is_live
+        self.is_strict = True
         self._looked_at: list[Piece] = []
         self._rest = self._decoded()
 
@@ -130,11 +131,12 @@ class Source:
         codec = codecs.lookup(self.reading.option("encoding") or "utf-8")
         fallback = webencodings.Encoding(codec.name, codec)
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        unfinished, line = "", 1
+        unfinished, line, errors = "", 1, "strict" if self.is_strict else "replace"
         try:
             data = chunks(self.path, self.is_live)
-            for decoded in webencodings.iter_decode(data, fallback, errors="strict")[0]:
+            for decoded in webencodings.iter_decode(data, fallback, errors)[0]:
                 text = unfinished + newlines.decode(decoded)
+                text = text if self.is_strict else text.replace("\0", "\ufffd")
                 if "\0" in text:
                     fault = "it holds a NUL, so it is not text, or needs --encoding utf-16"
                     raise InputError(fault, line + text.count("\n", 0, text.index("\0")))

@@ -13,6 +13,7 @@ from resonart.files.features import Features, default_features
 from resonart.files.header import ID_NAME, INDEX_NAME, SMILES_NAMES, key
 from resonart.files.messages import InputError, listed, quoted
 from resonart.files.molecules import fingerprints, settle_fingerprint
+from resonart.files.names import holds_names, holds_words, is_id
 from resonart.files.reading import Batch, Block, Reading, Sheet
 from resonart.files.sentences import embeddings, settle_embedder
 
@@ -57,6 +58,10 @@ class _Table:
         asked = [] if is_whole_row else [self.find(name) for name in recipe.columns or []]
         if self.id is None:
             self.id = self.first_of([ID_NAME, sheet.id, *indexes[:1]], taken | set(asked))
+        is_first = recipe.kind is None and not reading.width and not reading.is_live
+        if is_first and self.smiles is None and not asked:
+            taken |= set(map(self.find, indexes))
+            self.set_names_aside(self.columns(first), taken)
         if self.id is not None and self.id != self.find(sheet.id):
             reading.note(f"ids from column {quoted(sheet.names[self.id])}")
         if self.text is not None:
@@ -90,6 +95,23 @@ class _Table:
     def first_of(self, names: list[str | None], taken: set[int | None]) -> int | None:
         found = (self.find(name, False) for name in names)
         return next((at for at in found if at is not None and at not in taken), None)
+
+    def set_names_aside(self, first: list[Column], taken: set[Any]) -> None:
+        """The first column that can name the rows does. Other names are added to `taken`."""
+        free = {at: column for at, column in enumerate(first) if at not in (*taken, self.id)}
+        names = []
+        if self.text is None and not self.recipe.one_hot:
+            worded = [at for at in free if holds_words(free[at], self.reading)]
+            if len(worded) < len(free) or self.target is not None:
+                names = [at for at in worded if holds_names(free[at])]
+        distinct = (at for at in names if len(free[at].trimmed().unique()) == len(free[at].cells))
+        if self.id is None and len(first) > 1:
+            self.id = next((at for at in free if is_id(free[at])), next(distinct, None))
+            self.recipe.id_column = None if self.id is None else first[self.id].name
+        if left_out := [free[at].name for at in names if at != self.id]:
+            self.reading.note(f"left out, with too many values for categories: {listed(left_out)}")
+            self.reading.options["ignore"] = [*self.reading.options.get("ignore", []), *left_out]
+            taken.update(names)
 
     def choose_features(self, first: list[Column], asked: list[Any], taken: set[Any]) -> list[int]:
         if self.target is not None and self.target in asked:
@@ -150,6 +172,11 @@ class _Table:
         self.unread += len(failed)
         what = "molecules that RDKit cannot read, which get -1"
         self.reading.tally(what, column.places[failed], column.unit)
+        if self.recipe.strips_salts:
+            salts = column.places[
+                np.array(["." in text for text in smiles]) & bits.data.any(axis=1)
+            ]
+            self.reading.tally("salts and mixtures, taken as their parent", salts, column.unit)
         if 2 * self.unread > self.rows and not self.reading.option("keep-bad-smiles"):
             raise column.error(
                 failed[0],

@@ -1,14 +1,20 @@
 """Each cluster's rate or mean of an outcome, tested against the other rows'."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from resonart._types import Floats, Integers
+from resonart.files.messages import listed
 
 #: The false discovery rate at which a cluster counts as enriched.
 DISCOVERY_RATE = 0.05
+#: Of these the first is counted, and a third word, such as "inconclusive", is no outcome.
+OPPOSITES = [("active", "inactive"), ("positive", "negative"), ("pos", "neg"), ("yes", "no")]
+OPPOSITES += [("true", "false"), ("y", "n")]
 
 
 class Outcomes(NamedTuple):
@@ -21,9 +27,24 @@ class Outcomes(NamedTuple):
 
     @property
     def enriched(self) -> Integers:
-        """The places of the clusters that lie above the rest, the surest first."""
-        places = np.flatnonzero((self.q_values < DISCOVERY_RATE) & (self.values > self.overall))
+        """The places of the clusters that stand out, the surest first.
+
+        A mean may do so on either side: a low IC50 is a finding, as a high pIC50 is.
+        """
+        places = np.flatnonzero(self.q_values < DISCOVERY_RATE)
         return places[np.argsort(self.p_values[places], kind="stable")]
+
+
+def outcome_of_words(words: Sequence[Any]) -> tuple[Floats, str]:
+    """1 for the word that is counted, which is also returned; 0 for its opposite, else NaN."""
+    folded = [word.strip().casefold() if isinstance(word, str) else "" for word in words]
+    counts = Counter(filter(None, folded))
+    pairs = [pair for pair in OPPOSITES if counts.keys() >= set(pair)]
+    if not pairs and len(counts) > 2:
+        raise ValueError(f"an outcome is a number or one of two words, not {listed(list(counts))}")
+    rarest_first = sorted(counts, key=lambda word: (counts[word], word))
+    values = dict(zip(pairs[0] if pairs else rarest_first, [1.0, 0.0], strict=False))
+    return np.array([values.get(word, np.nan) for word in folded]), next(iter(values), "")
 
 
 def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
@@ -32,7 +53,10 @@ def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
     Zeros and ones get Fisher's exact test, for a higher rate. Other numbers get Wilcoxon's rank-sum
     test, for either side. Benjamini and Hochberg's correction gives the q values.
     """
-    values = np.asarray(outcome, np.float64)
+    try:
+        values = np.asarray(outcome, np.float64)
+    except (TypeError, ValueError):
+        values = outcome_of_words(list(outcome))[0]
     if values.shape != places.shape or np.isinf(values).any() or np.isnan(values).all():
         raise ValueError(
             f"outcome must have a finite number, or NaN, for each of {len(places)} rows"

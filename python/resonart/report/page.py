@@ -11,6 +11,7 @@ from resonart._meta.agglomerative import AgglomerativeART
 from resonart._meta.topo_art import TopoART
 from resonart._meta.vigilance import Trial
 from resonart._models.clusterer import Clusterer
+from resonart._models.descriptions import Sets
 from resonart._persistence.atomic import replacing
 from resonart._types import Data, FilePath, Floats, Integers
 from resonart._version import __version__
@@ -106,6 +107,7 @@ def write_page(
         size_chart=size_histogram(sizes),
         match_chart=match_histogram(matches[has_cluster], vigilance),
         level_chart=level_bars(model.levels_) if isinstance(model, AgglomerativeART) else [],
+        is_of_sets=isinstance(portraits.description, Sets),
         dots=cluster_map(portraits.points(labels), labels, sizes[mapped]),
         graph=_graph_of(model) if isinstance(model, TopoART) and len(sizes) else None,
         shown=set(summary.clusters[summary.shown].tolist()),

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from resonart._engine.matrix import sparse_rows
+from resonart._meta.agglomerative import AgglomerativeART
 from resonart._models.clusterer import Clusterer
 from resonart._models.descriptions import Centres, NameOf, Sets
 from resonart._types import Data, Floats, Integers
@@ -24,11 +25,11 @@ class Summary:
     Parameters
     ----------
     labels : array of int, optional
-        By default ``model.predict(X)``. For the rows that it was fitted on, give ``labels_``.
+        By default ``labels_`` if X is what an AgglomerativeART was fitted on, and else ``predict``.
     ids : iterable, optional
         One for each row, to name it by. By default its number.
-    outcome : array of numbers, optional
-        One for each row, or NaN. Each cluster gets its rate, if they are 0 and 1, or its mean.
+    outcome : array, optional
+        For each row a number, one of two words, or NaN. Each cluster gets its rate or its mean.
     smiles, sentences : iterable of str, optional
         One for each row, to describe clusters by a common substructure or by keywords.
     feature_names : sequence of str, optional
@@ -57,7 +58,7 @@ class Summary:
         if not isinstance(model, Clusterer):
             raise TypeError(f"a summary is of a clusterer, not {type(model).__name__}")
         self.model, self.matrix = model, model.check_input(X)
-        self.labels: Integers = model.predict(self.matrix) if labels is None else np.asarray(labels)
+        self.labels: Integers = self._own_labels() if labels is None else np.asarray(labels)
         self.ids = self._texts("ids", np.arange(self.matrix.count) if ids is None else ids)
         self.smiles, self.sentences = (
             self._texts("smiles", smiles),
@@ -85,6 +86,8 @@ class Summary:
         columns = {"cluster": self.clusters, "size": self.sizes}
         columns["representative"] = self.ids.take(self.representatives)
         columns["description"] = pa.array(self.descriptions, pa.string())
+        if examples := self.smiles or self.sentences:
+            columns["example"] = examples.take(self.representatives)
         if found := self.outcomes:
             numbers = {
                 found.name: found.values,
@@ -146,6 +149,17 @@ class Summary:
         else:
             texts = [""] * count  # An embedding's coordinates say nothing.
         return [self.cores.get(place) or text for place, text in enumerate(texts)]
+
+    def _own_labels(self) -> Integers:
+        """Agglomerated sets may resonate with other clusters than those that they were put in."""
+        model, count = self.model, self.matrix.count
+        if isinstance(model, AgglomerativeART) and len(model.labels_) == count:
+            has_cluster = np.isin(model.labels_, model.cluster_ids_)
+            labels = np.where(has_cluster, model.labels_, -1)
+            fits = model.match_samples(self.matrix, labels) >= model.vigilance_
+            if isinstance(model.description_, Sets) and fits[has_cluster].all():
+                return labels
+        return model.predict(self.matrix)
 
     def _texts(self, name: str, texts: Any) -> Any:
         if isinstance(texts, np.ndarray) and texts.dtype.kind in "iu":

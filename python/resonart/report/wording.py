@@ -1,11 +1,12 @@
 """Each cluster in a few words: its shared items, its keywords, its columns or its substructure."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from resonart._engine.matrix import dense_floats, sparse_rows
 from resonart._extras import import_extra
@@ -14,6 +15,10 @@ from resonart._types import Floats, Integers
 from resonart.files.molecules import molecule
 
 MOST_ITEMS, MOST_KEYWORDS, MOST_COLUMNS, MOST_MOLECULES = 8, 5, 3, 40
+
+#: scikit-learn's list also has these, which can be what a topic is about.
+TOPICAL = "amount back bill bottom call detail empty fill fire front full interest mill move name"
+STOP_WORDS = sorted(ENGLISH_STOP_WORDS - {*TOPICAL.split(), "system", "top"} | {"did", "does"})
 
 #: Words a value of a feature.
 ShowValue = Callable[[int, float], str]
@@ -46,15 +51,23 @@ def shared_items(templates: Any, name_of: NameOf | None) -> list[str]:
 
 def keywords(sentences: Iterable[str], places: Integers, clusters: int) -> list[str]:
     """The words that many of a cluster's sentences have, and few of the others."""
-    whole_words = r"(?<![\w'\u2019])\w\w+(?![\w'\u2019])"  # No half of "I've" or "didn't".
-    vectorizer = CountVectorizer(stop_words="english", token_pattern=whole_words, binary=True)
+    whole_words = r"(?<![\w'\u2019])(?!\d+\b)\w\w+(?![\w'\u2019])"  # No number, nor half of "I've".
+    vectorizer = CountVectorizer(stop_words=STOP_WORDS, token_pattern=whole_words, binary=True)
     try:
         words = sparse.csr_array(vectorizer.fit_transform(sentences))
     except ValueError:  # They have none.
         return [""] * clusters
     weights = sparse.csr_array(membership(places, clusters) @ words)
     weights.data *= np.log1p(len(places) / words.sum(axis=0))[weights.indices]
-    return heaviest_terms(weights, vectorizer.get_feature_names_out().item, MOST_KEYWORDS)
+    found = heaviest_terms(weights, vectorizer.get_feature_names_out().item, 3 * MOST_KEYWORDS)
+    return [", ".join(_one_form_each(terms.split(", "))[:MOST_KEYWORDS]) for terms in found]
+
+
+def _one_form_each(words: list[str]) -> list[str]:
+    firsts: dict[str, str] = {}
+    for word in words:
+        firsts.setdefault(re.sub(r"(?<=\w{3})(ies|ing|es|ed|[sey])$", "", word), word)
+    return list(firsts.values())
 
 
 def telling_columns(
@@ -84,12 +97,17 @@ def telling_columns(
             )
         return f"{'high' if is_high else 'low'} {name_of(at)} ({show(at, mean)})"
 
-    widest = np.argsort(-np.abs(gaps), axis=1, kind="stable")[:, :MOST_COLUMNS].tolist()
-    return [
-        ", ".join(worded(cluster, at) for at in columns if abs(gaps[cluster, at]) >= 0.5)
-        or "near the average"
-        for cluster, columns in enumerate(widest)
-    ]
+    def described(cluster: int) -> str:
+        # Of a column's one-hot features, one that the cluster has says most.
+        ranked = np.argsort(-np.abs(gaps[cluster]), kind="stable")[: 4 * MOST_COLUMNS].tolist()
+        chosen: dict[str, int] = {}
+        for at in (at for at in ranked if abs(gaps[cluster, at]) >= 0.5):
+            column = name_of(at).partition("=")[0] if is_binary[at] else name_of(at)
+            if gaps[cluster, chosen.setdefault(column, at)] < 0 < gaps[cluster, at]:
+                chosen[column] = at
+        return ", ".join(worded(cluster, at) for at in list(chosen.values())[:MOST_COLUMNS])
+
+    return [described(cluster) or "near the average" for cluster in range(clusters)]
 
 
 def common_substructure(smiles: list[str]) -> str:

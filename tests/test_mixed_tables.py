@@ -1,0 +1,77 @@
+"""Tables with ids, names and categories, which need no options."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import column_of, labels_of, refusal, run, written
+from resonart import load
+from sklearn.metrics import adjusted_rand_score
+
+pytestmark = pytest.mark.usefixtures("in_a_new_folder")
+SEGMENTS = np.arange(300) % 3
+
+
+def customers(path="a.csv", **others):
+    rng = np.random.default_rng(0)
+    columns = {
+        "name": [f"Person {at // 2}" for at in range(300)],
+        "CustomerID": 1000 + np.arange(300),
+        "spend": rng.normal(50 * SEGMENTS, 4),
+        "orders": rng.normal(9 * (SEGMENTS == 1)),
+        "region": rng.choice(["north", "south", "west"], 300),
+        "autopay": rng.choice(["Yes", "No"], 300),
+    }
+    pd.DataFrame(columns | others).to_csv(path, index=False)
+    return path
+
+
+def test_each_column_finds_its_role_and_the_model_remembers_it():
+    result = run("cluster", customers(), "--clusters", 3, "--save", "m.art")
+    assert adjusted_rand_score(labels_of(result), SEGMENTS) == 1
+    assert column_of(result, "id")[:2] == ["1000", "1001"]
+    assert "too many values for categories: 'name'" in result.stderr
+    regions = [f"region={at}" for at in ("north", "south", "west")]
+    assert load("m.art").feature_names_in_.tolist() == ["spend", "orders", "autopay", *regions]
+    later = run("predict", "m.art", "a.csv")
+    assert (labels_of(later), column_of(later, "id")) == (
+        labels_of(result),
+        column_of(result, "id"),
+    )
+    assert len(labels_of(run("cluster", "a.csv", customers("b.csv")))) == 600
+
+
+def test_names_that_never_repeat_are_the_ids():
+    result = run("cluster", written("a.csv", "city,x\nOslo,1.5\nRome,9\nBern,1.6\n"))
+    assert (column_of(result, "id"), labels_of(result)) == (["Oslo", "Rome", "Bern"], [0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("form", "advice"),
+    [
+        ("${},000.50", "plain numbers"),
+        ("{} kg", "plain numbers"),
+        ("{}%", "plain numbers"),
+        ("my parcel {} is late", "--text"),
+        ("CC(=O)Nc1ccc([{}OH])cc1", "--smiles"),
+    ],
+)
+def test_text_that_is_no_name_is_not_left_out(form, advice):
+    assert advice in refusal("cluster", customers(other=[form.format(at) for at in range(300)]))
+
+
+def test_a_stray_word_does_not_make_numbers_categories():
+    assert "line 9: column 'spend'" in refusal(
+        "cluster", customers(spend=["none yet" if at == 7 else at % 9 for at in range(300)])
+    )
+
+
+def test_train_leaves_out_unlabelled_rows_and_is_judged_on_rows_it_did_not_learn():
+    coin = np.random.default_rng(1).choice(["heads", "tails"], 300).astype(object)
+    coin[:10] = None
+    said = run("train", customers(y=coin), "--target", "y").stderr
+    assert "with an empty target: 10 rows" in said
+    assert "Classes: 'heads', 'tails'." in said
+    assert float(said.split("tested on 58 others, it is right on ")[1][:4]) < 70
+    said = run("train", customers(y=np.where(SEGMENTS, "b", "a")), "--target", "y").stderr
+    assert "right on 100.0%. Always answering 'b' gets" in said
+    assert "no row has a value" in refusal("train", customers(y=""), "--target", "y")
