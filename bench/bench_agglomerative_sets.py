@@ -43,7 +43,7 @@ def quality(data, labels):
     )
 
 
-def test_a_million_molecules(timed, note):
+def test_a_million_molecules(timed, note, headline):
     from bblean import BitBirch
 
     data = million()
@@ -59,6 +59,8 @@ def test_a_million_molecules(timed, note):
     note("singletons", (model.cluster_sizes_ == 1).sum(), at_most=1500)
     note("mean Tanimoto", (found := mates_tanimoto(data, model.labels_)).mean(), at_least=0.455)
     note("lowest Tanimoto", found.min(), at_least=0.25)
+    means = found.mean(), mates_tanimoto(data, birch.get_assignments().astype(int)).mean()
+    headline("1,000,000 molecules", "BitBIRCH", (seconds, peer), "mean Tanimoto", means)
 
 
 def test_bb_multiround(note, tmp_path):
@@ -114,7 +116,7 @@ def purity(labels, targets):
     return ((having - 1)[mates > 0] / mates[mates > 0]).mean()
 
 
-def test_chembl_against_butina(note):
+def test_chembl_against_butina(note, headline):
     data, targets = corpora.chembl()
     similar = similar_pairs(data, 0.35)
     left, right = sparse.triu(similar >= 0.7, 1).nonzero()
@@ -136,7 +138,11 @@ def test_chembl_against_butina(note):
     note("close pairs parted", ours[0][2], at_most=0.08)
     backwards = fit(packed(data[::-1])).labels_[::-1]
     note("adjusted Rand index, reversed", adjusted_rand_score(fit(packed(data)).labels_, backwards))
-    note("seconds", median_seconds(lambda: fit(packed(data), 0.3))[0])
+    seconds = median_seconds(lambda: fit(packed(data)), 9)[0]
+    peer = median_seconds(lambda: butina(similar_pairs(data, 0.4)))[0]
+    note("seconds, and Butina's", f"{seconds:.3f}, {peer:.1f}")
+    purities = ours[1][1], theirs[1][1]
+    headline("23,871 diverse molecules", "Butina, in NumPy", (seconds, peer), "purity", purities)
 
 
 def mapped_fit(rows, threads=None):

@@ -12,6 +12,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_mutual_info_score as mutual_information
 from sklearn.preprocessing import normalize, scale
 
+MEASURE = "mutual information"
+
 
 def judge(note, name, y, work):
     seconds, labels = median_seconds(work, 1)
@@ -22,7 +24,7 @@ def judge(note, name, y, work):
 
 def against_kmeans(note, X, y, network):
     """Ours with no options, ours told the count, and the mean of five KMeans told the count."""
-    count, scaled = len(set(y)), normalize(X) if isinstance(network, ART2A) else scale(X)
+    count, scaled = len(set(y)), normalize(X) if isinstance(network, ART2A) else standardised(X)
     free = judge(note, "no options", y, lambda: AgglomerativeART(network).fit_predict(X))
     model = AgglomerativeART(network, n_clusters=count)
     told = judge(note, f"told {count}", y, lambda: model.fit_predict(X))
@@ -31,11 +33,23 @@ def against_kmeans(note, X, y, network):
     return free, told, peer
 
 
-def test_banking77(note):
+def seconds_against_kmeans(X, scaled, y, network):
+    ours = median_seconds(lambda: AgglomerativeART(network).fit(X), 5)[0]
+    return ours, median_seconds(lambda: KMeans(len(set(y)), random_state=0).fit(scaled), 5)[0]
+
+
+def standardised(X):
+    """Zeros and ones stay as they are, as is usual."""
+    return np.where(np.isin(X, [0, 1]).all(axis=0), X, scale(X))
+
+
+def test_banking77(note, headline):
     X, y = corpora.banking77()
     free, told, peer = against_kmeans(note, X, y, ART2A())
     note("mutual information, told", told, at_least=max(0.765, peer))
     note("mutual information, no options", free, at_least=0.72)
+    seconds = seconds_against_kmeans(X, normalize(X), y, ART2A())
+    headline("13,083 sentences", "KMeans, told the count", seconds, MEASURE, (free, peer))
 
 
 def test_banking77_by_density(note):
@@ -68,10 +82,10 @@ def banking77_tfidf():
 OTHERS = {
     "wordnet": lambda: (corpora.wordnet_glosses(), corpora.wordnet_classes(), ART2A()),
     "fashion_mnist": lambda: (corpora.fashion_mnist(), corpora.fashion_mnist_classes(), ART2A()),
-    # These played no part in the defaults.
     "zoo": lambda: (*corpora.zoo(), ART2AE()),
-    "banking77_tfidf": lambda: (*banking77_tfidf(), ART2A()),
     "mushroom": lambda: (*corpora.mushroom(), ART2AE()),
+    # These played no part in the defaults.
+    "banking77_tfidf": lambda: (*banking77_tfidf(), ART2A()),
     "shuttle": lambda: (*corpora.shuttle(), ART2AE()),
 }
 
@@ -79,6 +93,17 @@ OTHERS = {
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_sets(note, name):
     against_kmeans(note, *OTHERS[name]())
+
+
+def test_tables_that_played_no_part_in_the_defaults(note, headline):
+    scores, seconds = [], []
+    for name, (X, y) in corpora.ten_tables().items():
+        named = lambda what, value, name=name: note(f"{name}: {what}", value)  # noqa: E731
+        scores.append(against_kmeans(named, X, y, ART2AE()))
+        seconds.append(seconds_against_kmeans(X, standardised(X), y, ART2AE()))
+    free, told, peer = np.mean(scores, axis=0)
+    note("means: no options, told, KMeans", f"{free:.3f}, {told:.3f}, {peer:.3f}")
+    headline("ten tables", "KMeans, told the count", np.sum(seconds, 0), MEASURE, (free, peer))
 
 
 def test_blobs(note):
@@ -106,7 +131,7 @@ def inertia(X, labels):
     return 1 - ((sums**2).sum(axis=1) / np.maximum(np.bincount(labels), 1)).sum() / len(X)
 
 
-def test_a_million_embeddings(note):
+def test_a_million_embeddings(note, headline):
     import faiss
     from superkmeans import SuperKMeans
 
@@ -123,13 +148,18 @@ def test_a_million_embeddings(note):
         return kmeans.assign(X, kmeans.train(X)).astype(int)
 
     tenth, _ = median_seconds(lambda: model.fit_predict(X[:100_000]))
-    times = {}
+    times, inertias = {}, {}
     for name, work, rounds in [
         ("ours", lambda: model.fit_predict(X), 3),
         ("faiss", by_faiss, 1),
         ("SuperKMeans", by_superkmeans, 1),
     ]:
         times[name], labels = median_seconds(work, rounds)
-        note(name, f"{times[name]:.1f} s, inertia {inertia(X, labels):.4f}")
+        inertias[name] = inertia(X, labels)
+        note(name, f"{times[name]:.1f} s, inertia {inertias[name]:.4f}")
     note("times 100,000 rows", times["ours"] / tenth, at_most=12)
     note("times faiss", times["faiss"] / times["ours"], at_least=1)
+    seconds, qualities = ((of["ours"], of["faiss"]) for of in (times, inertias))
+    headline(
+        "1,000,000 embeddings", "faiss's k-means", seconds, "inertia (lower is better)", qualities
+    )

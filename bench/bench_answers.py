@@ -6,7 +6,7 @@ import sys
 import corpora
 import numpy as np
 from bench_command_line import million_row_csv, read_csv
-from measuring import in_a_fresh_process, median_seconds
+from measuring import median_seconds
 from resonart import ART1, ART2AE, AgglomerativeART, similar_pairs
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
@@ -14,11 +14,11 @@ from sklearn.preprocessing import normalize
 
 
 def fpsim2_seconds(path):
-    """On two threads it sometimes crashes, which must not end the other benchmarks."""
+    """On one thread, since on two it often crashes."""
     from FPSim2 import FPSim2Engine
 
     engine = FPSim2Engine(path)
-    return median_seconds(lambda: engine.symmetric_distance_matrix(0.7, n_workers=2), 1)[0]
+    return median_seconds(lambda: engine.symmetric_distance_matrix(0.7, n_workers=1), 1)[0]
 
 
 def test_pairs_of_molecules(timed, note, tmp_path):
@@ -39,7 +39,7 @@ def test_pairs_of_molecules(timed, note, tmp_path):
     molecules = [[text, at] for at, text in enumerate(corpora.moses_smiles("test")[:100_000])]
     settings = {"radius": 2, "fpSize": 2048}
     create_db_file(molecules, path := str(tmp_path / "db.h5"), "smiles", "Morgan", settings)
-    note("times FPSim2", in_a_fresh_process(fpsim2_seconds, path) / seconds)
+    note("times FPSim2", fpsim2_seconds(path) / seconds)
 
 
 def test_pairs_of_embeddings(timed, note):

@@ -1,5 +1,7 @@
 """Fuzzy ART, ARTMAP, and the networks for tables."""
 
+from functools import partial
+
 import corpora
 import numpy as np
 import pytest
@@ -21,7 +23,7 @@ def letter_split():
     return X[:16_000], y[:16_000], X[16_000:], y[16_000:]
 
 
-def test_fuzzy_art_against_artlib(timed, note):
+def test_fuzzy_art_against_artlib(timed, note, headline):
     from artlib.optimized.backends.cpp.FuzzyART import FuzzyART as TheirFuzzyART
 
     X = corpora.fashion_mnist()[:5000] / 255
@@ -33,9 +35,10 @@ def test_fuzzy_art_against_artlib(timed, note):
     assert np.array_equal(model.labels_, theirs.labels_)
     note("ours", f"{seconds:.3f} s, {model.n_clusters_:,} clusters")
     note("times artlib's C++ FuzzyART, with the same labels", peer / seconds, at_least=50)
+    headline("Fuzzy ART on 5,000 images", "artlib's C++", (seconds, peer), "the same labels", ())
 
 
-def test_artmap_against_artlib(timed, note):
+def test_artmap_against_artlib(timed, note, headline):
     from artlib.optimized.backends.cpp.FuzzyARTMAP import FuzzyARTMAP
 
     X, y, X_test, y_test = letter_split()
@@ -64,6 +67,16 @@ def test_artmap_against_artlib(timed, note):
     )
     note("fit, times artlib's C++ FuzzyARTMAP", peer_fitting / fitting, at_least=20)
     note("predict, times artlib's C++ FuzzyARTMAP", peer_predicting / predicting, at_least=20)
+    for voters in (1, 5):
+        model = ARTMAP(n_voters=voters, random_state=0)
+        fitting, _ = median_seconds(partial(model.fit, X, y), 5)
+        predicting, ours = median_seconds(partial(model.predict, X_test), 5)
+        times = f"fit {fitting:.3f} s, predict {predicting:.3f} s"
+        note(f"the defaults, with {voters} voting", f"{times}, {np.mean(ours == y_test):.4f}")
+    seconds = fitting + predicting, peer_fitting + peer_predicting
+    accuracies = np.mean(ours == y_test), np.mean(theirs == y_test)
+    peer_name = "artlib's C++, one voter for one pass"
+    headline("a classifier of 16,000 rows", peer_name, seconds, "accuracy", accuracies)
 
 
 def test_letter_taught_one_class_after_another(note):
@@ -95,7 +108,7 @@ def test_circle_in_the_square(note, count, published):
     for seed in range(20):
         X = np.random.default_rng(seed).random((count + 10_000, 2))
         y = ((X - 0.5) ** 2).sum(axis=1) < 0.5 / np.pi
-        model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6, max_iter=1)
+        model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6, graded=False, max_iter=1)
         scores.append(100 * model.fit(X[:count], y[:count]).score(X[count:], y[count:]))
     note(
         f"points from the published {published}%, at {np.mean(scores):.1f}%",
@@ -122,7 +135,7 @@ def test_mushroom(note):
         splits = (
             np.split(np.random.default_rng(seed).permutation(len(X)), [count]) for seed in range(50)
         )
-        model = ARTMAP(ART1(0.0), epsilon=1e-6, max_iter=100)
+        model = ARTMAP(ART1(0.0), epsilon=1e-6, graded=False, max_iter=100)
         ours = 100 * np.mean(
             [model.fit(X[train], y[train]).score(X[test], y[test]) for train, test in splits]
         )

@@ -3,7 +3,9 @@
 A bar that is missed is marked in the table, and fails nothing: timings depend on the machine.
 """
 
+import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +14,7 @@ os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 LINES = []
+HEADLINES = Path(__file__).parents[1] / "docs" / "figures" / "headline.json"
 
 
 @pytest.fixture
@@ -44,6 +47,20 @@ def note(benchmark, request):
         LINES.append((request.node.name, f"    {name:<52}{shown:>14}  {verdict}"))
 
     return note
+
+
+@pytest.fixture
+def headline():
+    """Records a row of the README's table, which `make figures` writes."""
+
+    def headline(work, peer, seconds, measure, qualities):
+        """`seconds` and `qualities` are ours, and then the peer's."""
+        rows = json.loads(HEADLINES.read_text())
+        seconds, qualities = ([round(float(at), 4) for at in both] for both in (seconds, qualities))
+        rows[work] = {"peer": peer, "seconds": seconds, "measure": measure, "qualities": qualities}
+        HEADLINES.write_text(json.dumps(rows, indent=1) + "\n")
+
+    return headline
 
 
 def pytest_configure(config):

@@ -251,6 +251,19 @@ def zoo():
     return table.select_dtypes([bool, int]).to_numpy(float), table["type"].to_numpy(str)
 
 
+def ten_tables():
+    """UCI tables from R's mlbench, and their classes. Text is one-hot, and a gap is the median."""
+    targets = {"Glass": "Type", "Satellite": "classes"}
+    names = "BreastCancer DNA Glass HouseVotes84 Ionosphere Satellite Sonar Soybean Vehicle Vowel"
+    tables = {}
+    for name in names.split():
+        table = mlbench(name, f"{name}.csv").drop(columns="Id", errors="ignore")
+        y = table.pop(targets.get(name, "Class")).to_numpy(str)
+        X = pd.get_dummies(table).astype(float)
+        tables[name] = X.fillna(X.median()).to_numpy(), y
+    return tables
+
+
 def mlbench(name, file):
     def export(path):
         pd.read_csv(from_r("mlbench", name, f"write.csv({name}, row.names=FALSE)")).to_csv(

@@ -5,6 +5,7 @@ import importlib
 import json
 import pkgutil
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -71,6 +72,11 @@ def test_the_docstrings_examples_hold():
     ]
     assert sum(result.failed for result in results) == 0
     assert sum(result.attempted for result in results) > 30
+
+
+def test_the_readmes_table_is_what_the_benchmarks_measured():
+    table = runpy.run_path(str(ROOT / "docs" / "figures" / "draw.py"))["headline_table"]()
+    assert table in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_api_page_names_everything_public():

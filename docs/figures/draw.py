@@ -1,4 +1,4 @@
-"""Draws the docs' figures: `make figures`. The report's picture needs Chromium."""
+"""Draws the docs' figures and the README's table: `make figures`. It needs Chromium."""
 
 import json
 import re
@@ -16,6 +16,7 @@ from resonart import ART1, dynamics
 mpl.use("agg")
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
+HEADLINES = json.loads((HERE / "headline.json").read_text())
 
 
 def search() -> Figure:
@@ -85,22 +86,29 @@ def growth() -> Figure:
     return figure
 
 
+def headline_table() -> str:
+    """From what the benchmarks measured."""
+    lines = ["| work | seconds | peer | times as fast | quality: ours, and the peer's |"]
+    lines += ["| --- | --- | --- | --- | --- |"]
+    for work, row in HEADLINES.items():
+        (ours, theirs), both = row["seconds"], ", ".join(f"{at:.3f}" for at in row["qualities"])
+        cells = work, rounded(ours), row["peer"], rounded(theirs / ours), f"{row['measure']} {both}"
+        lines.append(f"| {' | '.join(cells).strip()} |")
+    return "\n".join(lines) + "\n"
+
+
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):g}"
+
+
 def headline() -> Figure:
-    """From the README's table."""
-    rows = re.findall(
-        r"^\| (.*?) \| .*? \| (.*?) \| ([\d.]+)x \|$",
-        (ROOT / "README.md").read_text(),
-        re.MULTILINE,
-    )
-    figure, panel = pyplot.subplots(figsize=(9, 0.5 * len(rows) + 0.6), layout="constrained")
-    names = [f"{work}\nagainst {peer}".replace("`", "") for work, peer, _ in rows]
-    bars = panel.barh(names, [float(ratio) for *_, ratio in rows], color="#3b7dc4")
-    panel.bar_label(bars, [f"{ratio}x" for *_, ratio in rows], padding=3)
-    panel.set(
-        xscale="log",
-        xlim=(1, 1000),
-        xlabel="times as fast, with the same labels or at like settings",
-    )
+    figure, panel = pyplot.subplots(figsize=(9, 0.5 * len(HEADLINES) + 0.6), layout="constrained")
+    names = [f"{work}\nagainst {row['peer']}" for work, row in HEADLINES.items()]
+    ratios = np.array([row["seconds"][1] / row["seconds"][0] for row in HEADLINES.values()])
+    bars = panel.barh(names, ratios - 1, left=1, color=np.where(ratios < 1, "#c4733b", "#3b7dc4"))
+    panel.bar_label(bars, [f"{rounded(ratio)}x" for ratio in ratios], padding=3)
+    limits = min(ratios.min() / 2, 1), 2 * ratios.max()
+    panel.set(xscale="log", xlim=limits, xlabel="times as fast")
     panel.invert_yaxis()
     panel.spines[["top", "right"]].set_visible(False)
     panel.tick_params(axis="y", labelsize=9)
@@ -116,8 +124,6 @@ def report() -> None:
             "resonart",
             "cluster",
             ROOT / "examples" / "nci.smi",
-            "--vigilance",
-            "0.4",
         ]
         subprocess.run([*command, "--report", page], check=True, capture_output=True)
         flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1150,1240"]
@@ -137,3 +143,6 @@ if __name__ == "__main__":
     for name, figure in figures.items():
         figure.savefig(HERE / f"{name}.png", dpi=80)
     report()
+    readme = ROOT / "README.md"
+    text = re.sub(r"\| work \|.*\n(\|.*\n)+", headline_table(), readme.read_text("utf-8"))
+    readme.write_text(text, "utf-8")
