@@ -54,8 +54,16 @@ def commands() -> None:
 
 
 def main() -> None:
-    # Leaving by an exception removes the scratch folder and any unfinished output.
-    for ending in (at for at in signal.Signals if at.name in ("SIGTERM", "SIGHUP", "SIGQUIT")):
-        if signal.getsignal(ending) != signal.SIG_IGN:  # As nohup leaves it.
-            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
+    # nohup leaves SIGHUP ignored.
+    endings = [at for at in signal.Signals if at.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
+    endings = [at for at in endings if signal.getsignal(at) != signal.SIG_IGN]
+
+    def leave(number: int, frame: Any) -> None:
+        """By an exception, which cleans up and saves a stream, safe from a second signal."""
+        for ending in endings:
+            signal.signal(ending, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    for ending in endings:
+        signal.signal(ending, leave)
     commands(prog_name="resonart")
