@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,7 @@ def test_a_wrong_column_of_smiles_stops_the_run():
 
 def test_a_salt_is_its_parent_unless_the_model_learned_salts_whole():
     tosylate = ".Cc1ccc(S(=O)(=O)O)cc1"
-    lines = ["CCCN", "CCC[NH3+].[Cl-]", "CCCN" + tosylate, "c1ccncc1" + tosylate]
+    lines = ["CCCN", "CCC[NH3+].[O-]S(=O)(=O)c1ccccc1", "CCCN" + tosylate, "c1ccncc1" + tosylate]
     result = run("cluster", written("a.smi", "\n".join(lines)), "--save", "m.art")
     assert labels_of(result) == labels_of(run("predict", "m.art", "a.smi")) == [0, 0, 0, 1]
     assert "taken as their parent: 3 (line 2," in result.stderr
@@ -149,7 +150,9 @@ def test_a_stream_is_labelled_as_it_arrives_and_saved_when_stopped(ending):
         for line, answer in [("disk is; full", "1,1,1,1"), ("user logged in", "2,0,1,0")]:
             process.stdin.write(line + "\n")
             assert process.stdout.readline() == answer + "\n"
-        process.send_signal(ending)
+        for _ in range(1 if ending == signal.SIGINT else 3):  # `timeout` sends more than one.
+            process.send_signal(ending)
+            time.sleep(0.001)
         assert process.wait() == 0
     assert labels_of(run("predict", "m.art", written("a.txt", "disk is; full\n"))) == [1]
 

@@ -24,6 +24,12 @@ FINGERPRINTS = {
     "atompair": "RDKit-AtomPair",
 }
 MACCS_BITS = 166
+#: Pamoate, besylate and napsylate, which RDKit's list lacks, and which can outweigh their drug.
+LARGE_COUNTER_IONS = [
+    "OC(=O)c1cc2ccccc2c(Cc2c(O)c(C(=O)O)cc3ccccc23)c1O",
+    "OS(=O)(=O)c1ccccc1",
+    "OS(=O)(=O)c1ccc2ccccc2c1",
+]
 #: Fewer molecules than this are done sooner than more processes would start.
 FEWEST_FOR_PROCESSES = 8000
 
@@ -114,7 +120,9 @@ def read_sdf_records(records: list[str], fields: list[str]) -> list[list[str]]:
 
 @functools.cache
 def _salt_remover() -> Any:
-    return import_extra("rdkit.Chem.SaltRemover", "smiles").SaltRemover()
+    remover = import_extra("rdkit.Chem.SaltRemover", "smiles").SaltRemover()
+    remover.salts += map(import_extra("rdkit.Chem", "smiles").MolFromSmarts, LARGE_COUNTER_IONS)
+    return remover
 
 
 def _parent(salt: Any) -> Any:
