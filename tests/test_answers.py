@@ -106,6 +106,15 @@ def test_active_is_counted_however_common_and_a_third_word_is_no_outcome():
     assert sorted(summary.outcomes.values) == [0, 1, 1]
 
 
+@pytest.mark.parametrize(
+    "words", [("<=50K", ">50K"), ("<50", ">=50"), ("None", "Severe"), ("", "x")]
+)
+def test_bands_and_ticks_are_two_words(words):
+    table = assay([words[0]] * 40 + [words[1]] * 20)
+    rates = column_of(run("cluster", table, "--outcome", "y", "--keep-columns"), "cluster_rate")
+    assert rates == ["0"] * 40 + ["1"] * 20
+
+
 def test_a_low_mean_is_a_finding_and_a_value_beyond_the_range_is_its_limit():
     result = run("cluster", assay([0.01] * 20 + [">10"] * 40), "--outcome", "y", "--keep-columns")
     assert column_of(result, "cluster_mean")[-1] == "10"

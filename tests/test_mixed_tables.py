@@ -29,7 +29,7 @@ def test_each_column_finds_its_role_and_the_model_remembers_it():
     result = run("cluster", customers(), "--clusters", 3, "--save", "m.art")
     assert adjusted_rand_score(labels_of(result), SEGMENTS) == 1
     assert column_of(result, "id")[:2] == ["1000", "1001"]
-    assert "too many values for categories: 'name'" in result.stderr
+    assert "as names or codes: 'name'" in result.stderr
     regions = [f"region={at}" for at in ("north", "south", "west")]
     assert load("m.art").feature_names_in_.tolist() == ["spend", "orders", "autopay", *regions]
     later = run("predict", "m.art", "a.csv")
@@ -51,12 +51,45 @@ def test_names_that_never_repeat_are_the_ids():
         ("${},000.50", "plain numbers"),
         ("{} kg", "plain numbers"),
         ("{}%", "plain numbers"),
+        ("{}.5 mg/dL", "plain numbers"),
         ("my parcel {} is late", "--text"),
         ("CC(=O)Nc1ccc([{}OH])cc1", "--smiles"),
     ],
 )
 def test_text_that_is_no_name_is_not_left_out(form, advice):
     assert advice in refusal("cluster", customers(other=[form.format(at) for at in range(300)]))
+
+
+def test_amounts_that_repeat_are_no_categories():
+    assert "plain numbers" in refusal(
+        "cluster", customers(price=[f"${at % 40}" for at in range(300)])
+    )
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["no"] * 250 + ["mild", "severe"] * 25,
+        ["0", "1", "2", "3+"] * 75,
+        ["Yes", "No", "No line"] * 100,
+    ],
+)
+def test_categories_that_start_like_numbers(cells):
+    said = run("cluster", customers(other=cells, store_id=np.arange(300) % 7)).stderr
+    assert "as categories: 'region', 'other'" in said
+    assert "as names or codes: 'name', 'store_id'" in said
+    assert "long tails" not in said
+
+
+def test_a_row_of_totals_is_refused_beside_categories_too():
+    rows = "x,kind,y\n1,a,2\n3,a,2\n5,b,1\n7,b,9\n16,Total,14\n"
+    assert "row of totals" in refusal("cluster", written("a.csv", rows))
+
+
+def test_na_is_no_class_unless_it_is_a_code():
+    for others, classes in [(["no", "yes"], "'no', 'yes'."), (["EU", "AS"], "'AS', 'EU', 'NA'.")]:
+        table = customers(y=[*others, "NA"] * 100)
+        assert f"Classes: {classes}" in run("train", table, "--target", "y").stderr
 
 
 def test_a_stray_word_does_not_make_numbers_categories():

@@ -1,5 +1,6 @@
 """The options that answer more than a label does, and the columns that they add."""
 
+import re
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from resonart._types import Floats
 from resonart.cli.inputs import say
 from resonart.files.cells import TRUTHS, Column, texts_of
 from resonart.files.dataset import Dataset
+from resonart.files.header import is_number
 from resonart.files.messages import InputError, counted, quoted
 from resonart.files.molecules import molecule
 from resonart.files.recipe import Recipe
@@ -27,7 +29,9 @@ def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Floats | None
     cells = data.roles["outcome"].combine_chunks()
     if cells.null_count == len(cells):
         raise InputError(f"column {quoted(name)} has no values")
-    if limits := pc.sum(pc.match_substring_regex(cells, QUALIFIER)).as_py():
+    limits = pc.sum(pc.match_substring_regex(cells, QUALIFIER)).as_py()
+    # With no plain number, they are names of bands, such as <=50K and >50K.
+    if limits and any(map(is_number, cells.drop_null().unique().to_pylist())):
         say(f"  outcomes such as >10, taken at their limit: {limits:,}")
         cells = pc.replace_substring_regex(cells, QUALIFIER, r"\1")
     column = Column(name, cells, range(len(cells)), "row")
@@ -42,6 +46,14 @@ def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Floats | None
     if unknown := int(np.isnan(values).sum()):
         say(f"  with no outcome, and left out of its tests: {counted(unknown, 'row')}")
     return values
+
+
+def has_target(cells: pa.ChunkedArray) -> Any:
+    """NA is a gap, as R writes it, unless it stands among codes such as EU."""
+    gaps = ["", "NaN", "nan", "N/A", "n/a", "<NA>", "null", "NULL", "NA"]
+    others = [at for at in cells.unique().to_pylist() if at not in gaps]
+    has_codes = any(re.fullmatch("[A-Z]{2}|EMEA|APAC", at) for at in others)
+    return np.asarray(pc.invert(pc.is_in(cells, pa.array(gaps[:-1] if has_codes else gaps))))
 
 
 def with_columns(

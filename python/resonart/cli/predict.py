@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 from resonart import ARTMAP, ARTMAPRegressor, Hierarchy, load
 from resonart._engine.matrix import as_matrix
 from resonart._models.clusterer import Clusterer
-from resonart.cli.answers import outcome_of
+from resonart.cli.answers import has_target, outcome_of
 from resonart.cli.inputs import (
     read,
     reading_for,
@@ -85,8 +85,9 @@ def _classes(model: ARTMAP, data: Dataset) -> dict[str, Any]:
     results = {"id": data.ids, "class": pa.array(names).take(winners), "votes": votes}
     if "target" in data.roles:
         names = list(map(same_label, names))
-        labelled = zip(winners, data.roles["target"].to_pylist(), strict=True)
-        verdicts = [names[winner] == label for winner, label in labelled if label]
+        is_known = has_target(targets := data.roles["target"])
+        labelled = zip(winners[is_known], targets.filter(is_known).to_pylist(), strict=True)
+        verdicts = [names[winner] == label for winner, label in labelled]
         if verdicts:
             say(
                 f"Right on {np.mean(verdicts):.1%} of the {counted(len(verdicts), 'row')} "

@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 import numpy as np
-import pyarrow.compute as pc
 from sklearn.base import clone
 
 from resonart import ARTMAP, ARTMAPRegressor, FuzzyART
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._types import Floats
+from resonart.cli.answers import has_target
 from resonart.cli.inputs import (
     read,
     reading_for,
@@ -84,7 +84,7 @@ def train(
 
 
 def _drop_unlabelled(data: Dataset) -> None:
-    labelled = np.flatnonzero(pc.not_equal(target := data.roles["target"], ""))
+    labelled = np.flatnonzero(has_target(target := data.roles["target"]))
     if not labelled.size:
         raise click.UsageError("no row has a value in the --target column")
     if unlabelled := len(target) - len(labelled):

@@ -30,7 +30,7 @@ class OneHot:
                 name
                 for name, column in first.items()
                 if name in dates
-                or (column.holds_numbers() if is_asked else not column.holds_text())
+                or (not column.holds_text() and (not is_asked or column.holds_numbers()))
             ]
             recipe.number_columns = (numbers if len(numbers) < len(first) else dates) or None
             recipe.vocabulary = list(recipe.number_columns or [])

@@ -16,6 +16,7 @@ from resonart.files.header import MISSING, is_number
 from resonart.files.messages import InputError, check_width, quoted
 
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+FEW_VALUES = 10
 PLAIN_NUMBER = r"^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 
 
@@ -84,16 +85,27 @@ class Column:
 
     def sample(self) -> list[str]:
         some = Column(self.name, self.cells.drop_null()[:1000], self.places, self.unit)
-        return list(some.present().drop_null()[:200].to_pylist())
+        present = some.present().drop_null() or self.present().drop_null()
+        return list(present[:200].to_pylist())
 
     def holds_numbers(self) -> bool:
         """Mostly, so that a stray text among numbers is reported instead of becoming a category."""
         return 2 * sum(map(is_number, sample := self.sample())) >= len(sample)
 
     def holds_text(self) -> bool:
-        """Mostly, and other than yes and no."""
-        is_plain = (is_number(text) or text.lower() in TRUTHS for text in self.sample())
-        return _is_text(self.cells.type) and 2 * sum(is_plain) < len(self.sample())
+        """Other than yes and no, and other than a stray word among numbers."""
+        if not _is_text(self.cells.type):
+            return False
+        with contextlib.suppress(pa.ArrowInvalid):
+            self.cells.cast(pa.float64())
+            return False
+        counts = pc.value_counts(pc.ascii_lower(self.present().drop_null())).to_pylist()
+        numbers = sum(at["counts"] for at in counts if is_number(at["values"]))
+        others = (at for at in counts if not (is_number(at["values"]) or at["values"] in TRUTHS))
+        words = sum(at["counts"] for at in others)
+        # A scale such as 0, 1, 2, 3+ has few values, and its word is no rarity.
+        is_scale = len(counts) <= FEW_VALUES and words > max(numbers / 50, 1)
+        return bool(words > numbers or is_scale)
 
     def labels(self, is_needed: bool) -> pa.Array:
         """Empty where a row has none."""

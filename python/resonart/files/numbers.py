@@ -102,6 +102,6 @@ def _fill(name: str, column: int, rows: Any, reading: Reading) -> float:
 def _suggest_a_scale(sample: Any, names: list[str], reading: Reading) -> None:
     if len(sample) >= 50:
         low, middle, upper, top = np.quantile(sample.astype(float), [0.01, 0.5, 0.75, 0.99], 0)
-        is_skewed = (top - middle > 15 * (middle - low)) & (upper > middle)
+        is_skewed = (top - middle > 15 * (middle - low)) & (top > upper) & (upper > middle)
         if skewed := [names[at] for at in np.flatnonzero(is_skewed)]:
             reading.note(f"long tails in {listed(skewed)}: try --scale log or --scale quantile")

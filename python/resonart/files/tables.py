@@ -13,7 +13,7 @@ from resonart.files.features import Features, default_features
 from resonart.files.header import ID_NAME, INDEX_NAME, SMILES_NAMES, key
 from resonart.files.messages import InputError, listed, quoted
 from resonart.files.molecules import fingerprints, settle_fingerprint
-from resonart.files.names import holds_names, holds_words, is_id
+from resonart.files.names import holds_names, holds_words, is_code, is_id
 from resonart.files.reading import Batch, Block, Reading, Sheet
 from resonart.files.sentences import embeddings, settle_embedder
 
@@ -104,12 +104,14 @@ class _Table:
             worded = [at for at in free if holds_words(free[at], self.reading)]
             if len(worded) < len(free) or self.target is not None:
                 names = [at for at in worded if holds_names(free[at])]
+            codes = [at for at in free if is_code(free[at])]
+            names += codes if len(names) + len(codes) < len(free) else []
         distinct = (at for at in names if len(free[at].trimmed().unique()) == len(free[at].cells))
         if self.id is None and len(first) > 1:
             self.id = next((at for at in free if is_id(free[at])), next(distinct, None))
             self.recipe.id_column = None if self.id is None else first[self.id].name
         if left_out := [free[at].name for at in names if at != self.id]:
-            self.reading.note(f"left out, with too many values for categories: {listed(left_out)}")
+            self.reading.note(f"left out, as names or codes: {listed(left_out)}")
             self.reading.options["ignore"] = [*self.reading.options.get("ignore", []), *left_out]
             taken.update(names)
 
@@ -157,9 +159,7 @@ class _Table:
             values = self.molecules(columns[self.smiles])
         else:
             values = self.features.encode([columns[at] for at in self.chosen])
-            if self.features.kind == "columns":
-                with np.errstate(all="ignore"):
-                    self.total, self.last_row = self.total + np.nansum(values, 0), values[-1]
+            self.add_up(values)
         if not self.reading.keeps_columns:
             return Batch(values, roles)
         roles |= {} if block.molblocks is None else {"molblock": block.molblocks}
@@ -185,6 +185,14 @@ class _Table:
                 "--format. --keep-bad-smiles goes on all the same",
             )
         return bits
+
+    def add_up(self, values: Any) -> None:
+        if self.features.kind == "categories":
+            values = values[:, : len(self.recipe.number_columns or [])].toarray()
+        elif self.features.kind != "columns":
+            return
+        with np.errstate(all="ignore"):
+            self.total, self.last_row = self.total + np.nansum(values, 0), values[-1]
 
     def check_last_row(self) -> None:
         """A spreadsheet's row of totals would pass for one more row, and a very odd one."""

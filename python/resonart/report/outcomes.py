@@ -44,7 +44,8 @@ def outcome_of_words(words: Sequence[Any]) -> tuple[Floats, str]:
         raise ValueError(f"an outcome is a number or one of two words, not {listed(list(counts))}")
     rarest_first = sorted(counts, key=lambda word: (counts[word], word))
     values = dict(zip(pairs[0] if pairs else rarest_first, [1.0, 0.0], strict=False))
-    return np.array([values.get(word, np.nan) for word in folded]), next(iter(values), "")
+    other = 0.0 if len(counts) == 1 else np.nan  # A lone word is a tick among blanks.
+    return np.array([values.get(word, other) for word in folded]), next(iter(values), "")
 
 
 def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
