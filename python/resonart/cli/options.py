@@ -80,8 +80,8 @@ READING = [
         "--id",
         metavar="COLUMN",
         help=(
-            "The column that names the rows. By default one called id, or else the row's "
-            "number from 0."
+            "The column that names the rows. By default one called id or the like, or else the "
+            "row's number from 0."
         ),
     ),
     click.option(
