@@ -195,10 +195,15 @@ def test_later_calls_start_no_thread():
 @pytest.mark.parametrize("first", ["resonart._core", "sklearn.cluster"])
 def test_binding_threads_to_places_does_not_leave_one(first):
     program = f"""
-        import {first}, os, numpy as np, resonart._public
+        import {first}, os, time, numpy as np, resonart._public
         before = set(os.listdir("/proc/self/task"))
         resonart.ART2A().fit(np.eye(300))
         ours = set(os.listdir("/proc/self/task")) - before
-        print(resonart.build_info()["threads"], *(len(os.sched_getaffinity(int(t))) for t in ours))
+        # A fit waits for no helper, so one may not have begun to run yet.
+        for _ in range(500):
+            if min(places := [len(os.sched_getaffinity(int(t))) for t in ours], default=2) > 1:
+                break
+            time.sleep(0.01)
+        print(resonart.build_info()["threads"], *places)
     """
     assert run_program(program, OMP_PROC_BIND="true") == run_program(program)
