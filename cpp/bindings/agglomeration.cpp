@@ -108,7 +108,7 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
             [](Arrays chunks) {
                 std::size_t count = 0;
                 for (const ChunkView& chunk : views_of(chunks)) {
-                    chunk.for_each([&](const Group& /*group*/) { ++count; });
+                    count += chunk.count();
                 }
                 return count;
             },

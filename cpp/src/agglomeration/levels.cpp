@@ -265,7 +265,7 @@ Scores run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t
     const auto are_few = [&] {
         std::size_t count = 0;
         return std::all_of(chunks.begin(), chunks.end(), [&](ChunkView chunk) {
-            chunk.for_each([&](const Group& /*group*/) { ++count; });
+            count += chunk.count();
             return count <= linkage.last_groups();
         });
     };

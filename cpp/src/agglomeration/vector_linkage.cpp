@@ -10,8 +10,7 @@
 #include "last_merges.hpp"
 #include "resonart/agglomeration/vectors.hpp"
 #include "resonart/data/members.hpp"
-#include "resonart/engine/block_pass.hpp"
-#include "resonart/engine/plain_pass.hpp"
+#include "resonart/engine/network.hpp"
 #include "resonart/rules/art2a.hpp"
 #include "resonart/rules/art2ae.hpp"
 #include "ward_rule.hpp"
@@ -166,11 +165,7 @@ class WardLinkage final : public VectorLinkage {
         const PassOptions options{-limit(inputs)};
         std::vector<Label> labels(inputs.size());
         Workers alone;
-        if constexpr (Rule::kIsDense) {
-            BlockPass<Rule>(memory, options, alone, labels.data(), nullptr).run(rows);
-        } else {
-            plain_pass(memory, rows, options, alone, labels.data());
-        }
+        run_pass(memory, rows, options, alone, labels.data(), nullptr);
         return memory.rule().groups();
     }
 

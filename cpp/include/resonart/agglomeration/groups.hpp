@@ -93,6 +93,12 @@ struct ChunkView {
         }
     }
 
+    [[nodiscard]] std::size_t count() const {
+        std::size_t counted = 0;
+        for_each([&](const Group& /*group*/) { ++counted; });
+        return counted;
+    }
+
     [[nodiscard]] Groups groups() const {
         Groups listed;
         for_each([&](const Group& group) { listed.push_back(&group); });

@@ -15,6 +15,17 @@
 
 namespace resonart {
 
+/// By blocks where lanes or a cache of candidates repay them, and else row by row.
+template <class Rule>
+PassReport run_pass(LongTermMemory<Rule>& memory, const Rows& rows, const PassOptions& options,
+                    Workers& workers, Label* labels, [[maybe_unused]] CandidateCache* cache) {
+    if constexpr (Rule::Screen::kHasLanes || Rule::kPrototypesOnlyShrink) {
+        return BlockPass<Rule>(memory, options, workers, labels, cache).run(rows);
+    } else {
+        return plain_pass(memory, rows, options, workers, labels);
+    }
+}
+
 template <class Rule>
 class Network final : public AnyNetwork {
    public:
@@ -40,12 +51,8 @@ class Network final : public AnyNetwork {
     [[nodiscard]] PrototypesView prototypes() const override { return &rule().prototypes(); }
 
     PassReport present(const Rows& rows, const PassOptions& options, Workers& workers,
-                       Label* labels, [[maybe_unused]] CandidateCache* cache) override {
-        if constexpr (Rule::Screen::kHasLanes || Rule::kPrototypesOnlyShrink) {
-            return BlockPass<Rule>(memory_, options, workers, labels, cache).run(rows);
-        } else {
-            return plain_pass(memory_, rows, options, workers, labels);
-        }
+                       Label* labels, CandidateCache* cache) override {
+        return run_pass(memory_, rows, options, workers, labels, cache);
     }
 
     void index_rows(const Rows& rows, double vigilance, const Workers& workers) override {
