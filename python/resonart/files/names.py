@@ -25,9 +25,11 @@ def is_code(column: Column) -> bool:
 
 
 def is_id(column: Column) -> bool:
-    """By its name, if no value comes twice."""
-    is_named = LIKE_AN_ID.fullmatch(column.name.strip()) is not None
-    return is_named and len(column.trimmed().unique()) == len(column.cells)
+    return bool(LIKE_AN_ID.fullmatch(column.name.strip())) and never_repeats(column)
+
+
+def never_repeats(column: Column) -> bool:
+    return len(column.trimmed().unique()) == len(column.cells)
 
 
 def holds_names(column: Column) -> bool:

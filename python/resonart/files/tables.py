@@ -13,7 +13,7 @@ from resonart.files.features import Features, default_features
 from resonart.files.header import ID_NAME, INDEX_NAME, SMILES_NAMES, key
 from resonart.files.messages import InputError, listed, quoted
 from resonart.files.molecules import fingerprints, settle_fingerprint
-from resonart.files.names import holds_names, holds_words, is_code, is_id
+from resonart.files.names import holds_names, holds_words, is_code, is_id, never_repeats
 from resonart.files.reading import Batch, Block, Reading, Sheet
 from resonart.files.sentences import embeddings, settle_embedder
 
@@ -106,7 +106,7 @@ class _Table:
                 names = [at for at in worded if holds_names(free[at])]
             codes = [at for at in free if is_code(free[at])]
             names += codes if len(names) + len(codes) < len(free) else []
-        distinct = (at for at in names if len(free[at].trimmed().unique()) == len(free[at].cells))
+        distinct = (at for at in names if never_repeats(free[at]))
         if self.id is None and len(first) > 1:
             self.id = next((at for at in free if is_id(free[at])), next(distinct, None))
             self.recipe.id_column = None if self.id is None else first[self.id].name
