@@ -53,10 +53,11 @@ class VectorLinkage(Linkage):
         )
 
     def cut_at(self, tree: Tree, vigilance: float) -> Cut:
-        return self.cut_for(tree, 1 + int((self._typical_matches(tree) < vigilance).sum()))
+        return self.cut_for(tree, 1 + int((self._typical_matches(_costs(tree)) < vigilance).sum()))
 
     def levels(self, tree: Tree) -> Levels:
-        scores, matches = _scores(tree), self._typical_matches(tree)
+        costs = _costs(tree)
+        scores, matches = _scores(tree, _distinct_rows(costs)), self._typical_matches(costs)
         [(fitted, _, _)] = tree.dendrogram.core.census([tree.cut])
         by_size = itertools.groupby(sorted(scores), lambda count: (count * count).bit_length())
         counts = {max(alike, key=scores.__getitem__) for _, alike in by_size} | {fitted}
@@ -91,9 +92,8 @@ class VectorLinkage(Linkage):
     def _at_most(self, n_clusters: int | None) -> int:
         return min(n_clusters or math.inf, self.settings.max_clusters)  # type: ignore[return-value]
 
-    def _typical_matches(self, tree: Tree) -> Floats:
+    def _typical_matches(self, costs: Floats) -> Floats:
         """With one cluster, with two, and so on."""
-        costs = _costs(tree)
         scatters = np.append(np.cumsum(costs[::-1])[::-1], 0)
         return self.match_at(scatters / len(scatters))
 
@@ -176,9 +176,8 @@ def _distinct_rows(costs: Floats) -> int:
     return 1 + int(np.count_nonzero(costs > COST_OF_COPIES))
 
 
-def _scores(tree: Tree) -> dict[int, float]:
+def _scores(tree: Tree, rows: int) -> dict[int, float]:
     """Small clusters and copies flatter a silhouette, so it fades as the count nears the rows'."""
-    rows = _distinct_rows(_costs(tree))
     usual = min(math.sqrt(rows) / 2, LARGEST_USUAL_COUNT)
     return {
         count: silhouette * (1 - count / rows) - PULL * math.log(count / usual) ** 2
@@ -188,8 +187,8 @@ def _scores(tree: Tree) -> dict[int, float]:
 
 def _best_count(tree: Tree) -> int:
     """The highest at which the clusters are plainly apart, or else the one of highest score."""
-    scores, costs = _scores(tree), _costs(tree)
-    rows = _distinct_rows(costs)
+    rows = _distinct_rows(costs := _costs(tree))
+    scores = _scores(tree, rows)
     most = min(max(scores, default=len(costs)), rows - (rows > FEW_DISTINCT_ROWS))
     counts = np.arange(min(scores, default=2), most + 1)
     apart = counts[costs[counts - 2] > CLIFF * costs[counts - 1]]

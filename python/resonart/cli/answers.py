@@ -36,16 +36,23 @@ def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Floats | None
         cells = pc.replace_substring_regex(cells, QUALIFIER, r"\1")
     column = Column(name, cells, range(len(cells)), "row")
     if column.holds_numbers():
-        is_word = pc.match_substring_regex(cells, r"^[^\d]*$").fill_null(False)
-        is_truth = pc.is_in(pc.utf8_lower(cells), pa.array(TRUTHS.keys()))
-        column.refuse(pc.and_not(is_word, is_truth), "has {} among its numbers: empty that cell")
-        values = column.numbers(recipe.decimal)
+        values = _outcome_numbers(column, recipe)
     else:
         values, word = outcome_of_words(cells.to_pylist())
         say(f"The outcome that is counted: {quoted(word)}.")
     if unknown := int(np.isnan(values).sum()):
         say(f"  with no outcome, and left out of its tests: {counted(unknown, 'row')}")
     return values
+
+
+def _outcome_numbers(column: Column, recipe: Recipe) -> Floats:
+    try:
+        return column.numbers(recipe.decimal)
+    except InputError:  # Its advice on a word is for features.
+        is_word = pc.match_substring_regex(column.cells, r"^[^\d]*$").fill_null(False)
+        is_truth = pc.is_in(pc.utf8_lower(column.cells), pa.array(TRUTHS.keys()))
+        column.refuse(pc.and_not(is_word, is_truth), "has {} among its numbers: empty that cell")
+        raise
 
 
 def has_target(cells: pa.ChunkedArray) -> Any:

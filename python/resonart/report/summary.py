@@ -153,11 +153,12 @@ class Summary:
     def _own_labels(self) -> Integers:
         """Agglomerated sets may resonate with other clusters than those that they were put in."""
         model, count = self.model, self.matrix.count
-        if isinstance(model, AgglomerativeART) and len(model.labels_) == count:
+        is_of_sets = isinstance(model, AgglomerativeART) and model.network.description is Sets
+        if is_of_sets and len(model.labels_) == count:
             has_cluster = np.isin(model.labels_, model.cluster_ids_)
             labels = np.where(has_cluster, model.labels_, -1)
             fits = model.match_samples(self.matrix, labels) >= model.vigilance_
-            if isinstance(model.description_, Sets) and fits[has_cluster].all():
+            if fits[has_cluster].all():
                 return labels
         return model.predict(self.matrix)
 
