@@ -39,12 +39,14 @@ figures: .venv/has-bench
 clean:
 	rm -rf .venv build
 
-.venv/pyvenv.cfg:
+# setuptools builds the dependencies that have no wheel, such as odfpy.
+.venv/can-build:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile scikit-build-core pybind11 cmake ninja
+	$(BIN)/pip install --quiet --no-compile scikit-build-core pybind11 cmake ninja 'setuptools>=70.1'
+	touch $@
 
 # An editable install with one extra. Only what has changed is compiled again.
-.venv/has-%: .venv/pyvenv.cfg $(NATIVE_SOURCES)
+.venv/has-%: .venv/can-build $(NATIVE_SOURCES)
 	PATH="$(CURDIR)/$(BIN):$$PATH" pip install --quiet --no-compile --no-build-isolation \
 		--config-settings build-dir=build/python --editable '.[$*]'
 	touch $@
