@@ -83,6 +83,14 @@ def test_two_points_share_a_vote_by_their_distances():
     assert_allclose(model.predict_proba([[0.4]]), [[64 / 65, 1 / 65]], atol=0.001)
 
 
+def test_equal_rows_of_two_classes_get_the_commoner_one():
+    X, y = [[0]] * 10 + [[1]] * 10, list("abbbbbbbbb" + "baaaaaaaaa")
+    model = ARTMAP(n_voters=3, random_state=0).fit(X, y)
+    assert model.predict([[0], [1]]).tolist() == ["b", "a"]
+    for voter in range(3):
+        assert [rule.size for rule in model.rules(voter)] == [9, 9, 1, 1]
+
+
 def test_the_regressor_equals_the_reference_and_takes_several_targets():
     X = rows_for("FuzzyART")
     y, (network, twin) = X[:, 0] * X[:, 1], network_and_twin("FuzzyART", 4)

@@ -176,10 +176,11 @@ FitReport fit(AnyNetwork& network, const Rows& rows, const FitOptions& options, 
 FitReport fit_classifier(AnyNetwork& network, const Rows& rows, const FitOptions& options,
                          Workers& workers) {
     network.check(rows, workers);
+    std::vector<Label> learners(rows.count());
     std::vector<Label> winners(rows.count());
     const FitReport report = repeat_passes(network, options.max_passes, [&] {
         const PassReport pass = network.present(rows.reordered(options.order), options.pass,
-                                                workers, winners.data(), nullptr);
+                                                workers, learners.data(), nullptr);
         label_categories(network, rows.with_classes(nullptr), -kInfinity, workers, winners.data());
         const auto& records = network.categories().records;
         bool are_right = true;
@@ -189,6 +190,14 @@ FitReport fit_classifier(AnyNetwork& network, const Rows& rows, const FitOptions
         }
         return are_right;
     });
+    // Where equal rows differ in class, the oldest category wins them all. Each counts for its own.
+    const auto& records = network.categories().records;
+    for (std::size_t turn = 0; turn < rows.count(); ++turn) {
+        const std::size_t row = options.order == nullptr ? turn : options.order[turn];
+        if (winners[row] != kNoCluster && records[winners[row]].class_index != rows.class_of(row)) {
+            winners[row] = learners[turn];
+        }
+    }
     network.rewrite(recounted(network.categories(), winners.data(), rows.count()));
     return report;
 }

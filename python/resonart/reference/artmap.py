@@ -22,12 +22,12 @@ class ARTMAP:
         #: The rows that each category has taken.
         self.sizes: Counter[int] = Counter()
 
-    def present(self, row: Row, label: Hashable) -> bool:
-        """Learns one row, and returns whether that changed anything."""
+    def present(self, row: Row, label: Hashable) -> int:
+        """Learns one row, and returns the category that took it."""
         network = self.network
         I = network.encode(row)
         if I is None:
-            return False
+            return NO_CLUSTER
         before = list(network.categories)
         winner = network.search(
             I, network.vigilance, lambda j: self.class_of[j] == label, self.epsilon
@@ -35,11 +35,12 @@ class ARTMAP:
         if (winner := network.update(I, winner)) == len(self.class_of):
             self.class_of.append(label)
         self.sizes[winner] += 1
-        return network.categories != before
+        self.changed |= network.categories != before
+        return winner
 
     def partial_fit(self, X: Iterable[Row], y: Iterable[Hashable]) -> Self:
-        changes = [self.present(row, label) for row, label in zip(X, y, strict=True)]
-        self.changed = any(changes)
+        self.changed = False
+        self.learners = [self.present(row, label) for row, label in zip(X, y, strict=True)]
         return self
 
     def fit(self, X: Sequence[Row], y: Sequence[Hashable]) -> Self:
@@ -48,7 +49,11 @@ class ARTMAP:
         while not self.converged_ and self.n_iter_ < self.max_iter:
             self.n_iter_ += 1
             self.converged_ = not self.partial_fit(X, y).changed or self.predict(X) == list(y)
-        self.sizes = Counter(self.network.predict(X, vigilance=-math.inf))
+        winners = self.network.predict(X, vigilance=-math.inf)
+        self.sizes = Counter(
+            j if j == NO_CLUSTER or self.class_of[j] == label else learner
+            for j, learner, label in zip(winners, self.learners, y, strict=True)
+        )
         return self
 
     def predict(self, X: Iterable[Row]) -> list[Hashable]:
