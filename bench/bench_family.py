@@ -9,6 +9,9 @@ from resonart import ART2AE, ARTMAP, ARTMAPRegressor, DualVigilance, FuzzyART, G
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.cluster import HDBSCAN
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_mutual_info_score, log_loss
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
@@ -37,6 +40,23 @@ def test_log_loss_and_accuracy(note, name):
     for table, (y, shares) in results.items():
         accuracy = np.mean(np.unique(y)[shares.argmax(axis=1)] == y)
         note(table, f"{log_loss(y, shares):.3f} ({accuracy:.2%})")
+
+
+def test_noisy_labels(note):
+    """Neither these tables nor the ten played a part in choosing the blurs."""
+    models = {
+        "commonest class": DummyClassifier(),
+        "ARTMAP, not graded": ARTMAP(graded=False),
+        "ARTMAP": CLASSIFIERS["default"],
+        "ARTMAP, five voters": CLASSIFIERS["five voters"],
+        "logistic regression": make_pipeline(StandardScaler(), LogisticRegression()),
+        "random forest": RandomForestClassifier(random_state=0),
+    }
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    for kind, tables in {"noisy": corpora.noisy_tables(), "ten": corpora.ten_tables()}.items():
+        for name, model in models.items():
+            scores = [cross_val_score(model, X, y, cv=folds).mean() for X, y in tables.values()]
+            note(f"{kind}: {name}", f"{np.mean(scores):.1%}, of {np.round(scores, 3).tolist()}")
 
 
 def test_gaussian_artmap_one_letter_after_another(note):

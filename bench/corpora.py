@@ -234,20 +234,20 @@ def wordnet_blended():
 @functools.cache
 def shuttle():
     """Statlog Shuttle (NASA, Jason Catlett), from R's mlbench: 58,000 rows, and their classes."""
-    table = mlbench("Shuttle", "shuttle.csv.gz")
+    table = r_table("Shuttle", "shuttle.csv.gz")
     return table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy(str)
 
 
 def pima():
     """Pima diabetes (NIDDK), from R's mlbench, with medians for what is missing."""
-    table = mlbench("PimaIndiansDiabetes2", "pima.csv")
+    table = r_table("PimaIndiansDiabetes2", "pima.csv")
     numbers = table.iloc[:, :-1]
     return numbers.fillna(numbers.median()).to_numpy(), table.iloc[:, -1].to_numpy(str)
 
 
 def zoo():
     """101 animals (Richard Forsyth), from R's mlbench, and their kinds."""
-    table = mlbench("Zoo", "zoo.csv")
+    table = r_table("Zoo", "zoo.csv")
     return table.select_dtypes([bool, int]).to_numpy(float), table["type"].to_numpy(str)
 
 
@@ -257,16 +257,36 @@ def ten_tables():
     names = "BreastCancer DNA Glass HouseVotes84 Ionosphere Satellite Sonar Soybean Vehicle Vowel"
     tables = {}
     for name in names.split():
-        table = mlbench(name, f"{name}.csv").drop(columns="Id", errors="ignore")
-        y = table.pop(targets.get(name, "Class")).to_numpy(str)
-        X = pd.get_dummies(table).astype(float)
-        tables[name] = X.fillna(X.median()).to_numpy(), y
+        table = r_table(name, f"{name}.csv").drop(columns="Id", errors="ignore")
+        tables[name] = rows_and_classes(table, targets.get(name, "Class"))
     return tables
 
 
-def mlbench(name, file):
+def noisy_tables():
+    """Tables whose columns tell only part of the class, from R's modeldata and AER."""
+    sources = [
+        ("modeldata", "credit_data", "Status"),
+        ("modeldata", "attrition", "Attrition"),
+        ("modeldata", "mlc_churn", "churn"),
+        ("modeldata", "stackoverflow", "Remote"),
+        ("modeldata", "cells", "class"),
+        ("AER", "SwissLabor", "participation"),
+        ("AER", "HMDA", "deny"),
+    ]
+    return {
+        name: rows_and_classes(r_table(name, f"{name}.csv", package), target)
+        for package, name, target in sources
+    }
+
+
+def rows_and_classes(table, target):
+    X = pd.get_dummies(table.drop(columns=target)).astype(float)
+    return X.fillna(X.median()).to_numpy(), table[target].to_numpy(str)
+
+
+def r_table(name, file, package="mlbench"):
     def export(path):
-        pd.read_csv(from_r("mlbench", name, f"write.csv({name}, row.names=FALSE)")).to_csv(
+        pd.read_csv(from_r(package, name, f"write.csv({name}, row.names=FALSE)")).to_csv(
             path, index=False
         )
 
@@ -282,7 +302,7 @@ def from_r(package, name, program):
 @functools.cache
 def letter():
     """UCI letter recognition (David Slate), from R's mlbench: 20,000 rows, and their letters."""
-    table = mlbench("LetterRecognition", "letter.csv")
+    table = r_table("LetterRecognition", "letter.csv")
     return table.iloc[:, 1:].to_numpy(float), table.iloc[:, 0].to_numpy(str)
 
 

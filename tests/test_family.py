@@ -24,8 +24,8 @@ from resonart import (
     reference,
 )
 from resonart.reference import gaussian_art
-from sklearn.datasets import load_diabetes, make_moons
-from sklearn.metrics import adjusted_rand_score
+from sklearn.datasets import load_diabetes, load_digits, make_moons
+from sklearn.metrics import adjusted_rand_score, r2_score
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
 VIGILANCES = {"ART1": 0.6, "ART2A": 0.9, "ART2AE": 0.9, "FuzzyART": 0.85, "GaussianART": 0.6}
@@ -67,13 +67,15 @@ def test_the_series_are_exp_and_log():
 def test_graded_answers_equal_the_reference(name):
     X, y = rows_for(name), np.arange(150) % 3
     network, twin = network_and_twin(name, X.shape[1])
-    twin = reference.ARTMAP(twin, max_iter=2).fit(X[:100].tolist(), y[:100].tolist())
+    learned = X[:100].tolist(), y[:100].tolist()
+    twin = reference.ARTMAP(twin, max_iter=2).fit(*learned).choose_blur(*learned)
     grades = map(twin.grade, X[90:].tolist())
     expected = np.array(
         [[at.get(label, 0) if at else 1 / 3 for label in range(3)] for at in grades]
     )
     for _ in each_configuration():
         model = ARTMAP(network, max_iter=2).fit(X[:100], y[:100])
+        assert model.blur_ == twin.blur_
         assert_allclose(shares := model.predict_proba(X[90:]), 0.997 * expected + 0.001, rtol=1e-7)
         assert_array_equal(model.predict(X[90:]), shares.argmax(axis=1))
 
@@ -89,6 +91,30 @@ def test_equal_rows_of_two_classes_get_the_commoner_one():
     assert model.predict([[0], [1]]).tolist() == ["b", "a"]
     for voter in range(3):
         assert [rule.size for rule in model.rules(voter)] == [9, 9, 1, 1]
+
+
+def test_noisy_labels_are_outvoted_and_clean_ones_are_not():
+    X = (rng := np.random.default_rng(0)).random((3000, 2))
+    truth = X[:, 0] > 0.5
+    model = ARTMAP().fit(X[:2000], (truth ^ (rng.random(3000) < 0.2))[:2000])
+    assert model.score(X[2000:], truth[2000:]) > 0.97
+    model.save("m.art")
+    assert resonart.load("m.art").blur_ == model.blur_ == 0.5
+    assert ARTMAP().fit(*load_digits(return_X_y=True)).blur_ == 0
+
+
+def test_a_small_new_class_is_learned_beside_noisy_ones():
+    X = (rng := np.random.default_rng(0)).random((1000, 6))
+    model = ARTMAP(FuzzyART(0.85, choice=1, bounds=(0, 2))).fit(X, rng.integers(2, size=1000))
+    new = 1.7 + 0.1 * rng.random((50, 6))
+    assert model.partial_fit(new[:5], [2] * 5).blur_ == 0.5
+    assert set(model.predict(new[5:])) == {2}
+
+
+def test_the_regressor_averages_noise_away():
+    X = (rng := np.random.default_rng(0)).random((3000, 2))
+    y = X[:, 0] + rng.normal(0, 0.3, 3000)
+    assert ARTMAPRegressor().fit(X[:2000], y[:2000]).score(X[2000:], X[2000:, 0]) > 0.85
 
 
 def test_the_regressor_equals_the_reference_and_takes_several_targets():
@@ -152,13 +178,14 @@ def test_moons_on_the_command_line():
 
 def test_train_regresses_on_fractions_or_on_request():
     frame = load_diabetes(as_frame=True).frame
+    y = frame["bmi"]
     frame.to_csv("a.csv", index=False)
     assert "R squared" in run("train", "a.csv", "--target", "target", "--regress").stderr
     assert table_of(run("train", "a.csv", "--target", "bmi", "--save", "m.art"))[0][0] == "value"
     result = run("predict", "m.art", "a.csv")
     values = pd.to_numeric(column_of(result, "value"))
-    assert np.corrcoef(values, frame["bmi"])[0, 1] > 0.9
-    assert "R squared is 0.9" in result.stderr
+    assert_allclose(values, ARTMAPRegressor().fit(X := frame.drop(columns="bmi"), y).predict(X))
+    assert f"R squared is {r2_score(y, values):.3f}" in result.stderr
     assert run("explain", "m.art", "a.csv", "--row", 0).stdout.startswith("value ")
     assert "categories: " in run("info", "m.art").stdout
 

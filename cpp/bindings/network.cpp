@@ -95,11 +95,12 @@ void present_and_link(Shared& shared, const HeldRows& held, PassOptions options,
 }
 
 py::tuple grade(Shared& shared, const HeldRows& held, std::size_t count, int half_power,
-                const Call& call) {
+                double blur, const Call& call) {
     const Output<std::int64_t> classes(std::vector{held.rows.count(), count});
     const Output<double> shares(std::vector{held.rows.count(), count});
     shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
-        grade(*shared.network, held.rows, count, half_power, workers, classes.data, shares.data);
+        grade(*shared.network, held.rows, {count, half_power, blur}, workers, classes.data,
+              shares.data);
     });
     return py::make_tuple(classes.array, shares.array);
 }
@@ -257,7 +258,7 @@ void bind_network(py::module_& module) {
              arg("order"), arg("call"))
         .def("link", present_and_link, arg("rows"), arg("options"), arg("second_share"),
              arg("links").noconvert(), arg("call"))
-        .def("grade", grade, arg("rows"), arg("count"), arg("half_power"), arg("call"))
+        .def("grade", grade, arg("rows"), arg("count"), arg("half_power"), arg("blur"), arg("call"))
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
         .def("nearest", nearest, arg("rows"), arg("count"), arg("call"))

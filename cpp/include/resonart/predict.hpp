@@ -19,10 +19,10 @@ void predict(const AnyNetwork& network, const Rows& rows, double vigilance, Work
 void classify(const AnyNetwork& network, const Rows& rows, Workers& workers, std::int64_t* classes,
               bool* is_guess = nullptr);
 
-/// A graded answer: for each row, the classes of the `count` categories of highest choice, and
+/// A graded answer: for each row, the classes of the categories of highest choice, and
 /// their shares of the vote. Where there are fewer, kNoClass and 0 fill the rest.
-void grade(const AnyNetwork& network, const Rows& rows, std::size_t count, int half_power,
-           Workers& workers, std::int64_t* classes, double* shares);
+void grade(const AnyNetwork& network, const Rows& rows, const Grading& grading, Workers& workers,
+           std::int64_t* classes, double* shares);
 
 /// Writes, for each row, the `count` clusters that match it best, and their matches. Where there
 /// are fewer, kNoCluster and 0 fill the rest. `clusters` may be null.

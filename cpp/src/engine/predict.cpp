@@ -1,6 +1,7 @@
 #include "resonart/predict.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -34,23 +35,23 @@ void classify(const AnyNetwork& network, const Rows& rows, Workers& workers, std
     });
 }
 
-void grade(const AnyNetwork& network, const Rows& rows, std::size_t count, int half_power,
-           Workers& workers, std::int64_t* classes, double* shares) {
+void grade(const AnyNetwork& network, const Rows& rows, const Grading& grading, Workers& workers,
+           std::int64_t* classes, double* shares) {
     network.check(rows, workers);
+    const std::size_t count = grading.count;
     std::fill_n(classes, rows.count() * count, kNoClass);
     std::fill_n(shares, rows.count() * count, 0.0);
-    network.query(rows, {false, -kInfinity, count}, workers,
-                  [&](std::size_t row, const auto& best) {
-                      double* own = shares + (row * count);
-                      double total = 0.0;
-                      for (std::size_t rank = 0; rank < best.size(); ++rank) {
-                          classes[(row * count) + rank] =
-                              network.categories().records[best[rank].category].class_index;
-                          total += own[rank] = network.vote(best[rank], best[0], half_power);
-                      }
-                      std::transform(own, own + best.size(), own,
-                                     [&](double at) { return total > 0 ? at / total : 0; });
-                  });
+    const auto take = [&](std::size_t row, const auto& best) {
+        double* own = shares + (row * count);
+        network.vote(best, grading, own);
+        const double total = std::accumulate(own, own + best.size(), 0.0);
+        for (std::size_t rank = 0; rank < best.size(); ++rank) {
+            classes[(row * count) + rank] =
+                network.categories().records[best[rank].category].class_index;
+            own[rank] = total > 0 ? own[rank] / total : 0;
+        }
+    };
+    network.query(rows, {false, -kInfinity, count}, workers, take);
 }
 
 void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Workers& workers,

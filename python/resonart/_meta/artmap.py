@@ -17,6 +17,7 @@ from resonart._engine.settings import Settings
 from resonart._engine.streaming import learn_batch
 from resonart._engine.threads import check_threads, quiet_call, side_by_side, threads_for
 from resonart._engine.trace import Trace
+from resonart._meta.blur import BLURS, chosen_blur
 from resonart._meta.classes import Classes, as_labels
 from resonart._meta.composite import Composite, check_network, has_classes_within
 from resonart._meta.rules import Rule, Rules
@@ -29,6 +30,8 @@ from resonart._types import Array, Data, Floats, Integers, Seed
 
 #: How many of a voter's categories share a graded vote.
 VOTING = 20
+#: A vote falls with the squared distance to this power.
+CLASS_HALF_POWER, MEAN_HALF_POWER = 3, 2
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Ensemble:
     classes: Classes
     #: Fixes the voters' row orders, so that a saved model goes on as it would have.
     seed: int
+    blur: float = 0.0
 
     def order(self, place: int, count: int, shuffles_first: bool = False) -> Integers | None:
         if place == 0 and not shuffles_first:
@@ -61,7 +65,8 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         of 1. With `epsilon`, it asks for the wrong category's match plus this.
     graded : bool
         The best categories share each voter's vote by their nearness and their rows, as in
-        Carpenter's Default ARTMAP. Otherwise the highest choice takes it all.
+        Carpenter's Default ARTMAP. Where labels are noisy, ``fit`` evens their shares: see
+        ``blur_``. Otherwise the highest choice takes it all.
     n_voters : int
         Networks that learn the rows in different orders, in parallel, and vote.
     max_iter : int
@@ -101,6 +106,10 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     @exclusive
     def fit(self, X: Data, y: Any) -> Self:
         """Learns from scratch, in passes, until the rows are all right or nothing changes."""
+        return self.fit_for(X, y, None)
+
+    def fit_for(self, X: Data, y: Any, means: Floats | None) -> Self:
+        """With `means`, a class is a place among them, and the answers are to be their mean."""
         matrix, settings = as_matrix(X), self._settings()
         ensemble = self._start(matrix, is_whole=True)
         classes, codes = ensemble.classes.encode(as_labels(y, matrix.count))
@@ -117,6 +126,9 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         outcomes = side_by_side(tasks, threads_for(self.n_threads, matrix.count))
         _, passes, ended = zip(*outcomes, strict=True)
         ensemble = replace(ensemble, classes=classes)
+        if self.graded:
+            trial = partial(self._trial, ensemble, matrix, codes, means)
+            ensemble = replace(ensemble, blur=chosen_blur(matrix.count, trial))
         self._publish(_learned=ensemble, n_iter_=max(passes), converged_=all(ended))
         self._forget_recipe()
         return self
@@ -195,6 +207,14 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         return classes.by_code[classes.order]
 
     @property
+    def blur_(self) -> float:
+        """From 0, where the nearest categories decide, to 0.5, where many have a say.
+
+        ``fit`` chooses it by a trial on held-out rows, and ``partial_fit`` keeps it.
+        """
+        return float(self._fitted().blur)
+
+    @property
     def n_categories_(self) -> int:
         """The number of categories, over all the voters."""
         return sum(voter.core.size() for voter in self._networks())
@@ -202,15 +222,14 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     def template(self) -> BaseART:
         return _default_network() if self.network is None else check_network(self.network)
 
-    def polls(self, X: Data, half_power: int = 3) -> Iterator[Votes]:
+    def polls(self, X: Data, half_power: int = CLASS_HALF_POWER) -> Iterator[Votes]:
         """For some rows at a time."""
         matrix, asked = self.check_input(X), self._ensemble()
         for rows in asked.voters[0].blocks(matrix, max(2**12 // self.n_voters, 1)):
             call = quiet_call(self.n_threads, rows.count)
             if self.graded:
-                ballots = [
-                    v.ask(v.core.grade, rows, VOTING, half_power, call) for v in asked.voters
-                ]
+                grading = VOTING, half_power, asked.blur, call
+                ballots = [voter.ask(voter.core.grade, rows, *grading) for voter in asked.voters]
             else:
                 winners = (voter.ask(voter.core.classify, rows, call) for voter in asked.voters)
                 ballots = [(codes[:, None], 1.0 - is_guess[:, None]) for codes, is_guess in winners]
@@ -224,7 +243,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
     def export_state(self) -> State:
         self._settings()
         ensemble = self._ensemble()
-        state = {"classes": ensemble.classes.export(), "seed": ensemble.seed}
+        state = {"classes": ensemble.classes.export(), "seed": ensemble.seed, "blur": ensemble.blur}
         return {"voters": self._export_networks()} | state | self._export_outcome()
 
     def restore_state(self, state: Any) -> None:
@@ -237,7 +256,9 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
             "a category has no class",
         )
         seed = count_entry(state, "seed", 0, 2**31)
-        self._restore_outcome(state, _learned=Ensemble(voters, classes, seed))
+        blur = entry(state, "blur", float) if "blur" in state else 0.0
+        require(0 <= blur <= 1, "blur is out of range")
+        self._restore_outcome(state, _learned=Ensemble(voters, classes, seed, blur))
 
     def _networks(self) -> tuple[Network, ...]:
         return tuple(self._fitted().voters)
@@ -258,6 +279,22 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         is_random = self.n_voters > 1 or network.shuffle
         seed = check_random_state(random_state).randint(2**31) if is_random else 0
         return Ensemble(voters, Classes(np.empty(0)), int(seed))
+
+    def _trial(
+        self,
+        ensemble: Ensemble,
+        matrix: Matrix,
+        codes: Integers,
+        means: Floats | None,
+        learned: Integers,
+        held_out: Integers,
+    ) -> list[float]:
+        voter = Network(ensemble.voters[0].rule, ensemble.voters[0].layout)
+        call, rows = quiet_call(self.n_threads, len(learned)), as_matrix(matrix.values[held_out])
+        voter.fit(as_matrix(matrix.values[learned]), self._settings(), None, call, codes[learned])
+        half_power = CLASS_HALF_POWER if means is None else MEAN_HALF_POWER
+        ballots = (voter.ask(voter.core.grade, rows, VOTING, half_power, at, call) for at in BLURS)
+        return [Votes(*at, ensemble.classes, True).loss(codes[held_out], means) for at in ballots]
 
     def _ensemble(self) -> Ensemble:
         """What was learned, under the network's parameters as they are set now."""

@@ -12,7 +12,7 @@ from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.trace import Trace
-from resonart._meta.artmap import ARTMAP
+from resonart._meta.artmap import ARTMAP, MEAN_HALF_POWER
 from resonart._meta.rules import Rules
 from resonart._models.base import BaseART
 from resonart._models.estimator import Estimator, registered
@@ -72,8 +72,9 @@ class ARTMAPRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         values = _as_targets(y, matrix)
         targets.adopt(targets.new_engine(as_matrix(values), is_whole=True)).partial_fit(values)
         sums = _added(np.zeros((0, values.shape[1])), targets, values)
-        classifier.fit(matrix, targets.labels_)
-        self._keep(Regression(classifier, targets, sums, np.asarray(y).ndim == 1))
+        learned = Regression(classifier, targets, sums, np.asarray(y).ndim == 1)
+        classifier.fit_for(matrix, targets.labels_, learned.means)
+        self._keep(learned)
         self._forget_recipe()
         return self
 
@@ -105,12 +106,10 @@ class ARTMAPRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def predict(self, X: Data) -> Floats:
         """A row that excites no category gets the mean of all targets."""
         matrix, answers = self.check_input(X), []
-        for votes in self._current().classifier.polls(matrix, half_power=2):
-            learned, total = self._learned, votes.weights.sum(axis=1, keepdims=True)
-            means = learned.means[votes.classes.by_code][votes.codes]
-            weighted = np.einsum("ij,ijk->ik", votes.weights, means) / np.maximum(total, 1e-300)
+        for votes in self._current().classifier.polls(matrix, MEAN_HALF_POWER):
+            learned, has_votes = self._learned, votes.weights.any(axis=1, keepdims=True)
             overall = learned.sums.sum(axis=0) / learned.targets.n_samples_seen_
-            answers.append(np.where(total > 0, weighted, overall))
+            answers.append(np.where(has_votes, votes.mean_of(learned.means), overall))
         return np.vstack(answers)[:, 0] if self._learned.is_flat else np.vstack(answers)
 
     def rules(self, voter: int = 0) -> Rules:

@@ -41,6 +41,20 @@ class Votes:
         shares[~tallied.any(axis=1)] = 1 / shares.shape[1]
         return self._floored(shares)
 
+    def mean_of(self, means: Floats) -> Floats:
+        """`means` has a row for each class, by its label. A row with no votes gets zeros."""
+        weighted = np.einsum("ij,ijk->ik", self.weights, means[self.classes.by_code][self.codes])
+        return np.asarray(weighted / np.maximum(self.weights.sum(axis=1, keepdims=True), 1e-300))
+
+    def loss(self, codes: Integers, means: Floats | None) -> float:
+        """The squared error of the shares, which is Brier's score; or else that of the means."""
+        if means is not None:
+            return float(np.square(self.mean_of(means) - means[self.classes.by_code[codes]]).sum())
+        ranks, shares = self._tally(self.weights)
+        is_own = ranks == self.classes.ranks[codes, None]
+        own = (shares * is_own).sum(axis=1)
+        return float(np.square(shares[~is_own]).sum() + np.square(1 - own).sum())
+
     def _tally(self, weights: Floats) -> tuple[Integers, Floats]:
         """Each row's classes by their ranks, in order, with each one's share at its first place."""
         ranks = np.where(self.codes < 0, -1, self.classes.ranks[self.codes])

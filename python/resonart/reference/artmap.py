@@ -1,5 +1,6 @@
 """ARTMAP (Carpenter, Grossberg and Reynolds 1991), with one voter."""
 
+import copy
 import itertools
 import math
 import statistics
@@ -21,6 +22,7 @@ class ARTMAP:
         self.class_of: list[Hashable] = []
         #: The rows that each category has taken.
         self.sizes: Counter[int] = Counter()
+        self.blur_ = 0.0
 
     def present(self, row: Row, label: Hashable) -> int:
         """Learns one row, and returns the category that took it."""
@@ -68,11 +70,39 @@ class ARTMAP:
         if (I := network.encode(row)) is not None:
             matches = [network.match(I, prototype) for prototype in network.categories]
             excited = (j for j in network.winners(I) if network.resonates(matches[j], -math.inf))
-            for j in itertools.islice(excited, 20):
-                vote = network.vote(I, network.categories[j], self.sizes[j], power)
+            best = {j: network.categories[j] for j in itertools.islice(excited, 20)}
+            furthest = max((network.distance(I, at) ** 2 for at in best.values()), default=0)
+            for j, prototype in best.items():
+                vote = network.vote(I, prototype, self.sizes[j], power, self.blur_ * furthest)
                 votes[self.class_of[j]] = votes.get(self.class_of[j], 0) + vote
         total = sum(votes.values())
         return {label: vote / total for label, vote in votes.items() if total}
+
+    def mean(self, row: Row, means: dict[Hashable, float]) -> float:
+        return sum(means[label] * share for label, share in self.grade(row, power=4).items())
+
+    def choose_blur(
+        self, X: Sequence[Row], y: Sequence[Hashable], means: dict[Hashable, float] | None = None
+    ) -> Self:
+        """For graded answers: the least blur whose error on held-out rows is near the best."""
+        losses = dict.fromkeys([0.0, 1 / 32, 1 / 8, 1 / 2], 0.0)
+        sample = sorted(range(len(X)), key=lambda at: at * 2654435761 % 2**32)[:5000]
+        for fold in range(min(5000 // len(sample), 5) if len(X) >= 50 else 0):
+            learned = [at for place, at in enumerate(sample) if place % 5 != fold]
+            trial = copy.deepcopy(self).fit([X[at] for at in learned], [y[at] for at in learned])
+            for blur, at in itertools.product(losses, sample[fold::5]):
+                trial.blur_ = blur
+                losses[blur] += trial.squared_error(X[at], y[at], means)
+        self.blur_ = min(blur for blur in losses if losses[blur] <= 1.01 * min(losses.values()))
+        return self
+
+    def squared_error(
+        self, row: Row, label: Hashable, means: dict[Hashable, float] | None
+    ) -> float:
+        if means is not None:
+            return (self.mean(row, means) - means[label]) ** 2
+        shares = {label: 0.0} | self.grade(row)
+        return sum((share - (at == label)) ** 2 for at, share in shares.items())
 
 
 class ARTMAPRegressor:
@@ -90,8 +120,8 @@ class ARTMAPRegressor:
             )
             for label in set(classes)
         }
+        self.classifier.choose_blur(X, classes, self.means)
         return self
 
     def predict(self, X: Iterable[Row]) -> list[float]:
-        shares = (self.classifier.grade(row, power=4) for row in X)
-        return [sum(self.means[label] * share for label, share in at.items()) for at in shares]
+        return [self.classifier.mean(row, self.means) for row in X]

@@ -76,7 +76,7 @@ class GaussianART(Network[Vector, Gaussian]):
     def commit(self, I: Vector) -> Gaussian:
         return Gaussian(I, [self.first_variance] * len(I), 1)
 
-    def vote(self, I: Vector, z: Gaussian, size: int, power: int) -> float:
+    def vote(self, I: Vector, z: Gaussian, size: int, power: int, spread: float) -> float:
         return exp(self.choice(I, z) - max(self.choice(I, other) for other in self.categories))
 
     @property

@@ -46,9 +46,10 @@ class Network(ABC, Generic[Input, Prototype]):
     def distance(self, I: Input, prototype: Prototype) -> float:
         return 1 - self.match(I, prototype)
 
-    def vote(self, I: Input, prototype: Prototype, size: int, power: int) -> float:
+    def vote(self, I: Input, prototype: Prototype, size: int, power: int, spread: float) -> float:
         """A category's weight in a graded answer."""
-        return float(math.sqrt(size) / max(abs(self.distance(I, prototype)), 1e-15) ** power)
+        square = self.distance(I, prototype) ** 2 + spread
+        return float(math.sqrt(size) / max(square, 1e-30) ** (power / 2))
 
     def winners(self, I: Input) -> Iterator[int]:
         """Lateral inhibition chooses a node. Each time that it is reset, F2 chooses again."""

@@ -76,18 +76,24 @@ class Network final : public AnyNetwork {
         run_query(memory_, rows, query, workers, take);
     }
 
-    [[nodiscard]] double vote(const Node<double>& node, const Node<double>& best,
-                              int half_power) const override {
-        if (const std::optional<double> odds = Rule::odds(node, best)) {
-            return *odds;
+    /// Carpenter's Default ARTMAP (2003), with ARTMAP-IC's counts.
+    void vote(const std::vector<Node<double>>& best, const Grading& grading,
+              double* weights) const override {
+        double furthest = 0.0;
+        for (const Node<double>& node : best) {
+            furthest = std::max(furthest, rule().squared_distance_of(node));
         }
-        // Carpenter's Default ARTMAP (2003), with ARTMAP-IC's counts. Any at no distance share all.
-        double weight = std::sqrt(static_cast<double>(categories().records[node.category].size));
-        const double square = std::max(rule().squared_distance_of(node), 1e-30);
-        for (int step = 0; step < half_power; ++step) {
-            weight /= square;
-        }
-        return weight;
+        std::transform(best.begin(), best.end(), weights, [&](const Node<double>& node) {
+            if (const std::optional<double> odds = Rule::odds(node, best[0])) {
+                return *odds;
+            }
+            const double square = rule().squared_distance_of(node) + (grading.blur * furthest);
+            auto weight = std::sqrt(static_cast<double>(categories().records[node.category].size));
+            for (int step = 0; step < grading.half_power; ++step) {
+                weight /= std::max(square, 1e-30);  // Any at no distance share all.
+            }
+            return weight;
+        });
     }
 
     void match(const Rows& rows, const ListCategories& list, const Workers& workers,
