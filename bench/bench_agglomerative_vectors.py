@@ -106,6 +106,12 @@ def test_tables_that_played_no_part_in_the_defaults(note, headline):
     headline("ten tables", "KMeans, told the count", np.sum(seconds, 0), MEASURE, (free, peer))
 
 
+def test_segments_of_tables_with_categories(note):
+    """Their classes are no clusters, so only the count is of interest."""
+    for name, (X, _) in corpora.noisy_tables().items():
+        note(f"{name}, {len(X):,} rows", AgglomerativeART(ART2AE()).fit(X).n_clusters_)
+
+
 def test_blobs(note):
     """Unit blobs whose centres are ten apart at least."""
     rng, verdicts = np.random.default_rng(1), []

@@ -129,6 +129,19 @@ def test_a_small_table_with_no_groups_is_not_cut_into_crumbs():
     assert AgglomerativeART(ART2AE()).fit(X).n_clusters_ < 10
 
 
+def test_a_table_of_categories_and_whole_numbers_is_not_cut_into_its_combinations():
+    rng = np.random.default_rng(0)
+    categories = [np.eye(values)[rng.integers(values, size=3000)] for values in (2, 3, 4, 5)]
+    X = np.hstack([rng.integers(1, 6, (3000, 1)), rng.normal(size=(3000, 1)), *categories])
+    assert AgglomerativeART(ART2AE()).fit(X).n_clusters_ <= 32
+
+
+def test_many_groups_that_touch_are_still_counted():
+    rng, y = np.random.default_rng(0), np.arange(4000) % 64
+    X = np.column_stack([y % 8, y // 8]) + rng.normal(0, 0.2, (4000, 2))
+    assert 60 <= AgglomerativeART(ART2AE()).fit(X).n_clusters_ <= 68
+
+
 def test_a_skewed_column_does_not_use_up_the_count():
     X, y = blobs(4, 4, each=500)
     money = np.random.default_rng(0).lognormal(sigma=2, size=(len(X), 1))

@@ -13,24 +13,20 @@ from resonart import _core
 from resonart._engine.matrix import Matrix
 from resonart._engine.network import Network, Snapshot
 from resonart._engine.threads import quiet_call
+from resonart._meta.counts import SEGMENTS, TOPICS, Prior, best_count, count_scores, merge_costs
 from resonart._meta.dendrogram import Cut, Levels, ScoredLevel, Tree
 from resonart._meta.linkage import Clustering, Linkage, Source
 from resonart._types import Floats, Integers
 
 #: How often the centres are averaged and the rows given to the nearest; more while one is empty.
 ROUNDS, MOST_ROUNDS = 2, 10
-#: Among silhouettes that are much alike, the count nearest to half the rows' square root wins.
-PULL, LARGEST_USUAL_COUNT = 0.01, 128
-#: A merge that costs this many times the one before joins clusters that are plainly apart.
-CLIFF = 12
-#: A merge that costs no more joins copies, but for rounding. So few rows may each be a cluster.
-COST_OF_COPIES, FEW_DISTINCT_ROWS = 1e-9, 16
 
 
 class VectorLinkage(Linkage):
     usual_shard_size = 1024
     height_of_copies = 0.0
     least_vigilance = -math.inf
+    prior: Prior
 
     @property
     @abstractmethod
@@ -45,7 +41,8 @@ class VectorLinkage(Linkage):
         """As the rule stores them, from a CSR matrix of the members' sums."""
 
     def last_cut(self, tree: Tree, n_clusters: int | None) -> Cut:
-        if n_clusters is None and (chosen := _best_count(tree)) <= self.settings.max_clusters:
+        most = self.settings.max_clusters
+        if n_clusters is None and (chosen := best_count(tree, self.prior)) <= most:
             return self.cut_for(tree, chosen)
         wanted = self._at_most(n_clusters)
         return self.cut_for(
@@ -53,11 +50,13 @@ class VectorLinkage(Linkage):
         )
 
     def cut_at(self, tree: Tree, vigilance: float) -> Cut:
-        return self.cut_for(tree, 1 + int((self._typical_matches(_costs(tree)) < vigilance).sum()))
+        return self.cut_for(
+            tree, 1 + int((self._typical_matches(merge_costs(tree)) < vigilance).sum())
+        )
 
     def levels(self, tree: Tree) -> Levels:
-        costs = _costs(tree)
-        scores, matches = _scores(tree, _distinct_rows(costs)), self._typical_matches(costs)
+        costs = merge_costs(tree)
+        scores, matches = count_scores(tree, costs, self.prior), self._typical_matches(costs)
         [(fitted, _, _)] = tree.dendrogram.core.census([tree.cut])
         by_size = itertools.groupby(sorted(scores), lambda count: (count * count).bit_length())
         counts = {max(alike, key=scores.__getitem__) for _, alike in by_size} | {fitted}
@@ -131,6 +130,8 @@ class VectorLinkage(Linkage):
 
 
 class DirectionLinkage(VectorLinkage):
+    prior = TOPICS
+
     @property
     def core(self) -> _core.VectorLinkage:
         threshold, is_sparse = self.rule.parameters["noise_threshold"], self.rule.name != "art2a"
@@ -151,6 +152,8 @@ class DirectionLinkage(VectorLinkage):
 
 
 class TableLinkage(VectorLinkage):
+    prior = SEGMENTS
+
     @property
     def core(self) -> _core.VectorLinkage:
         lows, highs = np.asarray(self.layout.bounds).tolist()
@@ -164,35 +167,6 @@ class TableLinkage(VectorLinkage):
         means = sums.toarray() / np.maximum(sizes, 1)[:, None]
         lengthened = np.copysign(np.minimum((np.abs(means) + 0.5) ** 2 / 2, 1e12), means)
         return np.where(np.abs(means) > 0.5, lengthened, means)
-
-
-def _costs(tree: Tree) -> Floats:
-    """Of the merges that leave one cluster, two, and so on."""
-    parents, heights, _ = tree.dendrogram
-    return -np.sort(heights[(parents >= 0) & (parents != np.arange(len(parents)))])
-
-
-def _distinct_rows(costs: Floats) -> int:
-    return 1 + int(np.count_nonzero(costs > COST_OF_COPIES))
-
-
-def _scores(tree: Tree, rows: int) -> dict[int, float]:
-    """Small clusters and copies flatter a silhouette, so it fades as the count nears the rows'."""
-    usual = min(math.sqrt(rows) / 2, LARGEST_USUAL_COUNT)
-    return {
-        count: silhouette * (1 - count / rows) - PULL * math.log(count / usual) ** 2
-        for count, silhouette in tree.silhouettes.items()
-    }
-
-
-def _best_count(tree: Tree) -> int:
-    """The highest at which the clusters are plainly apart, or else the one of highest score."""
-    rows = _distinct_rows(costs := _costs(tree))
-    scores = _scores(tree, rows)
-    most = min(max(scores, default=len(costs)), rows - (rows > FEW_DISTINCT_ROWS))
-    counts = np.arange(min(scores, default=2), most + 1)
-    apart = counts[costs[counts - 2] > CLIFF * costs[counts - 1]]
-    return int(apart[-1]) if apart.size else max(sorted(scores), key=scores.__getitem__, default=1)
 
 
 def _reseed(members: Integers, empty: range, labels: Integers, matches: Floats, keys: Any) -> None:

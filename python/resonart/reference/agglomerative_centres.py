@@ -27,11 +27,15 @@ class AgglomerativeART2(WardTree):
     def best_count(self) -> int:
         costs = sorted((-merge.height for merge in self.merges), reverse=True)
         distinct = 1 + sum(cost > 1e-9 for cost in costs)
-        usual = min(math.sqrt(distinct) / 2, 128)
-        scores = {
-            k: silhouette * (1 - k / distinct) - 0.01 * math.log(k / usual) ** 2
-            for k, silhouette in self.silhouettes.items()
-        }
+        is_table = isinstance(self.network, ART2AE)
+        largest = 32 if is_table else 128
+        usual, scores = min(math.sqrt(distinct) / 2, largest), {}
+        for k, silhouette in self.silhouettes.items():
+            is_peak = (k <= largest or 2 * k in self.silhouettes) and all(
+                silhouette >= self.silhouettes.get(finer, -1) for finer in range(k, 2 * k + 1)
+            )
+            counted = silhouette if is_peak or k <= usual or not is_table else 0
+            scores[k] = counted * (1 - k / distinct) - 0.01 * math.log(k / usual) ** 2
         most = min(max(scores, default=len(costs)), distinct if distinct <= 16 else distinct - 1)
         counts = range(min(scores, default=2), most + 1)
         apart = [k for k in counts if costs[k - 2] > 12 * costs[k - 1]]
