@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import resonart
 import samples
-from commands import column_of, labels_of, run, table_of
+from commands import column_of, labels_of, refusal, run, table_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -188,6 +188,33 @@ def test_train_regresses_on_fractions_or_on_request():
     assert f"R squared is {r2_score(y, values):.3f}" in result.stderr
     assert run("explain", "m.art", "a.csv", "--row", 0).stdout.startswith("value ")
     assert "categories: " in run("info", "m.art").stdout
+
+
+@pytest.mark.parametrize(
+    ("targets", "kind"),
+    [
+        (np.arange(200) % 40, "class"),
+        (np.arange(200) % 40 + 1, "class"),
+        (np.arange(200) % 20 * 7, "class"),
+        (np.arange(200) * 500, "value"),
+        (np.arange(200) % 40 + 18, None),
+    ],
+)
+def test_train_tells_whole_amounts_from_classes_or_asks(targets, kind):
+    pd.DataFrame({"x": targets + 0.5, "y": targets}).to_csv("a.csv", index=False)
+    if kind is None:
+        assert "--regress if they are amounts" in refusal("train", "a.csv", "--target", "y")
+        assert table_of(run("train", "a.csv", "--target", "y", "--classify"))[0][0] == "class"
+    else:
+        assert table_of(run("train", "a.csv", "--target", "y"))[0][0] == kind
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("red", "blue")])
+def test_a_table_of_flags_or_categories_gives_rules_on_request(yes, no):
+    Path("a.csv").write_text("a,b,y\n" + f"{yes},1,good\n{no},1,bad\n{no},0,bad\n" * 10)
+    run("train", "a.csv", "--target", "y", "-o", "rules.csv", "--save", "m.art")
+    assert set(pd.read_csv("rules.csv")["class"]) == {"good", "bad"}
+    assert column_of(run("predict", "m.art", "a.csv"), "class") == ["good", "bad", "bad"] * 10
 
 
 def test_a_node_that_wins_twice_gets_no_edge_to_itself():

@@ -142,7 +142,7 @@ def predict(**options: Any) -> None:
 @click.option(
     "--regress/--classify",
     default=None,
-    help="Predict a number, or a class. By default a number, if the target has fractions.",
+    help="Predict a number, or a class. By default the target's values tell which.",
 )
 @network_options
 @reading_options

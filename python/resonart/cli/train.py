@@ -34,6 +34,7 @@ from resonart.files.messages import counted, listed, quoted
 from resonart.files.output import check_targets, write_table
 
 FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 50, 100_000
+MOST_CODES = 20
 
 
 def train(
@@ -50,7 +51,9 @@ def train(
     if "target" not in data.roles:
         raise click.UsageError("train needs a table with a --target column, or an svmlight file")
     _drop_unlabelled(data)
-    name = options["network"] or default_network(data, reading.recipe).replace("ART2AE", "FuzzyART")
+    usual = default_network(data, reading.recipe)
+    wants_rules = output and reading.recipe.kind in ("columns", "categories")
+    name = options["network"] or ("FuzzyART" if usual == "ART2AE" or wants_rules else usual)
     network = ARTMAP().template() if name == "FuzzyART" else NETWORKS[name]()
     network = configured(network, reading.recipe, options["vigilance"], options)
     network.n_threads, network.verbose = None, False
@@ -65,11 +68,9 @@ def train(
     numbers = _as_numbers(data.roles["target"], target, options)
     model: Any = (ARTMAP if numbers is None else ARTMAPRegressor)(network, **shared)
     if numbers is None and len(y) >= 20 and len(set(y)) > len(y) / 2:
-        raise click.UsageError(
-            f"most rows have a {target!r} of their own, so it holds no classes. For a number, "
-            "give --regress"
-        )
+        raise click.UsageError(f"most rows have a {target!r} of their own, so it holds no classes")
     model.fit(rows, y := y if numbers is None else numbers)
+    verdict = _verdict(model, rows, y)
     if isinstance(network, FuzzyART):
         rules = model.rules()
         table = {"class" if numbers is None else "value": [rule.label for rule in rules]}
@@ -80,7 +81,7 @@ def train(
     save_last(model, reading.recipe, save)
     say(f"Classes: {listed(model.classes_.tolist())}." if numbers is None else "A regression.")
     say(f"{model.n_categories_:,} categories, from {counted(len(y), 'row')}.")
-    say(_verdict(model, rows, y))
+    say(verdict)
 
 
 def _drop_unlabelled(data: Dataset) -> None:
@@ -113,8 +114,24 @@ def _as_numbers(cells: Any, name: str, options: dict[str, Any]) -> Floats | None
     column = Column(name, cells.combine_chunks(), range(len(cells)), "row")
     if options["regress"] is False or not (options["regress"] or column.holds_numbers()):
         return None
-    texts = column.present().drop_null().unique().to_pylist()
-    if not (options["regress"] or any(is_number(at) and re.search(r"[.,]|e-", at) for at in texts)):
+    texts = [at for at in column.present().drop_null().unique().to_pylist() if is_number(at)]
+    if not (options["regress"] or _are_amounts(texts, len(cells), name)):
         return None
     column.refuse(np.isnan(numbers := column.numbers(options["decimal"])), "has no value, but {}")
     return numbers
+
+
+def _are_amounts(numbers: list[str], rows: int, name: str) -> bool:
+    """Whole numbers are classes if they are few, or count up from 0 or 1."""
+    if any(re.search(r"[.,]|e-", at) for at in numbers):
+        return True
+    if len(numbers) <= MOST_CODES:
+        return False
+    if len(numbers) > rows / 2:
+        return True
+    if set(numbers) <= set(map(str, range(len(numbers) + 1))):
+        return False
+    raise click.UsageError(
+        f"{name!r} has {len(numbers):,} different whole numbers. Give --regress if they are "
+        "amounts, or --classify if they are codes"
+    )
