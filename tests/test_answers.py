@@ -10,7 +10,7 @@ from commands import column_of, refusal, run, table_of, written
 from numpy.testing import assert_allclose
 from rdkit import Chem
 from resonart import ART1, ART2A, ART2AE, AgglomerativeART, FuzzyART, HypersphereART, load
-from resonart.report import Summary
+from resonart.report import Summary, write_report
 from samples import noisy_bits
 from scipy import stats
 
@@ -171,3 +171,13 @@ def test_outliers_and_nearest_clusters_on_the_command_line():
     assert (
         list(map(int, column_of(top, "cluster"))) == load("m.art").nearest(X, 2)[0].ravel().tolist()
     )
+
+
+def test_the_report_names_the_outcome_and_the_word_that_is_counted():
+    frame = pd.DataFrame({"x": [1, 2, 3, 9, 10], "a<b": ["stay", "stay", "stay", "left", "left"]})
+    frame.to_csv("a.csv", index=False)
+    run("cluster", "a.csv", "--outcome", "a<b", "--report", "command.html")
+    X = frame[["x"]]
+    write_report(AgglomerativeART(ART2AE()).fit(X), X, "python.html", outcome=frame["a<b"])
+    for page in ("command.html", "python.html"):
+        assert "rate of <b>left</b> in <b>a&lt;b</b>" in Path(page).read_text(encoding="utf-8")

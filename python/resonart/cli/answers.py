@@ -17,12 +17,12 @@ from resonart.files.header import is_number
 from resonart.files.messages import InputError, counted, quoted
 from resonart.files.molecules import molecule
 from resonart.files.recipe import Recipe
-from resonart.report.outcomes import outcome_of_words
+from resonart.report.outcomes import Outcome, outcome_of_words
 
 QUALIFIER = "^[<>=~\u2264\u2265]+ *([-0-9.])"
 
 
-def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Floats | None:
+def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Outcome | None:
     """A value beyond an assay's range, such as >10, counts as its limit."""
     if name is None:
         return None
@@ -36,13 +36,13 @@ def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Floats | None
         cells = pc.replace_substring_regex(cells, QUALIFIER, r"\1")
     column = Column(name, cells, range(len(cells)), "row")
     if column.holds_numbers():
-        values = _outcome_numbers(column, recipe)
+        values, word = _outcome_numbers(column, recipe), None
     else:
         values, word = outcome_of_words(cells.to_pylist())
         say(f"The outcome that is counted: {quoted(word)}.")
     if unknown := int(np.isnan(values).sum()):
         say(f"  with no outcome, and left out of its tests: {counted(unknown, 'row')}")
-    return values
+    return Outcome(values, name, word)
 
 
 def _outcome_numbers(column: Column, recipe: Recipe) -> Floats:

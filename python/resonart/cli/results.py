@@ -16,6 +16,7 @@ from resonart.files.messages import counted
 from resonart.files.numbers import shown, unscaled
 from resonart.files.output import is_sdf, keeps_types, write_table
 from resonart.files.recipe import Recipe
+from resonart.report.outcomes import Outcome
 from resonart.report.page import write_page
 from resonart.report.summary import Summary
 
@@ -26,7 +27,7 @@ def write_results(
     recipe: Recipe,
     labels: Integers,
     matches: Floats,
-    outcome: Floats | None,
+    outcome: Outcome | None,
     options: dict[str, Any],
 ) -> None:
     rows, output = named_rows(data.X, recipe, network), options["output"]
@@ -68,7 +69,7 @@ def write_rows(
 
 
 def _summary_of(
-    network: Clusterer, data: Dataset, recipe: Recipe, labels: Integers, outcome: Floats | None
+    network: Clusterer, data: Dataset, recipe: Recipe, labels: Integers, outcome: Outcome | None
 ) -> Summary:
     summary = Summary(
         network,

@@ -17,7 +17,17 @@ OPPOSITES = [("active", "inactive"), ("positive", "negative"), ("pos", "neg"), (
 OPPOSITES += [("true", "false"), ("y", "n")]
 
 
+class Outcome(NamedTuple):
+    """Of each row."""
+
+    values: Floats
+    column: str | None
+    #: The one that is counted, if they were words.
+    word: str | None = None
+
+
 class Outcomes(NamedTuple):
+    of_rows: Outcome
     #: "rate" or "mean".
     name: str
     overall: float
@@ -54,10 +64,7 @@ def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
     Zeros and ones get Fisher's exact test, for a higher rate. Other numbers get Wilcoxon's rank-sum
     test, for either side. Benjamini and Hochberg's correction gives the q values.
     """
-    try:
-        values = np.asarray(outcome, np.float64)
-    except (TypeError, ValueError):
-        values = outcome_of_words(list(outcome))[0]
+    values = (outcome := _as_outcome(outcome)).values
     if values.shape != places.shape or np.isinf(values).any() or np.isnan(values).all():
         raise ValueError(
             f"outcome must have a finite number, or NaN, for each of {len(places)} rows"
@@ -81,4 +88,16 @@ def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
     )
     q_values[counts > 0] = stats.false_discovery_control(p_values[counts > 0])
     means = sums / np.where(counts > 0, counts, np.nan)
-    return Outcomes("rate" if is_rate else "mean", float(values.mean()), means, p_values, q_values)
+    name = "rate" if is_rate else "mean"
+    return Outcomes(outcome, name, float(values.mean()), means, p_values, q_values)
+
+
+def _as_outcome(given: Any) -> Outcome:
+    if isinstance(given, Outcome):
+        return given
+    column = getattr(given, "name", None)
+    try:
+        return Outcome(np.asarray(given, np.float64), column)
+    except (TypeError, ValueError):
+        values, word = outcome_of_words(list(given))
+        return Outcome(values, column, word)

@@ -14,7 +14,7 @@ from resonart._models.clusterer import Clusterer
 from resonart._models.descriptions import Centres, NameOf, Sets
 from resonart._types import Data, Floats, Integers
 from resonart.report import wording
-from resonart.report.outcomes import compare_outcomes
+from resonart.report.outcomes import Outcome, compare_outcomes
 
 SHOWN_CLUSTERS, SHOWN_ENRICHED = 20, 50
 
@@ -50,7 +50,7 @@ class Summary:
         *,
         labels: ArrayLike | None = None,
         ids: Iterable[Any] | None = None,
-        outcome: ArrayLike | None = None,
+        outcome: ArrayLike | Outcome | None = None,
         smiles: Iterable[str] | None = None,
         sentences: Iterable[str] | None = None,
         feature_names: Sequence[str] | None = None,
