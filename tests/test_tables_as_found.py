@@ -110,6 +110,14 @@ def test_quoted_cells_may_span_lines_and_batches(monkeypatch):
     assert column_of(run("cluster", stray, "--no-quotes"), "id") == ['"a', "b", '5"', "d"]
 
 
+@pytest.mark.parametrize("ids", [["Hello, it is lost.\nHelp", "b"], ["1,000\nmore", "b,c"]])
+def test_a_cell_of_two_lines_with_a_comma_in_the_first_is_no_pair_of_rows(ids):
+    pd.DataFrame({"id": [*ids, "d"], "x": [1.5, 9.5, 2.5]}).to_csv("a.csv", index=False)
+    assert column_of(run("cluster", "a.csv"), "id") == [*ids, "d"]
+    stray = written("b.csv", 'id,x\n"a,1.5\n5",9.5\nd,4.5\n')
+    assert "a quoted cell takes in 2 lines" in refusal("cluster", stray)
+
+
 def test_a_table_of_text_keeps_its_first_row_or_asks():
     table = written("a.csv", "CCO,ethanol\nCCN,amine\nCCC,propane\n")
     assert len(labels_of(run("cluster", table, "--smiles", 1, "--id", 2))) == 3

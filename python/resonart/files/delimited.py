@@ -140,13 +140,25 @@ def _parse(piece: Piece, separator: str, has_quotes: bool, width: int, header: H
         if row.text.replace(separator, "").strip(' \t"'):
             raise header.ragged(row.actual_columns, places[row.number - 1])
     if (lengths > 1).any() and width > 1:
-        lines = piece.text.split("\n")
-        for place, length in zip(places[lengths > 1], lengths[lengths > 1], strict=True):
-            own = lines[place - piece.first_line : place - piece.first_line + length]
-            if all(line.count(separator) == width - 1 for line in own):
-                fault = f"a quoted cell takes in {length} lines that look like rows"
-                raise InputError(f"{fault}. If the marks are plain text, give --no-quotes", place)
+        spans = zip(places[lengths > 1], lengths[lengths > 1], strict=True)
+        _refuse_stray_quotes(piece, spans, separator, width)
     if odd:  # They are empty, and are skipped as other empty rows are.
         rows = pa.array(np.cumsum(is_kept) - 1, mask=~is_kept)
         columns = [cells.take(rows).fill_null("") for cells in columns]
     return Block(places, columns)
+
+
+def _refuse_stray_quotes(
+    piece: Piece, spans: Iterable[tuple[int, int]], separator: str, width: int
+) -> None:
+    """Two stray marks would join the rows between them. `spans` are first lines and lengths."""
+    lines = piece.text.split("\n")
+    if any(line.strip() and line.count(separator) != width - 1 for line in lines):
+        return  # The marks are needed, so a program wrote them.
+    for place, length in spans:
+        own = lines[place - piece.first_line : place - piece.first_line + length]
+        text = "\n".join(own)
+        is_prose = separator in ",;" and 0 < text.count(f"{separator} ") < text.count(separator)
+        if all(separator in line for line in own) and not is_prose:
+            fault = f"a quoted cell takes in {length} lines that look like rows"
+            raise InputError(f"{fault}. If the marks are plain text, give --no-quotes", place)
