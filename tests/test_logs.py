@@ -34,6 +34,7 @@ KINDS = [
     ),
     (record("job 1feb02a0 done"), record("job deadbeef done"), record("job 1feb02a0 paused")),
     ("mail to a@example.com sent", "mail to b@example.org sent", "mail queue is full"),
+    tuple(f"the link to the main store was {word}" for word in ("made", "opened", "lost")),
     ("12:00:01", "12:00:02 7", "12:00:03 up"),
 ]
 LINES = [line for kinds in KINDS for line in kinds]
@@ -42,6 +43,21 @@ LINES = [line for kinds in KINDS for line in kinds]
 @pytest.mark.parametrize("lines", KINDS)
 def test_what_varies_makes_no_new_kind_and_trouble_does(lines):
     assert ART1(0.8).partial_fit(list(map(log_tokens, lines))).labels_.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "GET /orders {} {} ms - 12",
+        "INFO POST /orders/5 -> {} in {} ms",
+        '[GIN] 2026/11/30 - 23:20:01 | {} |  {}ms | 10.0.0.7 | GET  "/orders"',
+        "GET /orders HTTP/1.1 {} {}",
+    ],
+)
+def test_a_failing_status_is_new_and_a_like_amount_is_not(form):
+    lines = [form.format(*numbers) for numbers in [(200, 3), (200, 503), (503, 3)]]
+    assert ART1(0.8).partial_fit(list(map(log_tokens, lines))).labels_.tolist() == [0, 0, 1]
+    assert log_tokens("GET /orders 503 ms") == log_tokens("GET /orders 3 ms")
 
 
 def test_a_stream_shows_each_line_by_its_number_and_outlasts_bad_bytes():

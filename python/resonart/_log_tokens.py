@@ -12,9 +12,16 @@ NOISE = re.compile(
     r"\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\b"
     r'|"\w+": ?|"[\w-]+/\d[^"]*"|\?\S+'
 )
-STATUS = re.compile(r'(?:HTTP/[\d.]+"|status\w{0,5}"?[ =:]+"?) ?([45]\d\d)\b', re.IGNORECASE)
+METHOD = "(?:GET|POST|PUT|PATCH|DELETE|HEAD)"
+#: It follows the protocol, the word status or a request, or stands between bars before a request.
+STATUS = re.compile(
+    rf'(?:HTTP/[\d.]+"?|status\w{{0,5}}"?[ =:]+"?|{METHOD} /\S* (?:->)?'
+    rf"|\|(?= \d+ \|.*\| {METHOD} )) ?([45]\d\d)\b(?!\.\d| ?ms)",
+    re.IGNORECASE,
+)
 TROUBLE = re.compile(
-    r"warn|err\b|error|fatal|crit|panic|fail|exception|crash|denied|refused|invalid|timeout",
+    r"warn|err\b|error|fatal|crit|panic|fail|exception|crash|denied|refused|invalid|timeout"
+    r"|lost\b|abort|kill|reject|unable|cannot|unavailable|unreachable|corrupt",
     re.IGNORECASE,
 )
 WORD = re.compile(r"\w[\w.:@+~-]*")
