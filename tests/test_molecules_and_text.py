@@ -37,6 +37,17 @@ def test_an_sdf_gives_what_its_smiles_do():
     assert "(b.sdf line 1)" in result.stderr
 
 
+@pytest.mark.parametrize(("title", "first"), [("", "V0"), ("name", "name")])
+def test_an_sdf_without_titles_takes_its_ids_from_a_field(title, first):
+    with Chem.SDWriter("a.sdf") as writer:
+        for at, molecule in enumerate(map(Chem.Mol, MOLECULES)):
+            molecule.SetProp("_Name", title)
+            molecule.SetProp("Compound_ID", f"V{at}")
+            writer.write(molecule)
+    assert column_of(run("cluster", "a.sdf", "--save", "m.art"), "id")[0] == first
+    assert column_of(run("predict", "m.art", "a.sdf"), "id")[0] == first
+
+
 @pytest.mark.parametrize(
     ("kind", "make"),
     [

@@ -62,6 +62,8 @@ class _Table:
         if is_first and self.smiles is None and not asked:
             taken |= set(map(self.find, indexes))
             self.set_names_aside(self.columns(first), taken)
+        if is_first and sheet.id and self.id == self.find(sheet.id) and not recipe.id_column:
+            self.look_past_blank_titles(self.columns(first), taken)
         if self.id is not None and self.id != self.find(sheet.id):
             reading.note(f"ids from column {quoted(sheet.names[self.id])}")
         if self.text is not None:
@@ -114,6 +116,13 @@ class _Table:
             self.reading.note(f"left out, as names or codes: {listed(left_out)}")
             self.reading.options["ignore"] = [*self.reading.options.get("ignore", []), *left_out]
             taken.update(names)
+
+    def look_past_blank_titles(self, first: list[Column], taken: set[Any]) -> None:
+        """A vendor's SDF may have its ids in a field, such as Compound_ID."""
+        if self.id is not None and not first[self.id].present().drop_null():
+            fields = (at for at, column in enumerate(first) if at not in taken and is_id(column))
+            if (found := next(fields, None)) is not None:
+                self.id, self.recipe.id_column = found, first[found].name
 
     def choose_features(self, first: list[Column], asked: list[Any], taken: set[Any]) -> list[int]:
         if self.target is not None and self.target in asked:
