@@ -217,6 +217,15 @@ def test_a_table_of_flags_or_categories_gives_rules_on_request(yes, no):
     assert column_of(run("predict", "m.art", "a.csv"), "class") == ["good", "bad", "bad"] * 10
 
 
+def test_train_names_a_rare_class_that_it_misses():
+    X = (rng := np.random.default_rng(0)).random((1000, 3))
+    frame = pd.DataFrame(X, columns=list("abc"))
+    frame.assign(y=np.where(rng.random(1000) < 0.05, "bad", "good")).to_csv("a.csv", index=False)
+    assert "rows of 'bad', it finds 0." in run("train", "a.csv", "--target", "y").stderr
+    frame.assign(y=np.where(X[:, 0] < 0.3, "bad", "good")).to_csv("a.csv", index=False)
+    assert "it finds" not in run("train", "a.csv", "--target", "y").stderr
+
+
 def test_a_node_that_wins_twice_gets_no_edge_to_itself():
     model = TopoART(ART3(0.9), min_size=1).fit(np.random.RandomState(0).rand(25, 3))
     assert len(model.edges_) > 0

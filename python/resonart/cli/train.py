@@ -8,6 +8,7 @@ from typing import Any
 import click
 import numpy as np
 from sklearn.base import clone
+from sklearn.metrics import r2_score
 
 from resonart import ARTMAP, ARTMAPRegressor, FuzzyART
 from resonart._engine.matrix import Matrix, as_matrix
@@ -100,13 +101,20 @@ def _verdict(model: Any, rows: Matrix, y: Any) -> str:
     some = np.random.default_rng(0).permutation(len(y))[:MOST_TRIAL_ROWS]
     test, learned = map(np.sort, np.split(some, [len(some) // 5]))
     trial = clone(model).fit(as_matrix(rows.values[learned]), y[learned])
-    score = trial.score(as_matrix(rows.values[test]), y[test])
+    answers = trial.predict(as_matrix(rows.values[test]))
     start = f"Trained on {len(learned):,} of them and tested on {len(test):,} others,"
     if isinstance(model, ARTMAPRegressor):
-        return f"{start} its R squared is {score:.3f}."
+        return f"{start} its R squared is {r2_score(y[test], answers):.3f}."
     [(commonest, _)] = Counter(y[learned]).most_common(1)
     baseline = f"Always answering {quoted(commonest)} gets {np.mean(y[test] == commonest):.1%}."
-    return f"{start} it is right on {score:.1%}. {baseline}"
+    verdict = f"{start} it is right on {np.mean(answers == y[test]):.1%}. {baseline}"
+    # Accuracy hides a rare class that is never answered.
+    counts, found = Counter(y[test]), Counter(answers[answers == y[test]])
+    worst = min(counts, key=lambda at: (found[at] / counts[at], -counts[at]))
+    if 2 * found[worst] >= counts[worst]:
+        return verdict
+    missed = f"{counted(counts[worst], 'row')} of {quoted(worst)}"
+    return f"{verdict} Of {missed}, it finds {found[worst]:,}."
 
 
 def _as_numbers(cells: Any, name: str, options: dict[str, Any]) -> Floats | None:
