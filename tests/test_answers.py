@@ -181,3 +181,13 @@ def test_the_report_names_the_outcome_and_the_word_that_is_counted():
     write_report(AgglomerativeART(ART2AE()).fit(X), X, "python.html", outcome=frame["a<b"])
     for page in ("command.html", "python.html"):
         assert "rate of <b>left</b> in <b>a&lt;b</b>" in Path(page).read_text(encoding="utf-8")
+
+
+def test_one_wild_row_does_not_let_later_ones_pass_for_known():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 3)) + 9 * (np.arange(2000) % 2)[:, None]
+    np.save("a.npy", np.vstack([X, [300, 0, 0]]))
+    np.save("b.npy", np.vstack([X, [0, 40, 0]]))
+    run("cluster", "a.npy", "--clusters", 2, "--save", "m.art")
+    labels = column_of(run("predict", "m.art", "b.npy"), "cluster")
+    assert (labels[-1], labels.count("-1")) == ("-1", 1)

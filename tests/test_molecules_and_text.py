@@ -138,6 +138,8 @@ def test_sentences():
     assert set(pd.read_csv("s.csv")["example"]) < set(lines)
     later = written("b.csv", "x,title\n1,My parcel is lost\n2,\n")
     assert labels_of(run("predict", "m.art", later, "--vigilance", 0.5)) == [labels[1], -1]
+    named = run("predict", "m.art", later, "--vigilance", 0.5, "--keep-columns")
+    assert column_of(named, "topic") == ["parcel, late", ""]
     assert "cannot be loaded" in refusal("cluster", "a.txt", "--embedder", ".")
 
 

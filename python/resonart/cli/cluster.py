@@ -10,12 +10,13 @@ import filelock
 import numpy as np
 from sklearn.base import clone
 
-from resonart import AgglomerativeART, find_vigilance, load
+from resonart import ART1, AgglomerativeART, find_vigilance, load
 from resonart._engine.matrix import Matrix
 from resonart._meta.linkage import LocalRows
 from resonart._models.base import BaseART
 from resonart._models.clusterer import Clusterer
 from resonart._persistence.atomic import is_stream
+from resonart._types import Floats
 from resonart.cli.agglomerating import (
     agglomerate,
     agglomerates,
@@ -43,6 +44,7 @@ from resonart.files.dataset import read_batches
 from resonart.files.messages import counted
 from resonart.files.output import check_targets, is_sdf
 from resonart.files.streams import is_pipe
+from resonart.report.wording import keywords
 
 SAMPLE_ROWS = 2000
 
@@ -96,12 +98,14 @@ def cluster(
         model.partial_fit(rows)
     else:
         model = _fit_flat(joined(network, options), rows, options)
-    say(f"Network: {described(model)}.")
     matches = model.match_samples(rows, model.labels_)
+    if is_agglomerative and not isinstance(network, ART1) and model.n_clusters_:
+        model.vigilance_ = _least_usual(matches[model.labels_ >= 0], recipe.kind == "text")
+    say(f"Network: {described(model)}.")
+    if save and not resume and recipe.kind == "text":
+        sentences = data.roles["sentence"].to_pylist()
+        recipe.topics = keywords(sentences, model.labels_, model.labels_.max() + 1)
     write_results(model, data, recipe, model.labels_, matches, outcome, options)
-    if is_agglomerative and recipe.kind == "text" and model.n_clusters_:
-        # The worst sentence, such as "hello?", would let any later one pass for a known topic.
-        model.vigilance_ = float(np.quantile(matches[model.labels_ >= 0], 0.01, method="lower"))
     save_last(model, recipe, save)
     summarise(model.labels_, matches)
     if options["any_shape"] and (model.labels_ < 0).mean() > 0.5:
@@ -110,6 +114,12 @@ def cluster(
         say(f"The model now has {counted(model.n_clusters_, 'cluster')}.")
     elif model is network and not options["clusters"]:
         _suggest_a_vigilance(network, rows)
+
+
+def _least_usual(matches: Floats, are_sentences: bool) -> float:
+    """One wild row, or a sentence such as "hello?", would let any later one pass for known."""
+    low = float(np.quantile(matches, 0.01, method="lower"))
+    return low if are_sentences else float(matches[matches >= min(2 * low - 1, low)].min())
 
 
 def _fit_flat(network: Any, rows: Matrix, options: dict[str, Any]) -> Any:

@@ -81,6 +81,9 @@ def _summary_of(
         sentences=data.roles.get("sentence"),
         feature_names=feature_names(recipe),
     )
+    if topics := dict(enumerate(recipe.topics or [])):
+        fresh = zip(summary.clusters.tolist(), summary.descriptions, strict=True)
+        summary.descriptions = [topics.get(cluster) or name for cluster, name in fresh]
     if names := recipe.number_names:
         summary.show = lambda at, value: (
             f"about {shown(float(unscaled(np.array(value), at, recipe)), names[at], recipe, 4)}"

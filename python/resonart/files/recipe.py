@@ -46,6 +46,8 @@ class Recipe:
     strips_salts: bool | None = None
     text_column: str | None = None
     embedder: str | None = None
+    #: The name that each cluster of sentences got when it was fitted, by its id.
+    topics: list[str] | None = None
     #: The columns of dates, and the strptime format of each; "" for ISO 8601.
     date_columns: list[str] | None = None
     date_formats: list[str] | None = None
