@@ -135,7 +135,8 @@ def test_the_command_gives_one_machines_output(client, tmp_path, form):
         "--save",
         tmp_path / "model.art",
     )
-    assert table_of(remote) == table_of(run("cluster", *options))
+    assert table_of(remote) == table_of(run("cluster", *options, "--save", tmp_path / "local.art"))
+    assert load(tmp_path / "model.art").settings() == load(tmp_path / "local.art").settings()
     if form == "csv":
         assert table_of(run("predict", tmp_path / "model.art", *paths)) == table_of(remote)
     assert load(tmp_path / "model.art").n_samples_seen_ == 900

@@ -10,17 +10,17 @@ import filelock
 import numpy as np
 from sklearn.base import clone
 
-from resonart import ART1, AgglomerativeART, find_vigilance, load
+from resonart import AgglomerativeART, find_vigilance, load
 from resonart._engine.matrix import Matrix
 from resonart._meta.linkage import LocalRows
 from resonart._models.base import BaseART
 from resonart._models.clusterer import Clusterer
 from resonart._persistence.atomic import is_stream
-from resonart._types import Floats
 from resonart.cli.agglomerating import (
     agglomerate,
     agglomerates,
     asked_vigilance,
+    look_past_wild_rows,
     sort_vocabulary,
 )
 from resonart.cli.answers import outcome_of
@@ -99,8 +99,8 @@ def cluster(
     else:
         model = _fit_flat(joined(network, options), rows, options)
     matches = model.match_samples(rows, model.labels_)
-    if is_agglomerative and not isinstance(network, ART1) and model.n_clusters_:
-        model.vigilance_ = _least_usual(matches[model.labels_ >= 0], recipe.kind == "text")
+    if is_agglomerative:
+        look_past_wild_rows(model, matches, recipe)
     say(f"Network: {described(model)}.")
     if save and not resume and recipe.kind == "text":
         sentences = data.roles["sentence"].to_pylist()
@@ -114,12 +114,6 @@ def cluster(
         say(f"The model now has {counted(model.n_clusters_, 'cluster')}.")
     elif model is network and not options["clusters"]:
         _suggest_a_vigilance(network, rows)
-
-
-def _least_usual(matches: Floats, are_sentences: bool) -> float:
-    """One wild row, or a sentence such as "hello?", would let any later one pass for known."""
-    low = float(np.quantile(matches, 0.01, method="lower"))
-    return low if are_sentences else float(matches[matches >= min(2 * low - 1, low)].min())
 
 
 def _fit_flat(network: Any, rows: Matrix, options: dict[str, Any]) -> Any:
