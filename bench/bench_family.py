@@ -1,5 +1,7 @@
 """Graded answers, regression, Gaussian ART, dual vigilance and TopoART."""
 
+from functools import partial
+
 import corpora
 import numpy as np
 import pytest
@@ -57,6 +59,16 @@ def test_noisy_labels(note):
         for name, model in models.items():
             scores = [cross_val_score(model, X, y, cv=folds).mean() for X, y in tables.values()]
             note(f"{kind}: {name}", f"{np.mean(scores):.1%}, of {np.round(scores, 3).tolist()}")
+
+
+def test_the_cost_of_choosing_a_blur(note):
+    X, y = corpora.letter()
+    for rows in (1000, 20_000):
+        tried, plain = (
+            median_seconds(partial(ARTMAP(graded=graded).fit, X[:rows], y[:rows]), 9)[0]
+            for graded in (True, False)
+        )
+        note(f"{rows:,} rows", f"{tried:.3f} s, {tried / plain:.1f} times a fit without")
 
 
 def test_gaussian_artmap_one_letter_after_another(note):
