@@ -118,6 +118,12 @@ def test_a_cell_of_two_lines_with_a_comma_in_the_first_is_no_pair_of_rows(ids):
     assert "a quoted cell takes in 2 lines" in refusal("cluster", stray)
 
 
+@pytest.mark.parametrize("empty", ["", ",", ",,,,", '""'])
+def test_an_empty_row_does_not_hide_stray_marks(empty):
+    stray = written("a.csv", f'id,x,y\n"a,1.5,1\n5",9.5,2\n{empty}\nd,4.5,3\ne,1,1\n')
+    assert "a quoted cell takes in 2 lines" in refusal("cluster", stray)
+
+
 def test_a_table_of_text_keeps_its_first_row_or_asks():
     table = written("a.csv", "CCO,ethanol\nCCN,amine\nCCC,propane\n")
     assert len(labels_of(run("cluster", table, "--smiles", 1, "--id", 2))) == 3

@@ -137,7 +137,7 @@ def _parse(piece: Piece, separator: str, has_quotes: bool, width: int, header: H
         lengths[is_kept] += sum(pc.count_substring(cells, "\n").to_numpy() for cells in columns)
     places = piece.first_line + np.cumsum(lengths) - lengths
     for row in odd:
-        if row.text.replace(separator, "").strip(' \t"'):
+        if _is_filled(row.text, separator):
             raise header.ragged(row.actual_columns, places[row.number - 1])
     if (lengths > 1).any() and width > 1:
         spans = zip(places[lengths > 1], lengths[lengths > 1], strict=True)
@@ -148,12 +148,16 @@ def _parse(piece: Piece, separator: str, has_quotes: bool, width: int, header: H
     return Block(places, columns)
 
 
+def _is_filled(line: str, separator: str) -> bool:
+    return bool(line.replace(separator, "").strip(' \t"'))
+
+
 def _refuse_stray_quotes(
     piece: Piece, spans: Iterable[tuple[int, int]], separator: str, width: int
 ) -> None:
     """Two stray marks would join the rows between them. `spans` are first lines and lengths."""
     lines = piece.text.split("\n")
-    if any(line.strip() and line.count(separator) != width - 1 for line in lines):
+    if any(line.count(separator) != width - 1 and _is_filled(line, separator) for line in lines):
         return  # The marks are needed, so a program wrote them.
     for place, length in spans:
         own = lines[place - piece.first_line : place - piece.first_line + length]
