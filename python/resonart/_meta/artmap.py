@@ -65,8 +65,8 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         of 1. With `epsilon`, it asks for the wrong category's match plus this.
     graded : bool
         The best categories share each voter's vote by their nearness and their rows, as in
-        Carpenter's Default ARTMAP. Where labels are noisy, ``fit`` evens their shares: see
-        ``blur_``. Otherwise the highest choice takes it all.
+        Carpenter's Default ARTMAP, and more evenly where labels are noisy: see ``blur_``.
+        If False, the highest choice takes it all.
     n_voters : int
         Networks that learn the rows in different orders, in parallel, and vote.
     max_iter : int
