@@ -89,6 +89,16 @@ def test_other_pickles_of_the_first_release_open():
     assert results["unfitted"].get_params()["epsilon"] == -0.001
 
 
+def test_other_pickles_of_the_second_release_open():
+    results = pickle.loads((SAVED / "v2" / "results.pickle").read_bytes())
+    assert results["levels"][1][0].clusters == 3
+    assert len(results["dendrogram"].parents) == 5
+    assert str(results["rules"][0]).endswith("then a  (2 rows)")
+    assert results["found"].model.n_clusters_ == results["sweep"][-1].n_clusters == 3
+    assert results["steps"][0].outcome == "resonance"
+    assert len(results["unfitted"]) == 4
+
+
 def test_every_estimator_has_a_saved_file():
     estimators = {name for name in resonart.__all__ if hasattr(getattr(resonart, name), "save")}
     assert {type(load(file)).__name__ for file in SAVED.glob("v*/*.art")} == estimators
