@@ -4,6 +4,7 @@ import csv
 import io
 from pathlib import Path
 
+import pandas as pd
 from click.testing import CliRunner
 from resonart.cli import commands
 
@@ -33,6 +34,11 @@ def table_of(result):
 def column_of(result, name):
     header, *rows = table_of(result)
     return [row[header.index(name)] for row in rows]
+
+
+def summary_of(*arguments):
+    run("cluster", *arguments, "--summary", "summary.csv")
+    return pd.read_csv("summary.csv")
 
 
 def labels_of(result):

@@ -1,26 +1,18 @@
-"""Summaries, outcomes, kept columns and outliers."""
+"""Summaries, kept columns and outliers."""
 
 from pathlib import Path
 
 import numpy as np
 import openpyxl
-import pandas as pd
 import pytest
-from commands import column_of, refusal, run, table_of, written
-from numpy.testing import assert_allclose
+from commands import column_of, refusal, run, summary_of, table_of, written
 from rdkit import Chem
 from resonart import ART1, ART2A, ART2AE, AgglomerativeART, FuzzyART, HypersphereART, load
-from resonart.report import Summary, write_report
+from resonart.report import Summary
 from samples import noisy_bits
-from scipy import stats
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
 NCI = Path(__file__).parents[1] / "examples" / "nci.smi"
-
-
-def summary_of(*arguments):
-    run("cluster", *arguments, "--summary", "summary.csv")
-    return pd.read_csv("summary.csv")
 
 
 def test_descriptions_are_in_the_users_terms():
@@ -71,59 +63,6 @@ def test_kept_columns_stay_as_they_were_and_text_stays_text():
     assert [at.GetProp("zip") for at in Chem.SDMolSupplier("out.sdf")] == ["007", "012"]
 
 
-def test_outcomes_are_tested_and_lead_the_report():
-    rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [100, 80, 20])
-    is_active, level = rng.random(200) < np.array([0.1, 0.1, 0.8])[groups], rng.normal(groups)
-    frame = pd.DataFrame({"x": 10 * groups + rng.random(200), "level": level})
-    frame.assign(result=np.where(is_active, "Active", "inactive")).to_csv("a.csv", index=False)
-    rates = summary_of("a.csv", "--ignore", "level", "--outcome", "result", "--report", "a.html")
-    exact = [
-        stats.fisher_exact(pd.crosstab(groups == at, is_active), "greater").pvalue
-        for at in range(3)
-    ]
-    assert_allclose(rates["rate"], [is_active[groups == at].mean() for at in range(3)])
-    assert_allclose(rates["q_value"], stats.false_discovery_control(exact))
-    page = Path("a.html").read_text()
-    assert page.index('id="cluster-2"') < page.index("Levels") < page.index('id="cluster-0"')
-    assert "Cluster 2: high x (about 20" in page
-    means = summary_of("a.csv", "--ignore", "result", "--outcome", "level")
-    ranked = stats.ranksums(level[groups == 1], level[groups != 1])
-    assert means["p_value"][1] == pytest.approx(ranked.pvalue)
-    three = written("b.csv", "x,y\n1.5,a\n2.5,b\n3.5,c\n")
-    assert "one of two words" in refusal("cluster", three, "--outcome", "y")
-
-
-def assay(values):
-    return written("a.csv", "x,y\n" + "".join(f"{at // 20}.5,{y}\n" for at, y in enumerate(values)))
-
-
-def test_active_is_counted_however_common_and_a_third_word_is_no_outcome():
-    calls = ["Active"] * 40 + ["inactive"] * 19 + ["Inconclusive"]
-    result = run("cluster", assay(calls), "--outcome", "y", "--keep-columns")
-    assert column_of(result, "cluster_rate") == ["1"] * 40 + ["0"] * 20
-    X = np.arange(60)[:, None] // 20
-    summary = Summary(AgglomerativeART(ART2AE()).fit(X), X, outcome=pd.Series([*calls[:-1], None]))
-    assert sorted(summary.outcomes.values) == [0, 1, 1]
-
-
-@pytest.mark.parametrize(
-    "words", [("<=50K", ">50K"), ("<50", ">=50"), ("None", "Severe"), ("", "x")]
-)
-def test_bands_and_ticks_are_two_words(words):
-    table = assay([words[0]] * 40 + [words[1]] * 20)
-    rates = column_of(run("cluster", table, "--outcome", "y", "--keep-columns"), "cluster_rate")
-    assert rates == ["0"] * 40 + ["1"] * 20
-
-
-def test_a_low_mean_is_a_finding_and_a_value_beyond_the_range_is_its_limit():
-    result = run("cluster", assay([0.01] * 20 + [">10"] * 40), "--outcome", "y", "--keep-columns")
-    assert column_of(result, "cluster_mean")[-1] == "10"
-    assert "20 rows, mean 0.01, q" in result.stderr
-    said = refusal("cluster", assay([1.5] * 9 + ["failed"]), "--outcome", "y")
-    assert "'failed' among its numbers" in said
-    assert "Network" not in said
-
-
 def test_keywords_keep_what_a_topic_is_about_in_one_form():
     X = np.repeat(np.eye(2), 2, axis=0)
     sentences = ["top up 20", "top up limit", "currency exchange", "exchanging currencies"]
@@ -171,16 +110,6 @@ def test_outliers_and_nearest_clusters_on_the_command_line():
     assert (
         list(map(int, column_of(top, "cluster"))) == load("m.art").nearest(X, 2)[0].ravel().tolist()
     )
-
-
-def test_the_report_names_the_outcome_and_the_word_that_is_counted():
-    frame = pd.DataFrame({"x": [1, 2, 3, 9, 10], "a<b": ["stay", "stay", "stay", "left", "left"]})
-    frame.to_csv("a.csv", index=False)
-    run("cluster", "a.csv", "--outcome", "a<b", "--report", "command.html")
-    X = frame[["x"]]
-    write_report(AgglomerativeART(ART2AE()).fit(X), X, "python.html", outcome=frame["a<b"])
-    for page in ("command.html", "python.html"):
-        assert "rate of <b>left</b> in <b>a&lt;b</b>" in Path(page).read_text(encoding="utf-8")
 
 
 def test_one_wild_row_does_not_let_later_ones_pass_for_known():

@@ -9,50 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from resonart._extras import import_extra
-from resonart._types import Floats
 from resonart.cli.inputs import say
-from resonart.files.cells import TRUTHS, Column, texts_of
+from resonart.files.cells import texts_of
 from resonart.files.dataset import Dataset
-from resonart.files.header import is_number
-from resonart.files.messages import InputError, counted, quoted
+from resonart.files.messages import counted, quoted
 from resonart.files.molecules import molecule
-from resonart.files.recipe import Recipe
-from resonart.report.outcomes import Outcome, outcome_of_words
-
-QUALIFIER = "^[<>=~\u2264\u2265]+ *([-0-9.])"
+from resonart.files.reading import Reading
+from resonart.report.outcome_values import Outcome, read_outcome
 
 
-def outcome_of(data: Dataset, name: str | None, recipe: Recipe) -> Outcome | None:
-    """A value beyond an assay's range, such as >10, counts as its limit."""
-    if name is None:
+def outcome_of(data: Dataset, reading: Reading) -> Outcome | None:
+    if reading.outcome is None:
         return None
-    cells = data.roles["outcome"].combine_chunks()
-    if cells.null_count == len(cells):
-        raise InputError(f"column {quoted(name)} has no values")
-    limits = pc.sum(pc.match_substring_regex(cells, QUALIFIER)).as_py()
-    # With no plain number, they are names of bands, such as <=50K and >50K.
-    if limits and any(map(is_number, cells.drop_null().unique().to_pylist())):
-        say(f"  outcomes such as >10, taken at their limit: {limits:,}")
-        cells = pc.replace_substring_regex(cells, QUALIFIER, r"\1")
-    column = Column(name, cells, range(len(cells)), "row")
-    if column.holds_numbers():
-        values, word = _outcome_numbers(column, recipe), None
-    else:
-        values, word = outcome_of_words(cells.to_pylist())
-        say(f"The outcome that is counted: {quoted(word)}.")
-    if unknown := int(np.isnan(values).sum()):
+    outcome = read_outcome(data.roles["outcome"], *reading.outcome, reading.recipe.decimal)
+    if outcome.limits:
+        say(f"  outcomes such as >10, taken at their limit: {outcome.limits:,}")
+    if outcome.word is not None:
+        say(f"The outcome that is counted: {quoted(outcome.word) if outcome.word else 'a blank'}.")
+    if unknown := int(np.isnan(outcome.values).sum()):
         say(f"  with no outcome, and left out of its tests: {counted(unknown, 'row')}")
-    return Outcome(values, name, word)
-
-
-def _outcome_numbers(column: Column, recipe: Recipe) -> Floats:
-    try:
-        return column.numbers(recipe.decimal)
-    except InputError:  # Its advice on a word is for features.
-        is_word = pc.match_substring_regex(column.cells, r"^[^\d]*$").fill_null(False)
-        is_truth = pc.is_in(pc.utf8_lower(column.cells), pa.array(TRUTHS.keys()))
-        column.refuse(pc.and_not(is_word, is_truth), "has {} among its numbers: empty that cell")
-        raise
+    return outcome
 
 
 def has_target(cells: pa.ChunkedArray) -> Any:

@@ -82,7 +82,7 @@ def cluster(
             cluster_live(batches, streaming, reading, output, save, options)
             return
     data = read_whole(batches, reading, model)
-    outcome = outcome_of(data, options["outcome"], recipe)
+    outcome = outcome_of(data, reading)
     model = model or new_network(options["network"] or default_network(data, recipe), recipe)
     network: Any = getattr(model, "network", model)
     vigilance = asked_vigilance(model, options)

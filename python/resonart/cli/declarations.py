@@ -1,6 +1,7 @@
 """Each command's options and help. Its work is imported only when it runs."""
 
 import importlib
+from collections import Counter
 from typing import Any
 
 import click
@@ -21,11 +22,23 @@ from resonart.cli.options import (
 )
 
 
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click would keep the last of two columns or files, and drop the first in silence."""
+        for option, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            names_one = isinstance(option.type, click.Path) or "COLUMN" in (option.metavar or "")
+            if count > 1 and names_one and not option.multiple:
+                raise click.UsageError(
+                    f"{option.opts[-1]} is given twice, and a run takes one", ctx
+                )
+        return super().parse_args(ctx, args)
+
+
 def _work(module: str) -> Any:
     return importlib.import_module(f"resonart.cli.{module}")
 
 
-@click.command()
+@click.command(cls=Command)
 @inputs_argument
 @output_option
 @click.option(
@@ -90,7 +103,7 @@ def cluster(**options: Any) -> None:
     _work("cluster").cluster(**options)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
 @inputs_argument
 @output_option
@@ -116,7 +129,7 @@ def predict(**options: Any) -> None:
     _work("predict").predict(**options)
 
 
-@click.command()
+@click.command(cls=Command)
 @inputs_argument
 @click.option(
     "--target",
@@ -158,7 +171,7 @@ def train(**options: Any) -> None:
     _work("train").train(**options)
 
 
-@click.command()
+@click.command(cls=Command)
 @inputs_argument
 @click.option("--test", type=SHARE, default=0.2, show_default=True, help="The test part's share.")
 @click.option(
@@ -181,7 +194,7 @@ def split(**options: Any) -> None:
     _work("similar").split(**options)
 
 
-@click.command()
+@click.command(cls=Command)
 @inputs_argument
 @click.option(
     "--to",
@@ -213,7 +226,7 @@ def similar(**options: Any) -> None:
     _work("similar").similar(**options)
 
 
-@click.command()
+@click.command(cls=Command)
 @inputs_argument
 @click.option(
     "--vigilances",
@@ -237,7 +250,7 @@ def sweep(**options: Any) -> None:
     _work("sweep").sweep(**options)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("model_file", metavar="MODEL", type=EXISTING_FILE)
 @click.argument("input_file", metavar="INPUT", type=INPUT)
 @click.option(
@@ -256,7 +269,7 @@ def explain(**options: Any) -> None:
     _work("explain").explain(**options)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("model_file", metavar="[MODEL]", required=False, type=EXISTING_FILE)
 def info(**options: Any) -> None:
     """Describes a saved model or, without one, this build.

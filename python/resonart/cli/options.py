@@ -186,8 +186,8 @@ ANSWERS = [
     ),
     click.option(
         "--outcome",
-        metavar="COLUMN",
-        help="Test each cluster's rate or mean of this column, which is then no feature.",
+        metavar="COLUMN[=VALUE]",
+        help="Test each cluster's rate or median of this column, which is then no feature.",
     ),
     click.option(
         "--keep-columns", is_flag=True, help="Carry the input's columns into the results."

@@ -62,7 +62,7 @@ def predict(
             output, results | {"cluster": clusters[found, ranks], "match": matches[found, ranks]}
         )
         return
-    outcome = outcome_of(data, options["outcome"], reading.recipe)
+    outcome = outcome_of(data, reading)
     labels = set_vigilance(model, options["vigilance"]).predict(rows)
     say(f"Network: {described(network)}.")
     matches = network.match_samples(rows, labels)

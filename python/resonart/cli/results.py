@@ -16,7 +16,7 @@ from resonart.files.messages import counted
 from resonart.files.numbers import shown, unscaled
 from resonart.files.output import is_sdf, keeps_types, write_table
 from resonart.files.recipe import Recipe
-from resonart.report.outcomes import Outcome
+from resonart.report.outcome_values import Outcome
 from resonart.report.page import write_page
 from resonart.report.summary import Summary
 
@@ -95,19 +95,21 @@ def _about_own_cluster(summary: Summary) -> dict[str, Any]:
     """For each row, what a reader would otherwise have to look up in the summary."""
     columns: dict[str, Any] = {"topic": summary.descriptions} if summary.sentences else {}
     if found := summary.outcomes:
-        columns |= {f"cluster_{found.name}": found.values, "cluster_q_value": found.q_values}
+        columns |= {f"cluster_{name}": values for name, values in found.columns.items()}
+        del columns["cluster_p_value"]
     places = np.ma.masked_less(summary.places, 0)
     return {name: pa.array(at, from_pandas=True).take(places) for name, at in columns.items()}
 
 
 def _say_what_is_enriched(summary: Summary) -> None:
     if found := summary.outcomes:
-        count = counted(len(found.enriched), "cluster")
-        side = "Above it" if found.name == "rate" else "Above or below it"
-        say(f"The {found.name} in all rows is {found.overall:.3g}. {side}, at q < 0.05: {count}.")
-        for at in found.enriched[:5]:
-            facts = f"{found.name} {found.values[at]:.3g}, q = {found.q_values[at]:.2g}"
-            say(f"  cluster {summary.clusters[at]}: {counted(summary.sizes[at], 'row')}, {facts}")
+        say(f"The {found.name} in all rows is {found.overall:.3g}.")
+        for side, places in found.sides.items():
+            say(f"{side.title()} the other rows, at q < 0.05: {counted(len(places), 'cluster')}.")
+            for at in places[:5]:
+                facts = f"{found.name} {found.values[at]:.3g}, q = {found.q_values[at]:.2g}"
+                size = counted(summary.sizes[at], "row")
+                say(f"  cluster {summary.clusters[at]}: {size}, {facts}")
 
 
 def feature_names(recipe: Recipe) -> list[str] | None:

@@ -33,6 +33,8 @@ class Reading:
     notes: dict[str, None] = field(default_factory=dict)
     #: For each thing that befell some rows: how many, and where the first were.
     tallies: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    #: The outcome's column, and the value to count if one was named.
+    outcome: tuple[str, str | None] | None = None
     #: The current file's name, if there are several.
     file_name: str = ""
     #: Each item's feature.

@@ -42,7 +42,7 @@ class _Table:
         self.last_row: Any = None
         recipe, option = self.recipe, reading.option
         self.target = self.find(recipe.target, option("target") is not None)
-        self.outcome = self.find(option("outcome"))
+        self.outcome = self.find_outcome(option("outcome"))
         taken = {self.target, self.outcome, *map(self.find, option("ignore") or [])}
         self.text = self.find(recipe.text_column, option("text") or sheet.text is None)
         self.text = self.find(sheet.text) if self.text is None else self.text
@@ -93,6 +93,17 @@ class _Table:
         if not places and is_needed:
             raise InputError(f"it has no column {quoted(name)}, only {listed(names)}")
         return places[0] if places else None
+
+    def find_outcome(self, asked: str | None) -> int | None:
+        """COLUMN or COLUMN=VALUE, where either may have a = of its own."""
+        if asked is None:
+            return None
+        name, value = asked, None
+        while "=" in name and self.find(name, False) is None:
+            name = name.rpartition("=")[0]
+            value = asked[len(name) + 1 :]
+        self.reading.outcome = name, value
+        return self.find(name)
 
     def first_of(self, names: list[str | None], taken: set[int | None]) -> int | None:
         found = (self.find(name, False) for name in names)

@@ -1,61 +1,54 @@
-"""Each cluster's rate or mean of an outcome, tested against the other rows'."""
+"""Each cluster's rate or median of an outcome, tested against the other rows'."""
 
-from collections import Counter
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from resonart._types import Floats, Integers
-from resonart.files.messages import listed
+from resonart.report.outcome_values import Outcome, read_outcome
 
-#: The false discovery rate at which a cluster counts as enriched.
+#: The false discovery rate at which a cluster stands out.
 DISCOVERY_RATE = 0.05
-#: Of these the first is counted, and a third word, such as "inconclusive", is no outcome.
-OPPOSITES = [("active", "inactive"), ("positive", "negative"), ("pos", "neg"), ("yes", "no")]
-OPPOSITES += [("true", "false"), ("y", "n")]
-
-
-class Outcome(NamedTuple):
-    """Of each row."""
-
-    values: Floats
-    column: str | None
-    #: The one that is counted, if they were words.
-    word: str | None = None
+#: Ranks are rounded to this many steps, so that a test costs the same for any number of rows.
+RANK_STEPS = 1000
+#: Chernoff's bound holds for any tilt, and the best of these is taken.
+TILTS = np.geomspace(1e-3, 1e5, 400)
 
 
 class Outcomes(NamedTuple):
     of_rows: Outcome
-    #: "rate" or "mean".
+    #: "rate" or "median".
     name: str
     overall: float
     values: Floats
+    means: Floats
+    #: Whether each cluster lies above the other rows, or else below.
+    is_above: Any
     p_values: Floats
     q_values: Floats
 
     @property
-    def enriched(self) -> Integers:
-        """The places of the clusters that stand out, the surest first.
+    def sides(self) -> dict[str, Integers]:
+        """The places of the clusters that stand out on each side, the surest first.
 
-        A mean may do so on either side: a low IC50 is a finding, as a high pIC50 is.
+        A median may do so on either: a low IC50 is a finding, as a high pIC50 is.
         """
         places = np.flatnonzero(self.q_values < DISCOVERY_RATE)
-        return places[np.argsort(self.p_values[places], kind="stable")]
+        places = places[np.argsort(self.p_values[places], kind="stable")]
+        sides = {"above": places[self.is_above[places]], "below": places[~self.is_above[places]]}
+        return {"above": places} if self.name == "rate" else sides
 
-
-def outcome_of_words(words: Sequence[Any]) -> tuple[Floats, str]:
-    """1 for the word that is counted, which is also returned; 0 for its opposite, else NaN."""
-    folded = [word.strip().casefold() if isinstance(word, str) else "" for word in words]
-    counts = Counter(filter(None, folded))
-    pairs = [pair for pair in OPPOSITES if counts.keys() >= set(pair)]
-    if not pairs and len(counts) > 2:
-        raise ValueError(f"an outcome is a number or one of two words, not {listed(list(counts))}")
-    rarest_first = sorted(counts, key=lambda word: (counts[word], word))
-    values = dict(zip(pairs[0] if pairs else rarest_first, [1.0, 0.0], strict=False))
-    other = 0.0 if len(counts) == 1 else np.nan  # A lone word is a tick among blanks.
-    return np.array([values.get(word, other) for word in folded]), next(iter(values), "")
+    @property
+    def columns(self) -> dict[str, Any]:
+        """For a table with a row for each cluster."""
+        tests = {"p_value": self.p_values, "q_value": self.q_values}
+        if self.name == "rate":
+            return {"rate": self.values} | tests
+        side = np.full(len(self.values), "", "U5")
+        for name, places in self.sides.items():
+            side[places] = name
+        return {"median": self.values, "mean": self.means} | tests | {"stands_out": side}
 
 
 def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
@@ -64,40 +57,51 @@ def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
     Zeros and ones get Fisher's exact test, for a higher rate. Other numbers get Wilcoxon's rank-sum
     test, for either side. Benjamini and Hochberg's correction gives the q values.
     """
-    values = (outcome := _as_outcome(outcome)).values
-    if values.shape != places.shape or np.isinf(values).any() or np.isnan(values).all():
-        raise ValueError(
-            f"outcome must have a finite number, or NaN, for each of {len(places)} rows"
-        )
+    outcome = outcome if isinstance(outcome, Outcome) else read_outcome(outcome)
+    if (values := outcome.values).shape != places.shape:
+        raise ValueError(f"X has {len(places)} rows, but outcome has {len(values)}")
     values, places = values[is_known := ~np.isnan(values)], places[is_known] + 1
 
     def summed(weights: Any) -> Floats:
         return np.bincount(places, weights, clusters + 1)[1:].astype(np.float64)
 
     counts, sums, total = summed(None), summed(values), len(values)
-    if is_rate := bool(((values == 0) | (values == 1)).all()):
+    means = typical = sums / np.where(counts > 0, counts, np.nan)
+    if ((values == 0) | (values == 1)).all():
         cases, where = np.unique(counts + 1j * sums, return_inverse=True)
         p_values = stats.hypergeom.sf(cases.imag - 1, total, values.sum(), cases.real)[where]
+        name, overall, is_above = "rate", values.mean(), means > values.mean()
     else:
-        ranks = stats.rankdata(values) - (total + 1) / 2
-        variances = counts * (total - counts) / max(total - 1, 1) * ranks.var()
-        p_values = 2 * stats.norm.sf(np.abs(summed(ranks)) / np.sqrt(np.maximum(variances, 1e-300)))
-    p_values, q_values = (
-        np.where(counts > 0, np.minimum(p_values, 1), np.nan),
-        np.full(clusters, np.nan),
-    )
+        ranks = np.round(stats.rankdata(values) * (RANK_STEPS / total)) / RANK_STEPS
+        rank_sums = summed(ranks := ranks - ranks.mean())
+        # A cluster's ranks sum to minus the others', so the smaller side is the one to bound.
+        draws = np.minimum(counts, total - counts)
+        totals = np.where(draws == counts, rank_sums, -rank_sums)
+        tails = _upper_tail(ranks, draws, totals), _upper_tail(-ranks, draws, -totals)
+        p_values, typical = 2 * np.minimum(*tails), _medians(values, places, clusters)
+        name, overall, is_above = "median", np.median(values), rank_sums > 0
+    p_values = np.where(counts > 0, np.minimum(p_values, 1), np.nan)
+    q_values = np.full(clusters, np.nan)
     q_values[counts > 0] = stats.false_discovery_control(p_values[counts > 0])
-    means = sums / np.where(counts > 0, counts, np.nan)
-    name = "rate" if is_rate else "mean"
-    return Outcomes(outcome, name, float(values.mean()), means, p_values, q_values)
+    return Outcomes(outcome, name, float(overall), typical, means, is_above, p_values, q_values)
 
 
-def _as_outcome(given: Any) -> Outcome:
-    if isinstance(given, Outcome):
-        return given
-    column = getattr(given, "name", None)
-    try:
-        return Outcome(np.asarray(given, np.float64), column)
-    except (TypeError, ValueError):
-        values, word = outcome_of_words(list(given))
-        return Outcome(values, column, word)
+def _upper_tail(scores: Floats, draws: Floats, totals: Floats) -> Floats:
+    """No less than the chance that so many of the scores, drawn at random, reach such a total.
+
+    It is Chernoff's bound, which also holds without replacement (Hoeffding 1963), for any number
+    of draws and any ties. The normal approximation can be too small by many powers of ten.
+    """
+    distinct, counts = np.unique(scores, return_counts=True)
+    cumulants = special.logsumexp(np.outer(TILTS, distinct), axis=1, b=counts / len(scores))
+    best = np.searchsorted(np.diff(cumulants) / np.diff(TILTS), totals / np.maximum(draws, 1))
+    return np.asarray(np.exp(np.minimum(draws * cumulants[best] - TILTS[best] * totals, 0)))
+
+
+def _medians(values: Floats, places: Integers, clusters: int) -> Floats:
+    """`places` count from 1, with 0 for no cluster."""
+    ordered = np.append(values[np.lexsort((values, places))], np.nan)
+    counts = np.bincount(places, minlength=clusters + 1)
+    starts = np.cumsum(counts) - counts
+    medians = ordered[starts + (counts - 1) // 2] / 2 + ordered[starts + counts // 2] / 2
+    return np.where(counts > 0, medians, np.nan)[1:]

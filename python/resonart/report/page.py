@@ -91,7 +91,8 @@ def write_page(
         *np.flatnonzero(~has_cluster)[: WORST_ROWS // 3],
         *_best_first(has_cluster, -matches)[:WORST_ROWS],
     ]
-    enriched = set(outcomes.enriched.tolist()) if outcomes else set()
+    sides = {side: set(at.tolist()) for side, at in outcomes.sides.items()} if outcomes else {}
+    enriched = set().union(*sides.values())
     mapped = np.argsort(-sizes, kind="stable")[:MAPPED_CLUSTERS]
     labels = summary.clusters[mapped]
     _write(
@@ -112,7 +113,11 @@ def write_page(
         graph=_graph_of(model) if isinstance(model, TopoART) and len(sizes) else None,
         shown=set(summary.clusters[summary.shown].tolist()),
         outcomes=outcomes,
-        enriched=[cluster_entry(place) for place in summary.shown if place in enriched],
+        enriched=bool(enriched),
+        sides={
+            side: (len(places), [cluster_entry(at) for at in summary.shown if at in places])
+            for side, places in sides.items()
+        },
         clusters=[cluster_entry(place) for place in summary.shown if place not in enriched],
         worst=[row_entry(int(row)) for row in worst[:WORST_ROWS]],
     )

@@ -14,7 +14,8 @@ from resonart._models.clusterer import Clusterer
 from resonart._models.descriptions import Centres, NameOf, Sets
 from resonart._types import Data, Floats, Integers
 from resonart.report import wording
-from resonart.report.outcomes import Outcome, compare_outcomes
+from resonart.report.outcome_values import Outcome
+from resonart.report.outcomes import compare_outcomes
 
 SHOWN_CLUSTERS, SHOWN_ENRICHED = 20, 50
 
@@ -29,7 +30,7 @@ class Summary:
     ids : iterable, optional
         One for each row, to name it by. By default its number.
     outcome : array, optional
-        For each row a number, one of two words, or NaN. Each cluster gets its rate or its mean.
+        For each row a number, one of two words, or NaN. Each cluster gets a rate or a median.
     smiles, sentences : iterable of str, optional
         One for each row, to describe clusters by a common substructure or by keywords.
     feature_names : sequence of str, optional
@@ -89,14 +90,7 @@ class Summary:
         if examples := self.smiles or self.sentences:
             columns["example"] = examples.take(self.representatives)
         if found := self.outcomes:
-            numbers = {
-                found.name: found.values,
-                "p_value": found.p_values,
-                "q_value": found.q_values,
-            }
-            columns |= {
-                name: pa.array(values, from_pandas=True) for name, values in numbers.items()
-            }
+            columns |= {name: pa.array(at, from_pandas=True) for name, at in found.columns.items()}
         return pa.table(columns)
 
     @cached_property
@@ -117,7 +111,8 @@ class Summary:
     @cached_property
     def shown(self) -> list[int]:
         """The places of the clusters that a report shows: the enriched, and then the largest."""
-        enriched: Any = self.outcomes.enriched[:SHOWN_ENRICHED] if self.outcomes else []
+        sides = self.outcomes.sides.values() if self.outcomes else []
+        enriched = [place for places in sides for place in places[: SHOWN_ENRICHED // len(sides)]]
         largest = np.argsort(-self.sizes, kind="stable")[:SHOWN_CLUSTERS]
         return list(dict.fromkeys(map(int, [*enriched, *largest])))
 

@@ -1,0 +1,101 @@
+"""An outcome as people record it, in words, ticks or assay values, as a number for each row."""
+
+import re
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from resonart._types import Floats
+from resonart.files.cells import Column, same_label
+from resonart.files.header import is_number
+from resonart.files.messages import InputError, listed, quoted
+
+#: Of these the first is counted.
+OPPOSITES = [("positive", "negative"), ("pos", "neg"), ("yes", "no"), ("true", "false")]
+OPPOSITES += [("y", "n"), ("t", "f"), ("present", "absent")]
+NEGATION = re.compile(r"(non|not|no|in|un|im|ir)[\W_]*(.+)")
+NEGATIVE = re.compile(r"non.*|(.*[\W_])?(not?|never)([\W_].*)?|inactive|neg(ative)?|false|absent|0")
+#: As in >10, a value beyond an assay's range.
+QUALIFIER = "^[<>=~\u2264\u2265]+ *([-0-9.])"
+
+
+class Outcome(NamedTuple):
+    #: NaN for a row that has none.
+    values: Floats
+    column: str | None
+    #: The one that is counted, if they were words. It is empty if the blanks are.
+    word: str | None = None
+    #: How many values were taken at their limit.
+    limits: int = 0
+
+
+def read_outcome(
+    given: Any, name: str | None = None, value: str | None = None, decimal: str | None = None
+) -> Outcome:
+    """With `value`, the rows that have it are counted, against all others."""
+    name = name or getattr(given, "name", None)
+    column = Column(name or "outcome", _as_cells(given), range(len(given)), "row")
+    is_text = not (
+        pa.types.is_integer(column.cells.type) or pa.types.is_floating(column.cells.type)
+    )
+    if not is_text and value is None and len(column.cells.drop_null().unique()) > 1:
+        return Outcome(column.numbers(None), name)
+    coded = pc.utf8_lower(cells := column.present()).dictionary_encode()
+    words = coded.dictionary.to_pylist()
+    if not words:
+        raise InputError(f"column {quoted(column.name)} has no values")
+    numbers = [word for word in words if is_number(word) and word not in ("true", "false")]
+    # With no plain number, <=50K and >50K are names of bands. A lone number is a tick.
+    if value is None and numbers and len(words) > 1:
+        limits = pc.sum(pc.match_substring_regex(cells, QUALIFIER)).as_py()
+        column.cells = pc.replace_substring_regex(cells, QUALIFIER, r"\1")
+        if column.holds_numbers():
+            return Outcome(_numbers(column, decimal), name, limits=limits)
+    codes = np.asarray(coded.indices.fill_null(len(words)))
+    words = [*map(same_label, words), ""]
+    counts: Counter[str] = Counter()
+    for word, count in zip(words[:-1], np.bincount(codes).tolist(), strict=False):
+        counts[word] += count
+    scores = _scores(counts, value, column.name)
+    values = np.array([scores.get(word, np.nan) for word in words])[codes]
+    return Outcome(values, name, next(word for word in scores if scores[word]))
+
+
+def _as_cells(given: Any) -> pa.Array:
+    if isinstance(given, pa.ChunkedArray):
+        return given.combine_chunks()
+    try:
+        return pa.array(given, from_pandas=True)
+    except pa.ArrowException:  # They are of mixed types, as 4.8 beside ">10".
+        return pa.array(map(str, given), pa.string())
+
+
+def _numbers(column: Column, decimal: str | None) -> Floats:
+    is_word = pc.match_substring_regex(column.cells, r"^[^\d]*$").fill_null(False)
+    is_truth = pc.match_substring_regex(column.cells, "^(?i:true|false|yes|no)$").fill_null(False)
+    column.refuse(pc.and_not(is_word, is_truth), "has {} among its numbers: empty that cell")
+    return column.numbers(decimal)
+
+
+def _scores(counts: Counter[str], value: str | None, name: str) -> dict[str, float]:
+    """1 for the word that is counted, and 0 for those that it is counted against. "" is a blank."""
+    words = sorted(counts, key=lambda word: (bool(NEGATIVE.fullmatch(word)), counts[word], word))
+    if value is not None:
+        if (word := same_label(value.lower())) not in counts:
+            raise ValueError(f"{quoted(name)} is never {quoted(value)}, only {listed(words)}")
+        return dict.fromkeys(words if words[1:] else [""], 0.0) | {word: 1.0}
+    negated = [(found[2], word) for word in words if (found := NEGATION.fullmatch(word))]
+    for word, opposite in [*negated, *OPPOSITES]:
+        if word in counts and opposite in counts:  # A third, such as "inconclusive", is no outcome.
+            return {word: 1.0, opposite: 0.0}
+    if len(words) > 2:
+        raise ValueError(
+            f"an outcome is a number or one of two words, not {listed(words)}. Name the one to "
+            f"count, as in {quoted(f'{name}={words[0]}')}"
+        )
+    if len(words) == 1:  # A lone word is a tick among blanks.
+        words = ["", *words] if NEGATIVE.fullmatch(words[0]) else [*words, ""]
+    return dict(zip(words, [1.0, 0.0], strict=True))
