@@ -14,7 +14,7 @@ from resonart._engine.matrix import Measurable, as_matrix
 from resonart._engine.network import Network, Outcome
 from resonart._engine.parameters import check_count, check_number
 from resonart._engine.settings import RuleSpec, Settings
-from resonart._meta.dendrogram import Dendrogram, Levels, Tree
+from resonart._meta.dendrogram import Cut, Dendrogram, Levels, Tree
 from resonart._meta.linkage import Linkage, LocalRows, Source
 from resonart._meta.set_linkage import SetLinkage
 from resonart._meta.vector_linkage import DirectionLinkage, TableLinkage
@@ -129,6 +129,12 @@ class AgglomerativeART(Wrapper):
     def levels_(self) -> Levels:
         """Other cuts: vigilance, clusters, singletons, the largest and, over vectors, a score."""
         return self._linkage(self.layout_).levels(self._tree)
+
+    def adopt(self, network: Network, outcome: Outcome | None = None, **others: Any) -> Self:
+        """Without a tree, it has only what `partial_fit` will teach it."""
+        vigilance = self.template().settings().vigilance
+        blank = {"_tree": Tree(Dendrogram.blank(0), {}, Cut(vigilance)), "vigilance_": vigilance}
+        return super().adopt(network, outcome, **blank | others)
 
     def template(self) -> BaseART:
         self._kind()

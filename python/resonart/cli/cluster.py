@@ -1,6 +1,5 @@
 """`resonart cluster`."""
 
-import itertools
 import math
 from pathlib import Path
 from typing import Any
@@ -33,13 +32,14 @@ from resonart.cli.networks import (
     configured,
     default_network,
     described,
+    for_one_pass,
     joined,
     named_rows,
     new_network,
     set_vigilance,
 )
 from resonart.cli.results import save_last, summarise, write_results
-from resonart.cli.streaming import cluster_live, network_for_a_stream
+from resonart.cli.streaming import Stream
 from resonart.files.dataset import read_batches
 from resonart.files.messages import counted
 from resonart.files.output import check_targets, is_sdf
@@ -66,21 +66,20 @@ def cluster(
         return
     if resume and save:
         _wait_for_turn(save)
-    model = load(resume) if resume else None
-    if resume and not isinstance(model, Clusterer):
-        raise click.UsageError(
-            f"--resume takes a single network, and {resume} holds {type(model).__name__}"
-        )
+        if resume.resolve() == save.resolve() and not resume.exists():
+            say(f"Starting {resume}, which does not exist yet.")
+            resume = None
+    model = _resumed(resume, options) if resume else None
     reading = reading_for(options, model, is_saved=bool(save))
     is_live = options["one_pass"] and any(map(is_pipe, inputs))
     is_live &= not (any(others.values()) or options["outcome"] or is_sdf(output))
     reading.is_live = is_live
     batches, recipe = read_batches(inputs, reading), reading.recipe
     if is_live:
-        batches = itertools.chain([first := next(batches)], batches)
-        if streaming := model or network_for_a_stream(first, recipe, options):
-            cluster_live(batches, streaming, reading, output, save, options)
+        stream = Stream(model, reading, options)
+        if (unread := stream.run(batches, output, save)) is None:
             return
+        batches = unread
     data = read_whole(batches, reading, model)
     outcome = outcome_of(data, reading)
     model = model or new_network(options["network"] or default_network(data, recipe), recipe)
@@ -116,9 +115,23 @@ def cluster(
         _suggest_a_vigilance(network, rows)
 
 
+def _resumed(path: Path, options: dict[str, Any]) -> Any:
+    """The options that started a model may be given again, but no others in their place."""
+    if not isinstance(model := load(path), Clusterer):
+        raise click.UsageError(
+            f"--resume takes a single network, and {path} holds {type(model).__name__}"
+        )
+    name, is_flat = type(getattr(model, "network", model)).__name__, isinstance(model, BaseART)
+    if options["network"] not in (None, name) or (options["flat"] and not is_flat):
+        raise click.UsageError(f"--resume cannot change the network of {path}: {described(model)}")
+    if options["min_tanimoto"] is not None and not isinstance(model, AgglomerativeART):
+        raise click.UsageError(f"{path} holds a flat network, which cannot keep --min-tanimoto")
+    return model
+
+
 def _fit_flat(network: Any, rows: Matrix, options: dict[str, Any]) -> Any:
     if options["one_pass"] and not options["any_shape"]:
-        return network.adopt(network.new_engine(rows, is_whole=True)).partial_fit(rows)
+        return for_one_pass(network, rows, options).partial_fit(rows)
     if not options["clusters"]:
         return network.fit(rows)
     found = find_vigilance(network, rows, options["clusters"])
@@ -132,7 +145,8 @@ def _wait_for_turn(model_file: Path) -> None:
     if is_stream(model_file):
         return
     target = model_file.resolve()
-    lock = filelock.FileLock(target.with_name(f".{target.name[:200]}.lock"))
+    # The empty file stays, and whoever shares the folder must be able to open it.
+    lock = filelock.FileLock(target.with_name(f".{target.name[:200]}.lock"), mode=0o666)
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:

@@ -62,9 +62,9 @@ def _work(module: str) -> Any:
 @click.option("--save", type=NEW_FILE, help="Write the model.")
 @click.option(
     "--resume",
-    type=EXISTING_FILE,
+    type=NEW_FILE,
     metavar="MODEL",
-    help="Teach a saved model one more pass. Its ids stay.",
+    help="Teach a saved model one more pass. Its ids stay. With the same --save, it may be new.",
 )
 @click.option(
     "--one-pass",
@@ -288,7 +288,6 @@ def _refuse_conflicts(options: dict[str, Any]) -> None:
         "any_shape": ["lower_vigilance", "clusters", "resume", "scheduler", "min_tanimoto"],
         "lower_vigilance": ["clusters", "resume", "scheduler", "min_tanimoto"],
         "vigilance": ["min_tanimoto"],
-        "resume": ["network", "bounds", "flat"],
         "scheduler": [
             "resume",
             "one_pass",

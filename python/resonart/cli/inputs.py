@@ -29,6 +29,11 @@ PASSING = ["ignore", "format", "header", "separator", "no_quotes", "date_format"
 PASSING += ["sheet", "keep_bad_smiles", "outcome"]
 
 
+def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    """Windows cannot delete a file that a failure left mapped, which must not hide that failure."""
+    return tempfile.TemporaryDirectory(prefix="resonart-", ignore_cleanup_errors=True)
+
+
 def reading_for(options: dict[str, Any], model: Any = None, is_saved: bool = False) -> Reading:
     """From the options, over what a saved model remembers."""
     values = {name: options.get(name) for name in [*REMEMBERED.values(), *PASSING]}
@@ -38,9 +43,7 @@ def reading_for(options: dict[str, Any], model: Any = None, is_saved: bool = Fal
     if "embedder" in given and Path(given["embedder"]).is_dir():
         given["embedder"] = str(Path(given["embedder"]).resolve())
     recipe = Recipe(**{own: given.get(name) for own, name in REMEMBERED.items()})
-    scratch = click.get_current_context().with_resource(
-        tempfile.TemporaryDirectory(prefix="resonart-")
-    )
+    scratch = click.get_current_context().with_resource(scratch_folder())
     return Reading(
         recipe if model is None else Recipe.of(model).updated(recipe),
         {name.replace("_", "-"): value for name, value in given.items()},

@@ -96,6 +96,12 @@ def set_vigilance(model: Any, vigilance: float | None) -> Any:
     return model
 
 
+def for_one_pass(model: Any, rows: Matrix, options: dict[str, Any]) -> Any:
+    """With no clusters yet. A flat ART1 would wear a template down below its earlier members."""
+    model = model if options["min_tanimoto"] is None else AgglomerativeART(model)
+    return model.adopt(model.new_engine(rows, is_whole=True))
+
+
 def joined(network: BaseART, options: dict[str, Any]) -> Any:
     """The network, within whatever the options ask to join its categories."""
     if options["any_shape"]:

@@ -1,7 +1,6 @@
 """`resonart cluster --scheduler`: each file is one partition, which a worker reads."""
 
 import copy
-import tempfile
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,7 +20,7 @@ from resonart.cli.agglomerating import (
     asked_vigilance,
     look_past_wild_rows,
 )
-from resonart.cli.inputs import reading_for, say
+from resonart.cli.inputs import reading_for, say, scratch_folder
 from resonart.cli.networks import NETWORKS, configured, default_network, described
 from resonart.cli.results import save_last, summarise
 from resonart.files.dataset import as_wide_as, gathered, read_batches, row_numbers
@@ -145,7 +144,7 @@ def _write(path: Path, file: File, first_row: int, labels: Any, matches: Any) ->
 
 
 def _read(path: Path, shared: Reading) -> File:
-    with tempfile.TemporaryDirectory(prefix="resonart-") as scratch:
+    with scratch_folder() as scratch:
         reading = replace(copy.deepcopy(shared), scratch=Path(scratch), threads=1)
         data = gathered(read_batches([path], reading), reading)
         # Copied into memory, since the scratch folder is about to go.

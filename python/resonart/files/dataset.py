@@ -58,13 +58,14 @@ def read_batches(paths: Sequence[Path], reading: Reading) -> Iterator[Batch]:
             is_piped = is_pipe(path)
             place = _copied(path, reading.scratch) if is_piped and not is_live else path
             for batch in read_file(Source(place, reading, is_piped and is_live)):
-                if (form := _form(batch.values)) != (first_form := first_form or form):
+                first_form = first_form or _form(batch.values)
+                if (form := _form(batch.values)) != first_form and not reading.skip:
                     raise InputError(f"it gives {form}, but {first_form} came before")
                 if number == len(paths) and not rows:
                     _refuse_idle_options(batch, reading)
                 rows += batch.values.shape[0]
                 yield batch
-            if not rows:
+            if not rows and not reading.skip:
                 raise InputError("it has no rows")
         except InputError as error:
             name = "standard input" if str(path) == "-" else path

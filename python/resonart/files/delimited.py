@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 import statistics
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,8 @@ from resonart.files.messages import InputError
 from resonart.files.reading import Block, Sheet
 from resonart.files.streams import MOST_LINE_CHARACTERS, Piece, Source, extension
 
+#: A stray quotation mark holds up a live stream for no more lines than this.
+MOST_LIVE_RECORD_LINES = 100
 UNPAIRED = "its quotation marks do not pair up. If they are plain text, give --no-quotes"
 
 
@@ -49,29 +52,43 @@ def records(piece: Piece, separator: str, has_quotes: bool) -> Iterator[Record]:
         line = piece.first_line + reader.line_num
 
 
-def whole_records(pieces: Iterable[Piece], separator: str, has_quotes: bool) -> Iterator[Piece]:
+def whole_records(source: Source, separator: str, has_quotes: bool) -> Iterator[Piece]:
     """Pieces that end outside quotation marks, which pair up. Spaces that align cells are gone."""
-    other = f"[^{re.escape(separator)}\\n]"
-    opened = f'(?<!{other})"(?:[^"]++|"")*+'
-    cells = f'(?:[^"\\n]++|{opened}"(?!{other})|(?<={other})")*+'
+    other, opened, cells = _patterns(separator)
     padding = f'({opened}"?)|(?<!{other}) +(?=")'
     if separator == " ":
         padding = f"({opened + '.?' if has_quotes else '(?!)'})|^ +| +$|(?<= ) +"
-    line, text = 0, ""
-    for piece in pieces:
-        line, text = line if text else piece.first_line, text + piece.text
+    line, text = 1, ""
+    for piece in itertools.chain(source.pieces(), [None]):
+        text += piece.text if piece else ""
         is_quoted = has_quotes and '"' in text
         if separator == " " or (is_quoted and f"{separator} " in text):
             text = re.sub(padding, r"\1", text, flags=re.MULTILINE)
-        found = re.match(f"(?:{cells}\\n)*+", text) if is_quoted else None
-        whole, text = (found[0], text[found.end() :]) if found else (text, "")
-        if whole:
-            yield Piece(line, whole)
-        line += whole.count("\n") if text else 0
-        if re.match(f'{cells}{opened}"', text) or len(text) > MOST_LINE_CHARACTERS:
-            break
-    if text:
-        raise InputError(UNPAIRED, line)
+        while text:
+            found = re.match(f"(?:{cells}\\n)*+", text) if is_quoted else None
+            whole, text = (found[0], text[found.end() :]) if found else (text, "")
+            if whole:
+                yield Piece(line, whole)
+            line += whole.count("\n")
+            is_long = len(text) > MOST_LINE_CHARACTERS
+            is_long |= source.is_live and text.count("\n") > MOST_LIVE_RECORD_LINES
+            if not text or (piece and not is_long and not re.match(f'{cells}{opened}"', text)):
+                break
+            if source.reading.skip is None:
+                raise InputError(UNPAIRED, line)
+            source.reading.skip(InputError(UNPAIRED, line), None)
+            line, text = line + 1, text.partition("\n")[2]
+
+
+def record_pattern(separator: str, has_quotes: bool) -> str:
+    return (_patterns(separator)[2] if has_quotes else ".*") + "\n"
+
+
+def _patterns(separator: str) -> tuple[str, str, str]:
+    """For a character within a cell, a quoted cell up to its closing mark, and whole cells."""
+    other = f"[^{re.escape(separator)}\\n]"
+    opened = f'(?<!{other})"(?:[^"]++|"")*+'
+    return other, opened, f'(?:[^"\\n]++|{opened}"(?!{other})|(?<={other})")*+'
 
 
 def open_csv(source: Source) -> Sheet:
@@ -82,7 +99,7 @@ def open_csv(source: Source) -> Sheet:
     is_prose = is_prose and 3 * sum(map(is_number, words)) < len(words)
     separator = separator_of(source, ",;\t|" + " " * (not is_prose)) or ","
     has_quotes = not reading.option("no-quotes")
-    pieces, looked_at = whole_records(source.pieces(), separator, has_quotes), []
+    pieces, looked_at = whole_records(source, separator, has_quotes), []
 
     def first() -> Iterator[Record]:
         for piece in pieces:
@@ -92,20 +109,35 @@ def open_csv(source: Source) -> Sheet:
                 return
 
     head = first_records(first(), reading)
+    if source.is_live and not reading.option("header") and len(head[0][1]) > 1:
+        # A ragged row or a repeated header among the first few says nothing of the table.
+        top = head[0][1]
+        head[1:] = [
+            (line, cells) for line, cells in head if len(cells) == len(top) and cells != top
+        ]
     header = read_header(head, reading, "line")
+    source.check_text(Piece(head[0][0], "".join(header.names)))
     lengths = [len(cells) for line, cells in head if line >= header.first_place]
     width = max(statistics.mode(lengths or [0]), header.width)
 
-    def blocks() -> Iterator[Block]:
-        for some in (looked_at, pieces):
-            for line, text in some:
-                if (above := header.first_place - line) > 0:
-                    line, text = line + above, "".join(text.split("\n", above)[above:])
-                if text:
-                    block = _parse(Piece(line, text), separator, has_quotes, width, header)
-                    yield header.named_cells(block, reading)
+    def below_header() -> Iterator[Piece]:
+        for line, text in itertools.chain(looked_at, pieces):
+            if (above := header.first_place - line) > 0:
+                line, text = line + above, "".join(text.split("\n", above)[above:])
+            if text:
+                yield Piece(line, text)
 
-    return Sheet(header.names, blocks(), indexes=header.indexes)
+    def parse(piece: Piece) -> Block:
+        block = header.named_cells(_parse(piece, separator, has_quotes, width, header), reading)
+        if source.is_live and header.first_place > head[0][0]:
+            pairs = zip(block.columns, header.names, strict=True)
+            is_same = [pc.equal(pc.utf8_trim_whitespace(cells), name) for cells, name in pairs]
+            for row in np.flatnonzero(np.all(is_same, axis=0)):
+                raise InputError("it repeats the header", block.places[row])
+        return block
+
+    blocks = source.parsed(parse, below_header(), record_pattern(separator, has_quotes))
+    return Sheet(header.names, blocks, indexes=header.indexes)
 
 
 def _parse(piece: Piece, separator: str, has_quotes: bool, width: int, header: Header) -> Block:

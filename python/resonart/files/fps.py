@@ -6,23 +6,25 @@ import numpy as np
 import pyarrow as pa
 
 from resonart._engine.packed import PackedBits
-from resonart.files.messages import InputError, check_width, quoted
+from resonart.files.messages import InputError, OtherKind, check_width, quoted
 from resonart.files.molecules import check_fingerprint_type
 from resonart.files.reading import Batch, Reading
-from resonart.files.streams import Source
+from resonart.files.streams import Lines, Source
 
 
 def read_fps(source: Source) -> Iterator[Batch]:
     (reading := source.reading).recipe.settle_kind("bits")
     n_bits, is_in_header = None, True
-    for lines in source.filled_lines():
+
+    def parse(lines: Lines) -> Batch | None:
+        nonlocal n_bits, is_in_header
         fingerprints, ids, numbers = [], [], []
         for number, line in lines:
             if line.startswith("#"):
                 # Files are often joined with cat, so a header may come again.
                 stated = _read_header(number, line, reading)
                 if stated and not is_in_header and stated != n_bits:
-                    raise InputError(f"num_bits changes from {n_bits} to {stated}", number)
+                    raise OtherKind(f"num_bits changes from {n_bits} to {stated}", number)
                 n_bits = stated or n_bits
                 continue
             is_in_header = False
@@ -46,8 +48,11 @@ def read_fps(source: Source) -> Iterator[Batch]:
             fingerprints.append(fingerprint)
             ids.append(fields.partition("\t")[0].rstrip())
             numbers.append(number)
-        if n_bits and ids:
-            yield Batch(_as_bits(fingerprints, n_bits, numbers), {"id": pa.array(ids)})
+        if not (n_bits and ids):
+            return None
+        return Batch(_as_bits(fingerprints, n_bits, numbers), {"id": pa.array(ids)})
+
+    return filter(None, source.by_lines(parse))
 
 
 def _read_header(number: int, line: str, reading: Reading) -> int | None:
@@ -56,9 +61,7 @@ def _read_header(number: int, line: str, reading: Reading) -> int | None:
     if key.lower() == "type":
         known = reading.recipe.fingerprint_type = reading.recipe.fingerprint_type or value
         if value != known:
-            raise InputError(
-                f"its type is {quoted(value)}, but {quoted(known)} came before", number
-            )
+            raise OtherKind(f"its type is {quoted(value)}, but {quoted(known)} came before", number)
         check_fingerprint_type(reading.recipe, number)
     if key.lower() != "num_bits":
         return None

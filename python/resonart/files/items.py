@@ -12,7 +12,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from resonart._log_tokens import log_tokens
-from resonart.files.delimited import records, whole_records
+from resonart.files.delimited import record_pattern, records, whole_records
 from resonart.files.reading import Batch, Reading
 from resonart.files.streams import Source, extension
 
@@ -72,11 +72,14 @@ def read_items(source: Source) -> Iterator[Batch]:
     name = "spaces" if separator == " " else repr(separator)
     reading.note(f"one set of items a line, separated by {name}")
     if separator == " ":
-        blocks = ([(at, line.split()) for at, line in lines] for lines in source.filled_lines())
+        blocks = source.by_lines(lambda lines: [(at, line.split()) for at, line in lines])
     else:
         has_quotes = not reading.option("no-quotes")
-        pieces = whole_records(source.pieces(), separator, has_quotes)
-        blocks = (list(records(piece, separator, has_quotes)) for piece in pieces)
+        blocks = source.parsed(
+            lambda piece: list(records(piece, separator, has_quotes)),
+            whole_records(source, separator, has_quotes),
+            record_pattern(separator, has_quotes),
+        )
     vocabulary, above = Vocabulary(reading), reading.option("header") or 0
     for block in blocks:
         if sets := [items for line, items in block if line > above]:

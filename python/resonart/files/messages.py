@@ -1,9 +1,11 @@
 """How faults in a file are worded, and the limits on its size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 MOST_COLUMNS = 2**20
+Result = TypeVar("Result")
 
 
 class InputError(ValueError):
@@ -11,6 +13,27 @@ class InputError(ValueError):
 
     def __init__(self, message: str, place: int | None = None, unit: str = "line") -> None:
         super().__init__(message if place is None else f"{unit} {place}: {message}")
+
+
+class OtherKind(InputError):
+    """What follows is of another kind than what came before, so a stream cannot go on."""
+
+
+def row_by_row(
+    work: Callable[[slice], Result], start: int, stop: int
+) -> Iterator[tuple[slice, Result | ValueError]]:
+    """Does the work on as many rows at once as it takes, and gives each other row its error."""
+    try:
+        result: Result | ValueError = work(slice(start, stop))
+    except OtherKind:
+        raise
+    except ValueError as error:
+        result = error
+    if isinstance(result, ValueError) and stop - start > 1:
+        yield from row_by_row(work, start, middle := (start + stop) // 2)
+        yield from row_by_row(work, middle, stop)
+    else:
+        yield slice(start, stop), result
 
 
 def quoted(text: object) -> str:

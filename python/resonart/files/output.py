@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,6 +28,7 @@ PICTURES = {".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ""}
 NO_MODELS = re.compile(
     r"\.(csv|tsv|txt|gz|bz2|xz|zst|html?|png|svg|pdf|parquet|xlsx|json|np[yz]|pkl|pickle|joblib)"
 )
+Write = Callable[[pa.Table], object]
 BLOCK_ROWS = 2**16
 MOST_SHEET_ROWS = 2**20 - 1
 #: What a spreadsheet would run, as OWASP lists it. A signed number is only a number.
@@ -81,43 +82,38 @@ def write_table(path: Path | None, columns: dict[str, Any]) -> None:
         raise ValueError(f"these results are no molecules: write {path} as .csv instead")
     if path and path.suffix.lower() == ".xlsx" and len(table) > MOST_SHEET_ROWS:
         raise ValueError(f"a sheet holds {MOST_SHEET_ROWS:,} rows: write {path} as .csv instead")
-    write_blocks(
-        path, (table[at : at + BLOCK_ROWS] for at in range(0, len(table) or 1, BLOCK_ROWS))
-    )
+    with table_writer(path, table.schema) as write:
+        for start in range(0, len(table), BLOCK_ROWS):
+            write(table[start : start + BLOCK_ROWS])
 
 
-def write_blocks(path: Path | None, tables: Iterable[pa.Table], is_live: bool = False) -> None:
-    """If live, each block can be read as soon as it is made."""
-    blocks = iter(tables)
-    first = next(blocks)
-    blocks = itertools.chain([first], blocks)
+@contextlib.contextmanager
+def table_writer(path: Path | None, schema: pa.Schema, is_live: bool = False) -> Iterator[Write]:
+    """If live, each block can be read as soon as it is written."""
     with contextlib.ExitStack() as stack:
         file: Any = sys.stdout.buffer
         if path is not None:
             opened = open_stream if is_stream(path) else _in_place if is_live else replacing
             file = stack.enter_context(opened(path))
-        suffix = path.suffix.lower() if path else ""
+        suffix, kind = (path.suffix.lower(), extension(path)) if path else ("", "")
+        header = pa.table([[name] for name in schema.names], schema.names)
         if path and _is_parquet(path):
-            with parquet.ParquetWriter(file, first.schema) as writer:
-                for table in blocks:
-                    writer.write_table(table)
-        elif suffix == ".xlsx":
-            _write_workbook(file, first.column_names, blocks)
-        else:
-            kind, is_terminal = extension(path) if path else "", file.isatty()
-            if suffix in COMPRESSED:
-                file = stack.enter_context(xopen(file, "wb", threads=0, format=suffix[1:]))
-            if kind != ".sdf":
-                header = pa.table([[name] for name in first.column_names], first.column_names)
-                blocks = itertools.chain([header], blocks)
-            for table in blocks:
-                file.write(
-                    _as_sdf(table)
-                    if is_sdf(path)
-                    else _as_csv(table, SEPARATORS[kind], is_terminal)
-                )
-                if is_live or suffix not in COMPRESSED:
-                    file.flush()
+            yield stack.enter_context(parquet.ParquetWriter(file, schema)).write_table
+            return
+        is_terminal = file.isatty()
+        if suffix in COMPRESSED:
+            file = stack.enter_context(xopen(file, "wb", threads=0, format=suffix[1:]))
+
+        def write_text(table: pa.Table) -> None:
+            is_csv = kind in SEPARATORS
+            file.write(_as_csv(table, SEPARATORS[kind], is_terminal) if is_csv else _as_sdf(table))
+            if is_live or suffix not in COMPRESSED:
+                file.flush()
+
+        write = stack.enter_context(_sheet_writer(file)) if suffix == ".xlsx" else write_text
+        if kind != ".sdf":
+            write(header)
+        yield write
 
 
 def is_sdf(path: Path | None) -> bool:
@@ -182,17 +178,21 @@ def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     return zip(*(cells.to_pylist() for cells in columns), strict=True)
 
 
-def _write_workbook(file: IO[bytes], names: list[str], tables: Iterable[pa.Table]) -> None:
-    options = {"constant_memory": True, "nan_inf_to_errors": True}
-    with import_extra("xlsxwriter", "xlsx").Workbook(file, options) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        rows = itertools.chain([names], itertools.chain.from_iterable(map(_rows, tables)))
-        for number, row in enumerate(rows):
+@contextlib.contextmanager
+def _sheet_writer(file: IO[bytes]) -> Iterator[Write]:
+    options, numbers = {"constant_memory": True, "nan_inf_to_errors": True}, itertools.count()
+
+    def write_rows(table: pa.Table) -> None:
+        for row, number in zip(_rows(table), numbers, strict=False):
             for column, value in enumerate(row):
                 write = sheet.write_string if isinstance(value, str) else sheet.write_number
                 if value not in (None, "") and value == value and write(number, column, value):
                     raise ValueError(f"row {number + 1} does not fit a sheet: write a .csv instead")
+
+    with import_extra("xlsxwriter", "xlsx").Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        yield write_rows
 
 
 def _as_sdf(table: pa.Table) -> bytes:

@@ -1,12 +1,13 @@
 """One command's reading: its options, what it has to tell, and the rows that it gives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from resonart.files.messages import Result, row_by_row
 from resonart.files.recipe import Recipe
 
 MOST_NAMED_PLACES = 10
@@ -25,6 +26,8 @@ class Reading:
     keeps_columns: bool = False
     #: Whether rows are labelled as they come, so that the first few must speak for all.
     is_live: bool = False
+    #: In a live stream, it is told of each row that cannot be read, and the reading goes on.
+    skip: "Callable[[ValueError, Batch | None], None] | None" = None
     threads: int = 1
     scratch: Path = Path()
 
@@ -43,6 +46,33 @@ class Reading:
     def option(self, name: str) -> Any:
         self.heeded.add(name)
         return self.options.get(name)
+
+    def by_rows(
+        self,
+        work: Callable[[slice], Result],
+        count: int,
+        about: "Callable[[slice], Batch | None]" = lambda _: None,
+    ) -> Iterator[Result]:
+        """Does the work on all rows or, where bad ones are skipped, on the stretches between."""
+        if self.skip is None:
+            yield work(slice(0, count))
+            return
+
+        def undone_on_failure(rows: slice) -> Result:
+            known = len(self.recipe.vocabulary or [])
+            try:
+                return work(rows)
+            except ValueError:
+                del (self.recipe.vocabulary or [])[known:]
+                raise
+
+        for rows, result in row_by_row(undone_on_failure, 0, count):
+            if not isinstance(result, ValueError):
+                yield result
+            elif self.skip is None:  # The stream has turned out to need reading whole.
+                raise result
+            else:
+                self.skip(result, about(rows))
 
     def note(self, message: str) -> None:
         self.notes[message] = None
@@ -69,6 +99,10 @@ class Block(NamedTuple):
     #: An SDF's own text of each molecule.
     molblocks: pa.Array | None = None
 
+    def part(self, rows: slice) -> "Block":
+        molblocks = None if self.molblocks is None else self.molblocks[rows]
+        return Block(self.places[rows], [cells[rows] for cells in self.columns], molblocks)
+
 
 class Sheet(NamedTuple):
     names: list[str]
@@ -89,3 +123,10 @@ class Batch:
     #: Those that the input has, of id, target, outcome, smiles, molblock and sentence.
     roles: dict[str, Any] = field(default_factory=dict)
     columns: pa.Table | None = None
+    #: Each row's line, where the reader knows it.
+    places: Any = None
+
+    def __getitem__(self, rows: slice) -> "Batch":
+        roles = {name: cells[rows] for name, cells in self.roles.items()}
+        others = (None if part is None else part[rows] for part in (self.columns, self.places))
+        return Batch(self.values[rows], roles, *others)

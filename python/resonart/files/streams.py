@@ -3,9 +3,10 @@
 import codecs
 import io
 import itertools
+import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple
 import webencodings
 from xopen import xopen
 
-from resonart.files.messages import InputError, blamed_on_the_file
+from resonart.files.messages import InputError, Result, blamed_on_the_file
 from resonart.files.reading import Reading
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -25,6 +26,8 @@ MOST_EXPANSION = 500
 FREE_BYTES = 2**24
 CHUNK_BYTES = 2**22
 HEAD_LINES = 50
+#: In a live stream a byte that is no text becomes a NUL, so that only its own row is refused.
+codecs.register_error("resonart.nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
 
 
 def is_pipe(path: Path) -> bool:
@@ -76,6 +79,9 @@ def seekable(path: Path, scratch: Path) -> Path:
     return Path(copy.name)
 
 
+Lines = list[tuple[int, str]]
+
+
 class Piece(NamedTuple):
     """Whole lines, each with its end."""
 
@@ -109,7 +115,8 @@ class Source:
     @cached_property
     def head(self) -> list[str]:
         """The first lines that are not blank."""
-        lines = (line[:-1] for line in io.StringIO(self.peek()) if not line.isspace())
+        text = self.peek().replace("\0", "\ufffd")
+        lines = (line[:-1] for line in io.StringIO(text) if not line.isspace())
         return list(itertools.islice(lines, HEAD_LINES))
 
     def pieces(self) -> Iterator[Piece]:
@@ -120,11 +127,48 @@ class Source:
         """All of a file beforehand, but only the start of a live pipe."""
         return iter([Piece(1, self.peek())]) if self.is_live else self._decoded()
 
-    def filled_lines(self) -> Iterator[list[tuple[int, str]]]:
+    def parsed(
+        self,
+        parse: Callable[[Piece], Result],
+        pieces: Iterable[Piece] | None = None,
+        record: str = ".*\n",
+    ) -> Iterator[Result]:
+        """Each piece, or in a live stream each stretch of records between the bad ones."""
+        for piece in self.pieces() if pieces is None else pieces:
+            yield from self._parsed(parse, piece, record) if self.is_live else [parse(piece)]
+
+    def by_lines(self, parse: Callable[[Lines], Result]) -> Iterator[Result]:
+        """The same for lines that are not blank."""
+
+        def parse_filled(piece: Piece) -> list[Result]:
+            lines = [(number, line) for number, line in piece.numbered() if line.strip()]
+            return [parse(lines)] if lines else []
+
+        return itertools.chain.from_iterable(self.parsed(parse_filled))
+
+    def _parsed(
+        self, parse: Callable[[Piece], Result], piece: Piece, record: str
+    ) -> Iterator[Result]:
+        records = re.findall(record, piece.text)
+        lines = list(itertools.accumulate(at.count("\n") for at in ["", *records]))
+
+        def work(rows: slice) -> Result:
+            part = Piece(piece.first_line + lines[rows.start], "".join(records[rows]))
+            self.check_text(part)
+            return parse(part)
+
+        return self.reading.by_rows(work, len(records))
+
+    def check_text(self, piece: Piece) -> None:
+        if (place := piece.text.find("\0")) >= 0:
+            fault = "it holds a NUL, so it is not text, or needs --encoding utf-16"
+            if self.is_live:
+                fault = "it has a byte that is no text. If all rows do, name their --encoding"
+            raise InputError(fault, piece.first_line + piece.text.count("\n", 0, place))
+
+    def filled_lines(self) -> Iterator[Lines]:
         """The lines that are not blank, with their numbers, a piece at a time."""
-        for piece in self.pieces():
-            if lines := [(number, line) for number, line in piece.numbered() if line.strip()]:
-                yield lines
+        return self.by_lines(list)
 
     def _decoded(self) -> Iterator[Piece]:
         """A byte order mark outranks the encoding."""
@@ -132,14 +176,14 @@ class Source:
         fallback = webencodings.Encoding(codec.name, codec)
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         unfinished, line, errors = "", 1, "strict" if self.is_strict else "replace"
+        errors = "resonart.nul" if self.is_strict and self.is_live else errors
         try:
             data = chunks(self.path, self.is_live)
             for decoded in webencodings.iter_decode(data, fallback, errors)[0]:
                 text = unfinished + newlines.decode(decoded)
                 text = text if self.is_strict else text.replace("\0", "\ufffd")
-                if "\0" in text:
-                    fault = "it holds a NUL, so it is not text, or needs --encoding utf-16"
-                    raise InputError(fault, line + text.count("\n", 0, text.index("\0")))
+                if not self.is_live:
+                    self.check_text(Piece(line, text))
                 end = text.rfind("\n") + 1
                 if (text.index("\n") if end else len(text)) > MOST_LINE_CHARACTERS:
                     fault = f"it is over the limit of {MOST_LINE_CHARACTERS:,} characters"

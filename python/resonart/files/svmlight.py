@@ -10,15 +10,16 @@ import pyarrow as pa
 from resonart.files.cells import same_label
 from resonart.files.messages import InputError, quoted
 from resonart.files.reading import Batch
-from resonart.files.streams import Source
+from resonart.files.streams import Lines, Source
 
 
 def read_svmlight(source: Source) -> Iterator[Batch]:
     source.reading.recipe.settle_kind("sparse")
-    for batch in source.filled_lines():
+
+    def parse(batch: Lines) -> Batch | None:
         lines = [(number, line) for number, line in batch if not line.lstrip().startswith("#")]
         if not lines:
-            continue
+            return None
         try:
             rows = _parse([line for _, line in lines])
         except (ValueError, OverflowError):
@@ -30,7 +31,9 @@ def read_svmlight(source: Source) -> Iterator[Batch]:
                 raise InputError("it has no label", number)
         source.reading.option("target")
         targets = pa.array("" if ":" in label else same_label(label) for label in labels)
-        yield Batch(rows, {"target": targets})
+        return Batch(rows, {"target": targets}, places=[number for number, _ in lines])
+
+    return filter(None, source.by_lines(parse))
 
 
 def _parse(lines: list[str]) -> Any:

@@ -26,8 +26,9 @@ def read_table(sheet: Sheet, reading: Reading) -> Iterator[Batch]:
     for block in sheet.blocks:
         if len(block.places):
             table = table or _Table(sheet, block, reading)
-            yield from map(table.batch, table.parts(block))
-    if table:
+            for part in table.parts(block):
+                yield from table.batches(part)
+    if table and not reading.skip:
         table.check_last_row()
 
 
@@ -158,8 +159,15 @@ class _Table:
         start = 0
         while start < len(block.places):
             some = slice(start, start := start + (SLOW_ROWS if self.rows else FIRST_SLOW_ROWS))
-            molblocks = None if block.molblocks is None else block.molblocks[some]
-            yield Block(block.places[some], [cells[some] for cells in block.columns], molblocks)
+            yield block.part(some)
+
+    def batches(self, block: Block) -> Iterator[Batch]:
+        def about(rows: slice) -> Batch:
+            columns = self.columns(part := block.part(rows))
+            roles = {} if self.id is None else {"id": columns[self.id].texts()}
+            return Batch(None, roles, pa.table(list(part.columns), self.sheet.names))
+
+        return self.reading.by_rows(lambda at: self.batch(block.part(at)), len(block.places), about)
 
     def batch(self, block: Block) -> Batch:
         self.last = columns = self.columns(block)
@@ -181,14 +189,16 @@ class _Table:
             values = self.features.encode([columns[at] for at in self.chosen])
             self.add_up(values)
         if not self.reading.keeps_columns:
-            return Batch(values, roles)
+            return Batch(values, roles, places=block.places)
         roles |= {} if block.molblocks is None else {"molblock": block.molblocks}
-        return Batch(values, roles, pa.table(list(block.columns), self.sheet.names))
+        return Batch(values, roles, pa.table(list(block.columns), self.sheet.names), block.places)
 
     def molecules(self, column: Column) -> Any:
         smiles = column.trimmed().to_pylist()
         bits = fingerprints(smiles, self.reading)
         failed = np.flatnonzero(~bits.data.any(axis=1))
+        if self.reading.skip:
+            column.refuse(~bits.data.any(axis=1), "has {}, which RDKit cannot read")
         self.unread += len(failed)
         what = "molecules that RDKit cannot read, which get -1"
         self.reading.tally(what, column.places[failed], column.unit)

@@ -33,18 +33,21 @@ def open_parquet(source: Source) -> Sheet:
 
 def open_json_lines(source: Source) -> Sheet:
     """A key that a line lacks is a missing value. A line that is a list is a column called 1."""
-    names = list({name: None for at in source.preview() for name in _parse(at)[1].column_names})
+    start = [Piece(1, source.head[0] + "\n")] if source.is_live else source.preview()
+    names = list({name: None for at in start for name in _parse(at)[1].column_names})
     check_width(len(names))
+    recipe = source.reading.recipe
+    takes_all = not (recipe.columns or recipe.text_column or recipe.smiles_column)
 
-    def blocks() -> Iterator[Block]:
-        for places, table in map(_parse, source.pieces()):
-            if new := sorted(set(table.column_names) - set(names)):
-                raise InputError(f"the first lines had no {listed(new)}", places[0])
-            cells = dict(zip(table.column_names, table.columns, strict=True))
-            gaps = pa.chunked_array([pa.nulls(len(table))])
-            yield Block(places, [cells.get(name, gaps).combine_chunks() for name in names])
+    def parse(piece: Piece) -> Block:
+        places, table = _parse(piece)
+        if takes_all and (new := sorted(set(table.column_names) - set(names))):
+            raise InputError(f"the first line had no {listed(new)}", places[0])
+        cells = dict(zip(table.column_names, table.columns, strict=True))
+        gaps = pa.chunked_array([pa.nulls(len(table))])
+        return Block(places, [cells.get(name, gaps).combine_chunks() for name in names])
 
-    return Sheet(names, blocks())
+    return Sheet(names, source.parsed(parse))
 
 
 def _parse(piece: Piece) -> tuple[np.ndarray, pa.Table]:
