@@ -296,3 +296,18 @@ def test_the_options_choices_are_what_the_package_has():
     assert (list(NETWORKS), formats.FORMATS) == (options.NETWORKS, options.FORMATS)
     assert list(molecules.FINGERPRINTS) == options.FINGERPRINTS
     assert options.MOST_THREADS == MOST_THREADS
+
+
+@pytest.mark.parametrize("width", [31, 32, 100, 400])
+def test_a_table_of_any_width_shows_its_levels_of_use(width):
+    levels = np.arange(150) % 3
+    X = 2.0 ** levels[:, None] * np.random.default_rng(0).normal(10, 1, (150, width))
+    pd.DataFrame(X).add_prefix("kwh").to_csv("a.csv", index=False)
+    assert adjusted_mutual_info_score(levels, labels_of(run("cluster", "a.csv"))) == 1
+
+
+def test_towns_on_one_latitude_are_told_apart():
+    towns, noise = np.arange(120) % 3, np.random.default_rng(0).normal(0, 0.003, (2, 120))
+    table = pd.DataFrame({"Latitude": 57.7 + noise[0], "Longitude": 12 + 2 * towns + noise[1]})
+    table.to_csv("a.csv", index=False)
+    assert adjusted_mutual_info_score(towns, labels_of(run("cluster", "a.csv"))) == 1

@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize, scale
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
 BITS = samples.noisy_bits(900, 100, families=200, noise=0.3).astype(bool)
@@ -39,7 +40,13 @@ def wide(X):
 def test_pairs_of_bits_are_brute_forces(X, at_least, k, is_self):
     X, Y = (X > 0, X > 0) if is_self else (X[::2] > 0, X[::-1] > 0)
     expected = brute_force(tanimoto(X, Y), at_least, k, is_self)
-    for form in (np.asarray, wide, lambda bits: PackedBits.pack(bits, bitorder="big")):
+    for form in (
+        np.asarray,
+        np.uint8,
+        np.float32,
+        wide,
+        lambda bits: PackedBits.pack(bits, bitorder="big"),
+    ):
         found = similar_pairs(form(X), None if is_self else form(Y), at_least, k)
         assert_array_equal(found.toarray(), expected)
 
@@ -66,8 +73,8 @@ def test_too_many_pairs_are_refused(monkeypatch):
     np.save("a.npy", BITS)
     assert "--top" in refusal("similar", "a.npy", "--at-least", 0.1)
     assert len(table_of(run("similar", "a.npy", "--top", 1))) == 1 + len(BITS)
-    with pytest.raises(ValueError, match="both be bits"):
-        similar_pairs(BITS, BITS * 1.0)
+    with pytest.raises(ValueError, match="only 0 and 1"):
+        similar_pairs(BITS * 0.5, BITS)
 
 
 def test_similar_names_neighbours_and_rows_without_one():
@@ -86,3 +93,68 @@ def test_a_split_does_not_leak_and_names_a_giant_group():
     assert is_test.sum() == 270
     assert tanimoto(BITS[is_test], BITS[~is_test]).max() < 0.5
     assert "one group holds 9" in run("split", "a.npy", "--max-similarity", 0.1).stderr
+
+
+def kinds_of_rows():
+    rng = np.random.default_rng(0)
+    levels = np.repeat([1, 2, 4], 20)[:, None] * rng.normal(10, 1, (60, 150))
+    counts = rng.poisson(3, (60, 200)) * (rng.random((60, 200)) < 0.1)
+    return {
+        "bits": (BITS[:60] * 1, "Tanimoto"),
+        "embeddings": (rng.normal(size=(60, 64)), "cosine"),
+        "unit rows": (normalize(rng.random((60, 5))), "cosine"),
+        "counts of words": (counts, "cosine"),
+        "a narrow table": (rng.normal(size=(60, 5)), "distance"),
+        "levels of use": (levels, "distance"),
+        "standardised levels": (scale(levels), "distance"),
+        "an amount beside categories": (np.column_stack([levels[:, 0], counts > 0]), "distance"),
+    }
+
+
+@pytest.mark.parametrize("kind", kinds_of_rows())
+def test_the_same_rows_get_the_same_similarity_wherever_they_are(kind):
+    X, measure = kinds_of_rows()[kind]
+    expected = similar_pairs(X, k=2)
+    frame = pd.DataFrame(X).add_prefix("x")
+    for other in (frame, X.tolist(), sparse.csr_array(X)):
+        assert_allclose(similar_pairs(other, k=2).toarray(), expected.toarray())
+    np.save("a.npy", X)
+    frame.to_csv("a.csv", index=False)
+    pd.DataFrame({"v": list(X)}).to_parquet("a.parquet")
+    for name in ("a.npy", "a.csv", "a.parquet"):
+        result = run("similar", name, "--top", 2)
+        assert measure in result.stderr
+        found = [float(value) for value in column_of(result, "similarity") if value]
+        assert_allclose(sorted(found), sorted(expected.data))
+
+
+def test_copies_of_a_row_do_not_all_meet(monkeypatch):
+    X, sizes = np.tile(np.eye(3, dtype=bool), (2000, 1)), []
+    ask = neighbours.Library._ask  # noqa: SLF001
+    monkeypatch.setattr(
+        neighbours.Library,
+        "_ask",
+        lambda self, *given: sizes.append(self.network.core.size()) or ask(self, *given),
+    )
+    assert_array_equal(linked_groups(X), np.arange(6000) % 3)
+    assert similar_pairs(X, k=2)[[0, 3, 5997]].indices.tolist() == [3, 6, 0, 6, 0, 3]
+    assert set(sizes) == {3, 9}
+
+
+def test_a_rows_similarity_does_not_depend_on_the_other_queries():
+    ours = written("a.csv", "x,c\n" + "".join(f"{at}.5,{'ab'[at % 2]}\n" for at in range(9)))
+    alone, among = (
+        table_of(run("similar", written("b.csv", f"x,c\n0.7,a\n{more}"), "--to", ours, "--top", 1))
+        for more in ("", "1,new\n2,newer\n")
+    )
+    assert alone[1] == among[1]
+
+
+def test_a_label_is_no_feature_of_a_split_and_both_parts_get_its_mix():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(np.tile(rng.normal(size=(200, 4)), (2, 1)), columns=list("abcd"))
+    table.assign(label=(label := rng.random(400) < 0.2)).to_csv("a.csv", index=False)
+    is_test = np.array(column_of(run("split", "a.csv", "--stratify", "label"), "part")) == "test"
+    assert_array_equal(is_test[:200], is_test[200:])
+    assert abs(label[is_test].sum() - 0.2 * label.sum()) <= 1
+    assert abs(is_test.sum() - 80) <= 2

@@ -1,7 +1,7 @@
 """Turns what users pass as X into rows that the core reads in place."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Protocol, TypeVar
@@ -135,6 +135,12 @@ def as_one_row(x: Data) -> Data:
     if sparse.issparse(x):
         return x.reshape(1, -1) if x.ndim == 1 else x
     return x if isinstance(x, PackedBits) or np.ndim(x) != 1 else [list(x)]
+
+
+def row_blocks(values: Array) -> Iterator[Array]:
+    """So that a memory map is never loaded whole."""
+    step = max(2**20 * len(values) // max(values.size, 1), 1)
+    return (values[at : at + step] for at in range(0, len(values), step))
 
 
 def dense_floats(values: Any) -> Floats:

@@ -34,6 +34,7 @@ from resonart.cli.networks import (
     described,
     for_one_pass,
     joined,
+    keep_distances_on_the_map,
     named_rows,
     new_network,
     set_vigilance,
@@ -91,6 +92,8 @@ def cluster(
     if is_agglomerative := not resume and agglomerates(network, options):
         sort_vocabulary(data, recipe)
     rows = named_rows(data.X, recipe, network)
+    if not resume:
+        keep_distances_on_the_map(network, rows)
     if is_agglomerative:
         model = agglomerate(network, LocalRows(rows), recipe, options)
     elif resume:

@@ -180,6 +180,9 @@ def train(**options: Any) -> None:
     metavar="S",
     help="No test row is this similar to a training row. By default as for `similar`.",
 )
+@click.option(
+    "--stratify", metavar="COLUMN", help="A label, which is no feature. Both parts get its mix."
+)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another gives another split.")
 @click.option("--keep-columns", is_flag=True, help="Carry the input's columns into the results.")
 @output_option

@@ -1,5 +1,6 @@
 """Choosing a network for what was read, and describing it."""
 
+import re
 import sys
 from dataclasses import replace
 from typing import Any
@@ -7,36 +8,47 @@ from typing import Any
 import click
 import numpy as np
 
-from resonart import AgglomerativeART, DualVigilance, TopoART
+from resonart import ART2AE, AgglomerativeART, DualVigilance, TopoART
 from resonart._engine.matrix import Columns, Matrix, as_matrix
 from resonart._log_tokens import LOG_VIGILANCE
-from resonart._models.base import BaseART
+from resonart._models.base import BaseART, BoundedART
+from resonart._models.suited import NARROWEST_EMBEDDING, suited_network
 from resonart._persistence.parameters import ESTIMATORS
+from resonart.cli.inputs import say
 from resonart.files.dataset import Dataset
 from resonart.files.recipe import Recipe
 
 NETWORKS = {name: kind for name, kind in sorted(ESTIMATORS.items()) if issubclass(kind, BaseART)}
-#: Rows this wide are taken for embeddings, whose direction matters; unless one column's values are
-#: that many times a usual one's, as in a table of mixed units.
-NARROWEST_EMBEDDING, WIDEST_SCALES = 100, 30
+COORDINATES = r"(^|[\W_])lat(itude)?$", r"(^|[\W_])(lon|lng|long|longitude)$"
 #: TopoART needs categories that are small beside the gaps between clusters.
 TOPOLOGY_VIGILANCE = {"ART2AE": 0.95, "FuzzyART": 0.93}
 
 
 def default_network(data: Dataset, recipe: Recipe) -> str:
-    if data.is_binary():
-        return "ART1"
+    """What the input says of itself comes before what its values suggest."""
+    if (name := suited_network(data.X).__name__) == "ART1":
+        return name
     is_list_column = recipe.kind == "text" or (recipe.kind == "matrix" and bool(recipe.columns))
-    is_wide = recipe.kind != "categories" and data.X.shape[1] >= NARROWEST_EMBEDDING
-    return "ART2A" if is_list_column or (is_wide and _has_one_scale(data.X)) else "ART2AE"
+    if is_list_column or (recipe.image_shape and data.X.shape[1] >= NARROWEST_EMBEDDING):
+        return "ART2A"
+    return "ART2AE" if recipe.kind == "categories" else name
 
 
-def _has_one_scale(X: Any) -> bool:
-    if not isinstance(X, np.ndarray):
-        return True
-    sample = np.asarray(X[:: len(X) * X.shape[1] // 2**20 + 1], float)
-    scales = np.quantile(np.abs(sample), 0.9, axis=0)
-    return not scales.any() or bool(scales.max() <= WIDEST_SCALES * np.median(scales[scales != 0]))
+def keep_distances_on_the_map(network: BaseART, rows: Matrix) -> None:
+    """Scaled apart, the noise in latitude could outweigh the distance between two towns."""
+    names = [name.casefold() for name in rows.columns.labels] if rows.columns else []
+    pair = [[at for at, name in enumerate(names) if re.search(form, name)] for form in COORDINATES]
+    if not isinstance(network, BoundedART) or network.bounds or list(map(len, pair)) != [1, 1]:
+        return
+    model = AgglomerativeART(network) if isinstance(network, ART2AE) else network
+    bounds, columns = np.array(model.layout_for(rows, is_whole=True).bounds), np.ravel(pair)
+    middles = bounds[:, columns].mean(axis=0)
+    if abs(middles[0]) < 90:
+        degrees = np.array([1, np.cos(np.radians(middles[0]))])
+        reach = (np.ptp(bounds[:, columns], axis=0) * degrees).max() / degrees / 2
+        bounds[:, columns] = middles - reach, middles + reach
+        network.bounds = tuple(bounds.tolist())
+        say("  latitude and longitude share one scale, as on a map")
 
 
 def new_network(name: str, recipe: Recipe) -> BaseART:

@@ -4,28 +4,27 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from resonart import ART2A, ART2AE
 from resonart._engine.matrix import as_matrix
 from resonart._meta.neighbours import Library, TooManyPairs
+from resonart._models.base import BaseART
+from resonart._models.suited import suited_network
 from resonart._types import Integers
 from resonart.cli.inputs import (
     read,
     reading_for,
     say,
 )
-from resonart.cli.networks import NETWORKS, default_network
 from resonart.cli.results import write_rows
+from resonart.files.cells import Column
 from resonart.files.dataset import Dataset, as_wide_as
 from resonart.files.messages import counted
 from resonart.files.output import check_targets, write_table
 from resonart.files.reading import Reading
 
-#: Each network's measure, and the similarity that counts as near by default.
-MEASURES = {
-    "ART1": ("Tanimoto", 0.7),
-    "ART2A": ("cosine", 0.9),
-    "ART2AE": ("one less the distance in 4 standard deviations of each column", 0.99),
-}
+MOST_STRATA = 100
 
 
 def similar(
@@ -34,16 +33,18 @@ def similar(
     check_targets([*inputs, *to], table=options["output"])
     reading = reading_for(options, is_saved=bool(to))
     queries = library = read(to or inputs, reading)
-    name = default_network(library, reading.recipe)
     if to:
         later = reading_for(options)
         later.recipe, later.width, later.heeded = reading.recipe, library.X.shape[1], reading.heeded
         queries = read(inputs, later)
-        library.X = as_wide_as(library.X, queries.X.shape[1])
-    least = at_least if at_least is not None else 0 if top else MEASURES[name][1]
+    network = _network_for(library, reading)
+    if network is ART2AE and reading.recipe.vocabulary:
+        # Its match is a mean over the columns, to which one query's new category must not add.
+        queries.X = queries.X[:, : library.X.shape[1]]
+    library.X = as_wide_as(library.X, queries.X.shape[1])
     try:
-        pairs = _library(library, name, least, reading).pairs(
-            as_matrix(queries.X) if to else None, top
+        pairs = _library(library, network, at_least, top, reading).pairs(
+            as_matrix(queries.X) if to else None
         )
     except TooManyPairs as error:
         raise ValueError(f"{error.fault}: raise --at-least, or give --top") from None
@@ -65,12 +66,11 @@ def split(
     inputs: list[Path], test: float, max_similarity: float | None, seed: int, **options: Any
 ) -> None:
     check_targets(inputs, table=options["output"])
-    data = read(inputs, reading := reading_for(options))
-    name = default_network(data, reading.recipe)
-    least = MEASURES[name][1] if max_similarity is None else max_similarity
-    groups = _library(data, name, least, reading).groups()
+    data = read(inputs, reading := reading_for(options | {"target": options["stratify"]}))
+    groups = _library(data, _network_for(data, reading), max_similarity, None, reading).groups()
     sizes = np.bincount(groups + 1)[1:]
-    is_test = np.append(_test_groups(sizes, test * len(groups), seed), False)[groups]
+    strata = _strata(data.roles["target"]) if options["stratify"] else np.zeros_like(groups)
+    is_test = np.append(_test_groups(groups, strata, test, seed), False)[groups]
     results = {"id": data.ids, "group": groups, "part": np.where(is_test, "test", "train")}
     write_rows(results, data, options["output"], options["keep_columns"])
     say(f"{counted(len(sizes), 'group')}. The test part has {is_test.mean():.1%} of the rows.")
@@ -82,18 +82,44 @@ def split(
         )
 
 
-def _library(data: Dataset, name: str, at_least: float, reading: Reading) -> Library:
-    say(f"Similarity: {MEASURES[name][0]}, at least {at_least:g}.")
-    return Library(NETWORKS[name](n_threads=reading.threads), as_matrix(data.X), at_least)
+def _network_for(data: Dataset, reading: Reading) -> type[BaseART]:
+    network = suited_network(data.X)
+    return ART2AE if reading.recipe.kind == "categories" and network is ART2A else network
 
 
-def _test_groups(sizes: Integers, wanted: float, seed: int) -> Any:
-    """In a random order, each group that still fits. A giant that is needed goes first."""
-    order = np.random.default_rng(seed).permutation(len(sizes))
-    if len(sizes) and sizes[1:].sum() < wanted:
+def _library(
+    data: Dataset, network: Any, at_least: float | None, top: int | None, reading: Reading
+) -> Library:
+    library = Library(as_matrix(data.X), at_least, top, network, reading.threads)
+    say(f"Similarity: {library.measure}, at least {library.at_least:g}.")
+    return library
+
+
+def _strata(labels: Any) -> Integers:
+    """Its classes or, for an amount, its fifths."""
+    column = Column("--stratify", labels.combine_chunks(), range(len(labels)), "row")
+    coded = column.cells.dictionary_encode()
+    if len(coded.dictionary) <= (20 if column.holds_numbers() else MOST_STRATA):
+        return np.asarray(coded.indices, np.int64)
+    if not column.holds_numbers():
+        raise ValueError(f"--stratify takes numbers, or at most {MOST_STRATA} classes")
+    values = column.numbers(None)
+    return np.searchsorted(np.nanquantile(values, [0.2, 0.4, 0.6, 0.8, 1]), values)
+
+
+def _test_groups(groups: Integers, strata: Integers, share: float, seed: int) -> Any:
+    """In a random order, each group that still fits its strata. A needed giant goes first."""
+    wanted = (share * np.bincount(strata)).tolist()
+    entries = np.ones(np.count_nonzero(groups >= 0)), (groups[groups >= 0], strata[groups >= 0])
+    counts = sparse.lil_array(sparse.coo_array(entries, (groups.max() + 1, len(wanted))).tocsr())
+    order = np.random.default_rng(seed).permutation(counts.shape[0])
+    if len(order) and np.count_nonzero(groups > 0) < sum(wanted):
         order = np.append(0, order[order != 0])
-    is_test = np.zeros(len(sizes), bool)
-    for group, size in zip(order.tolist(), sizes[order].tolist(), strict=True):
-        if size <= wanted + 0.5:
-            is_test[group], wanted = True, wanted - size
+    is_test = np.zeros(len(order), bool)
+    for group in order.tolist():
+        own = list(zip(counts.rows[group], counts.data[group], strict=True))
+        if all(count <= wanted[stratum] + 0.5 for stratum, count in own):
+            is_test[group] = True
+            for stratum, count in own:
+                wanted[stratum] -= count
     return is_test

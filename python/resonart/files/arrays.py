@@ -31,7 +31,7 @@ def read_npy(source: Source) -> Iterator[Batch]:
         return
     check_width(array.shape[1])
     is_settled = recipe.packed or recipe.image_shape or reading.width == array.shape[1]
-    if is_bytes and not is_settled and not is_binary(array):
+    if is_bytes and not is_settled and array.max() > 1:
         raise InputError(
             "its bytes may be packed bits. Give --packed big (NumPy, bblean), --packed little "
             "(RDKit), or --packed no if they are plain numbers"
@@ -65,13 +65,3 @@ def read_npz(source: Source) -> Iterator[Batch]:
         rows = as_matrix(stored).values
         rows.sum_duplicates()
     yield Batch(rows)
-
-
-def row_blocks(values: Array) -> Iterator[Array]:
-    """So that a memory map is never loaded whole."""
-    step = max(2**20 * len(values) // max(values.size, 1), 1)
-    return (values[at : at + step] for at in range(0, len(values), step))
-
-
-def is_binary(values: Array) -> bool:
-    return all(((block == 0) | (block == 1)).all() for block in row_blocks(values))

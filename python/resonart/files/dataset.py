@@ -14,9 +14,9 @@ import pyarrow as pa
 from scipy import sparse
 from tqdm import tqdm
 
+from resonart._engine.matrix import row_blocks
 from resonart._engine.packed import PackedBits
 from resonart._types import Array
-from resonart.files.arrays import is_binary, row_blocks
 from resonart.files.cells import texts_of
 from resonart.files.formats import read_file
 from resonart.files.messages import InputError
@@ -38,11 +38,6 @@ class Dataset:
     @property
     def ids(self) -> Any:
         return self.roles["id"]
-
-    def is_binary(self) -> bool:
-        return isinstance(self.X, PackedBits) or is_binary(
-            self.X.data if sparse.issparse(self.X) else self.X
-        )
 
 
 def row_numbers(first: int, count: int) -> pa.Array:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from resonart._engine.matrix import row_blocks
 from resonart._types import Floats
-from resonart.files.arrays import row_blocks
 from resonart.files.messages import InputError, listed, quoted
 from resonart.files.reading import Reading
 from resonart.files.recipe import Recipe
