@@ -23,7 +23,7 @@ from sklearn.preprocessing import StandardScaler
 CLASSIFIERS = {
     "default": ARTMAP(),
     "five voters": ARTMAP(n_voters=5, random_state=0),
-    "Gaussian, five voters": ARTMAP(GaussianART(), n_voters=5, random_state=0),
+    "Gaussian, five voters": ARTMAP(GaussianART(initial_deviation=1), n_voters=5, random_state=0),
 }
 
 
@@ -73,7 +73,7 @@ def test_the_cost_of_choosing_a_blur(note):
 
 def test_gaussian_artmap_one_letter_after_another(note):
     X, y, X_test, y_test = letter_split()
-    network = GaussianART(bounds=GaussianART().fit(X).bounds_)
+    network = GaussianART(initial_deviation=1, bounds=GaussianART().fit(X).bounds_)
     for name, order in [("shuffled", np.arange(len(y))), ("sorted", np.argsort(y, kind="stable"))]:
         model = ARTMAP(network, n_voters=5, random_state=0)
         for batch in np.array_split(order, 26):

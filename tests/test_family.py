@@ -20,12 +20,13 @@ from resonart import (
     ARTMAPRegressor,
     DualVigilance,
     FuzzyART,
+    GaussianART,
     TopoART,
     reference,
 )
 from resonart.reference import gaussian_art
-from sklearn.datasets import load_diabetes, load_digits, make_moons
-from sklearn.metrics import adjusted_rand_score, r2_score
+from sklearn.datasets import load_diabetes, load_digits, make_blobs, make_moons
+from sklearn.metrics import adjusted_rand_score, completeness_score, homogeneity_score, r2_score
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
 VIGILANCES = {"ART1": 0.6, "ART2A": 0.9, "ART2AE": 0.9, "FuzzyART": 0.85, "GaussianART": 0.6}
@@ -230,3 +231,13 @@ def test_a_node_that_wins_twice_gets_no_edge_to_itself():
     model = TopoART(ART3(0.9), min_size=1).fit(np.random.RandomState(0).rand(25, 3))
     assert len(model.edges_) > 0
     assert (model.edges_[:, 0] < model.edges_[:, 1]).all()
+
+
+@pytest.mark.parametrize("width", [2, 3, 8, 30])
+def test_gaussian_art_parts_separate_blobs_by_default(width):
+    centres = np.random.default_rng(0).uniform(-10, 10, (8, width))
+    centres[:, :2] = [(10 * (at % 3), 10 * (at // 3)) for at in range(8)]
+    X, y = make_blobs(1000, centers=centres, cluster_std=0.4, random_state=0)
+    labels = GaussianART().fit(X).labels_
+    assert homogeneity_score(y, labels) > 0.9
+    assert completeness_score(y, labels) > 0.8

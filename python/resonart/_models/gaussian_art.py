@@ -40,8 +40,10 @@ class GaussianART(BoundedART):
     ----------
     vigilance : float in [0, 1]
         The match is exp(-z²), where z² is a row's mean squared distance in a cluster's deviations.
-    initial_deviation : float
+    initial_deviation : float, optional
         A new cluster's, in the column's standard deviations, or in quarters of any given bounds.
+        By default 0.6 M / (M + 3) for M columns, since in few columns clusters lie closer, and a
+        wide first one would swallow the others. Under ARTMAP it cannot, and 1 is better.
     bounds, max_iter, max_clusters, shuffle, random_state, n_threads, verbose
         As for ART2AE.
 
@@ -53,7 +55,7 @@ class GaussianART(BoundedART):
 
     vigilance: float = 0.05
     _: KW_ONLY
-    initial_deviation: float = 1.0
+    initial_deviation: float | None = None
 
     description = Gaussians
     typical_vigilances = (0.001, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6)
@@ -63,7 +65,9 @@ class GaussianART(BoundedART):
 
     def rule_for(self, layout: Layout) -> RuleSpec:
         self._check_bounds(layout)
-        deviation = check_number("initial_deviation", self.initial_deviation, 1e-3, 1e3)
+        deviation = 0.6 * layout.width / (layout.width + 3)
+        if self.initial_deviation is not None:
+            deviation = check_number("initial_deviation", self.initial_deviation, 1e-3, 1e3)
         return RuleSpec("gaussian_art", {"initial_deviation": deviation})
 
     @property

@@ -44,11 +44,13 @@ class GaussianART(Network[Vector, Gaussian]):
         vigilance: float = 0.05,
         *,
         bounds: tuple[Sequence[float], Sequence[float]],
-        initial_deviation: float = 1.0,
+        initial_deviation: float | None = None,
         max_iter: int = 5,
         max_clusters: int | None = None,
     ) -> None:
         super().__init__(vigilance, max_iter, max_clusters)
+        if initial_deviation is None:
+            initial_deviation = 0.6 * len(bounds[0]) / (len(bounds[0]) + 3)
         self.bounds, self.first_variance = bounds, initial_deviation * initial_deviation / 16
 
     def encode(self, row: Row) -> Vector:
