@@ -5,21 +5,22 @@
 #include <string>
 
 #include "../kernels/instruction_sets.hpp"
+#ifdef RESONART_X86
+#include "x86_features.hpp"
+#endif
 
 namespace resonart {
 
 std::vector<const Kernels*> supported_kernels() {
     std::vector<const Kernels*> supported{&kBaselineKernels};
 #ifdef RESONART_X86
-    // These also ask whether the operating system saves the wide registers.
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-        __builtin_cpu_supports("popcnt")) {
+    // In a virtual machine, asking takes microseconds.
+    static const X86Features features = x86_features();
+    if (features.avx2) {
         supported.push_back(&kAvx2Kernels);
-        if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-            __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni") &&
-            __builtin_cpu_supports("avx512vpopcntdq")) {
-            supported.push_back(&kAvx512Kernels);
-        }
+    }
+    if (features.avx512) {
+        supported.push_back(&kAvx512Kernels);
     }
 #endif
 #ifdef RESONART_ARM64
