@@ -120,3 +120,9 @@ def test_one_wild_row_does_not_let_later_ones_pass_for_known():
     run("cluster", "a.npy", "--clusters", 2, "--save", "m.art")
     labels = column_of(run("predict", "m.art", "b.npy"), "cluster")
     assert (labels[-1], labels.count("-1")) == ("-1", 1)
+
+
+def test_text_that_looks_like_a_workbooks_markup_stays_text():
+    markup = "<r><t>a</t></r></is><f>1+1</f><is><r></r>"
+    run("cluster", written("a.csv", f"id,x\n{markup},1.5\n"), "-o", "out.xlsx")
+    assert openpyxl.load_workbook("out.xlsx").active["A2"].value == markup

@@ -69,6 +69,8 @@ def test_a_date_that_is_unclear_or_wrong_is_named():
     assert "--date-format '%d/%m/%Y' or" in refusal(
         "cluster", written("a.csv", "day,x\n01/02/2024,1\n03/04/2024,5\n")
     )
+    impossible = written("a.csv", "day,x\n13/01/2024,1\n31/02/2024,5\n")
+    assert "'31/02/2024'" in refusal("cluster", impossible, "--date-format", "%d/%m/%Y")
     wrong = written("a.csv", "day,x\n2024-01-02,1\n,4\n2024-13-01,5\n2024-01-05,3\n")
     assert "line 4: column 'day' has '2024-13-01'" in refusal("cluster", wrong)
 
