@@ -11,7 +11,7 @@ from resonart import ART2A, ART2AE, AgglomerativeART, FuzzyART, Hierarchy, load
 from resonart._engine.threads import MOST_THREADS
 from resonart.cli import commands, options
 from resonart.cli.networks import NETWORKS
-from resonart.files import formats, molecules
+from resonart.files import fingerprint_types, formats
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_mutual_info_score
@@ -294,7 +294,7 @@ def test_help_and_usage_errors_wait_for_no_library(arguments):
 
 def test_the_options_choices_are_what_the_package_has():
     assert (list(NETWORKS), formats.FORMATS) == (options.NETWORKS, options.FORMATS)
-    assert list(molecules.FINGERPRINTS) == options.FINGERPRINTS
+    assert list(fingerprint_types.FINGERPRINTS) == options.FINGERPRINTS
     assert options.MOST_THREADS == MOST_THREADS
 
 

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from commands import column_of, labels_of, refusal, run, table_of, written
 from rdkit import Chem
 from rdkit.Chem import MACCSkeys, rdFingerprintGenerator
+from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 from resonart import ART1, ART2A, ART2AE, AgglomerativeART, load
 from resonart.cli import commands
 
@@ -52,6 +53,8 @@ def test_an_sdf_without_titles_takes_its_ids_from_a_field(title, first):
     ("kind", "make"),
     [
         ("morgan", rdFingerprintGenerator.GetMorganGenerator(2).GetFingerprint),
+        ("chiral", GetMorganGenerator(2, includeChirality=True).GetFingerprint),
+        ("counts", GetMorganGenerator(2, countSimulation=True).GetFingerprint),
         ("rdkit", rdFingerprintGenerator.GetRDKitFPGenerator().GetFingerprint),
         ("atompair", rdFingerprintGenerator.GetAtomPairGenerator().GetFingerprint),
         ("maccs", MACCSkeys.GenMACCSKeys),
@@ -70,12 +73,52 @@ def test_fingerprints_are_rdkits_and_its_bit_vectors_go_in(kind, make):
         model.predict([vectors["a"], None])
 
 
-def test_fingerprints_of_another_type_are_refused():
-    run("cluster", written("a.smi", LISTING), "--bits", 8, "--save", "m.art")
-    for stated in ("RDKit-AtomPair/2", "RDKit-Morgan/1 radius=3"):
+@pytest.mark.parametrize(
+    ("kind", "same", "others"),
+    [
+        (
+            "morgan",
+            "RDKit-Morgan/1 radius=2 fpSize=8 useFeatures=0 useChirality=0 useBondTypes=1",
+            ["radius=3", "countSimulation=1", "useBondTypes=0", "includeChirality=1", "new=1"],
+        ),
+        ("counts", "RDKit-Morgan/2 fpSize=8 radius=2 countSimulation=1", ["countBounds=1,3"]),
+        ("chiral", "RDKit-Morgan/2 fpSize=8 radius=2 includeChirality=1", ["useFeatures=1"]),
+        ("rdkit", "RDKit-Fingerprint/2 minPath=1 maxPath=7 nBitsPerHash=2", ["maxPath=5"]),
+        ("atompair", "RDKit-AtomPair/2 fpSize=8 minLength=1 maxLength=30", ["maxLength=9"]),
+    ],
+)
+def test_only_fingerprints_that_we_would_reproduce_are_compared(kind, same, others):
+    run("cluster", written("a.smi", LISTING), "--bits", 8, "--fingerprint", kind, "--save", "m.art")
+    run("predict", "m.art", written("a.fps", f"#type={same}\n0f\ta\n"))
+    plain = "RDKit-Morgan/2" + " radius=2" * (kind != "morgan")
+    for stated in [plain, "RDKit-Fingerprint/1", *(f"{same} {other}" for other in others)]:
         other = written("a.fps", f"#type={stated}\n0f\ta\n")
         assert "cannot be compared" in refusal("predict", "m.art", other)
-    run("predict", "m.art", written("a.fps", "#type=RDKit-Morgan/1 radius=2 fpSize=8\n0f\ta\n"))
+
+
+@pytest.mark.parametrize(
+    ("salt", "parent"),
+    [
+        ("CN(C)C(=N)NC(=N)N.OC(=O)CC(O)(CC(=O)O)C(=O)O", "CN(C)C(=N)NC(=N)N"),
+        ("NCCc1cnc[nH]1.OC(=O)c1cc2ccccc2c(Cc2c(O)c(C(=O)O)cc3ccccc23)c1O", "NCCc1cnc[nH]1"),
+        ("CCC[NH3+].[O-]C(=O)CCCCCCCCCCCCCCCCC.CS(C)=O", "CCCN"),
+        ("CC(=O)[O-].CC(=O)[O-].[Zn+2]", "CC(=O)O"),
+        ("CC(=O)[O-].CC(=O)[O-].[Cu+2].O", "CC(=O)O"),
+        ("[O-]C(=O)c1ccccc1.[Na+]", "OC(=O)c1ccccc1"),
+    ],
+)
+def test_a_salt_is_the_duplicate_of_its_parent(salt, parent):
+    pairs = run("similar", written("a.smi", f"{salt} salt\n{parent} parent\n"))
+    assert table_of(pairs)[1] == ["salt", "parent", "1"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "pair"), [("chiral", "C[C@H](N)O C[C@@H](N)O"), ("counts", "CCCCCCCC CCCCCCCCCCCCC")]
+)
+def test_a_variant_parts_what_the_default_does_not(kind, pair):
+    written("a.smi", pair.replace(" ", "\n"))
+    assert column_of(run("similar", "a.smi", "--top", 1), "similarity") == ["1", "1"]
+    assert "1" not in column_of(run("similar", "a.smi", "--fingerprint", kind), "similarity")
 
 
 @pytest.mark.parametrize(
@@ -99,15 +142,12 @@ def test_a_wrong_column_of_smiles_stops_the_run():
     assert column_of(run("cluster", turned, "--smiles", 2, "--id", 1), "id") == ["17", "23"]
 
 
-def test_a_salt_is_its_parent_unless_the_model_learned_salts_whole():
+def test_a_salt_is_its_parent():
     tosylate = ".Cc1ccc(S(=O)(=O)O)cc1"
     lines = ["CCCN", "CCC[NH3+].[O-]S(=O)(=O)c1ccccc1", "CCCN" + tosylate, "c1ccncc1" + tosylate]
     result = run("cluster", written("a.smi", "\n".join(lines)), "--save", "m.art")
     assert labels_of(result) == labels_of(run("predict", "m.art", "a.smi")) == [0, 0, 0, 1]
     assert "taken as their parent: 3 (line 2," in result.stderr
-    del (model := load("m.art")).recipe_["strips_salts"]
-    model.save("m.art")
-    assert labels_of(run("predict", "m.art", "a.smi"))[2:] == [-1, -1]
     with pytest.raises(ValueError, match="pass their fingerprints"):
         ART1().fit(MOLECULES)
 

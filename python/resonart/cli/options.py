@@ -14,7 +14,7 @@ from resonart.files.messages import MOST_COLUMNS
 NETWORKS = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "FuzzyART", "GaussianART", "HypersphereART"]
 FORMATS = ["csv", "xlsx", "parquet", "jsonl", "smiles", "sdf", "text"]
 FORMATS += ["fps", "items", "log", "npy", "npz", "svmlight"]
-FINGERPRINTS = ["morgan", "maccs", "rdkit", "atompair"]
+FINGERPRINTS = ["morgan", "chiral", "counts", "maccs", "rdkit", "atompair"]
 MOST_THREADS = 1024
 
 SHARE = click.FloatRange(0, 1)
@@ -151,7 +151,11 @@ READING = [
         metavar="COLUMN",
         help="The column of SMILES. By default one called smiles.",
     ),
-    click.option("--fingerprint", type=click.Choice(FINGERPRINTS), help="By default morgan."),
+    click.option(
+        "--fingerprint",
+        type=click.Choice(FINGERPRINTS),
+        help="By default morgan, which has no stereochemistry. chiral and counts are its variants.",
+    ),
     click.option(
         "--radius", type=click.IntRange(0, 16), help="Of Morgan fingerprints. By default 2."
     ),

@@ -36,7 +36,8 @@ def write_results(
         summary = _summary_of(network, data, recipe, labels, outcome)
         summary.matches = matches
     if options["report"]:
-        write_page(summary, options["report"], recipe.radius, recipe.image_shape)
+        radius = recipe.radius if recipe.fingerprint == "morgan" else None
+        write_page(summary, options["report"], radius, recipe.image_shape)
     if path := options["summary"]:
         made = summary.table
         table = dict(zip(made.column_names, made.columns, strict=True))

@@ -1,7 +1,5 @@
 """Molecules as fingerprints, through RDKit."""
 
-import functools
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,24 +10,13 @@ from resonart._engine.packed import PackedBits
 from resonart._engine.threads import unbound
 from resonart._extras import import_extra
 from resonart._types import Array
-from resonart.files.messages import InputError, quoted
+from resonart.files.fingerprint_types import has_radius, is_reproduced
+from resonart.files.messages import InputError
 from resonart.files.reading import Reading
 from resonart.files.recipe import Recipe
+from resonart.files.salts import parent_smiles
 
-#: Each kind's name in the type of an FPS file, as chemfp has them.
-FINGERPRINTS = {
-    "morgan": "RDKit-Morgan",
-    "maccs": "RDKit-MACCS166",
-    "rdkit": "RDKit-Fingerprint",
-    "atompair": "RDKit-AtomPair",
-}
 MACCS_BITS = 166
-#: Pamoate, besylate and napsylate, which RDKit's list lacks, and which can outweigh their drug.
-LARGE_COUNTER_IONS = [
-    "OC(=O)c1cc2ccccc2c(Cc2c(O)c(C(=O)O)cc3ccccc23)c1O",
-    "OS(=O)(=O)c1ccccc1",
-    "OS(=O)(=O)c1ccc2ccccc2c1",
-]
 #: Fewer molecules than this are done sooner than more processes would start.
 FEWEST_FOR_PROCESSES = 8000
 
@@ -37,7 +24,7 @@ FEWEST_FOR_PROCESSES = 8000
 def settle_fingerprint(reading: Reading) -> None:
     recipe = reading.recipe
     if recipe.kind is None and not reading.width:
-        recipe.strips_salts = True
+        recipe.strips_salts, recipe.salt_list = True, "chembl"
     recipe.settle_kind("smiles")
     kind = reading.option("fingerprint") or recipe.fingerprint
     if kind is None and recipe.radius is None and (recipe.kind != "smiles" or reading.width):
@@ -46,15 +33,15 @@ def settle_fingerprint(reading: Reading) -> None:
             "Morgan's --radius"
         )
     recipe.fingerprint = kind = kind or "morgan"
-    if kind == "morgan" and reading.option("radius") is None and recipe.radius is None:
+    if has_radius(kind) and reading.option("radius") is None and recipe.radius is None:
         recipe.radius = 2
     if kind == "maccs":
         recipe.n_bits = MACCS_BITS
     else:
         recipe.n_bits = reading.option("bits") or recipe.n_bits or reading.width or 2048
     check_fingerprint_type(recipe)
-    radius = f" of radius {recipe.radius}" * (kind == "morgan")
-    reading.note(f"{FINGERPRINTS[kind]} fingerprints{radius}, {recipe.n_bits:,} bits")
+    radius = f" of radius {recipe.radius}" * has_radius(kind)
+    reading.note(f"{kind} fingerprints{radius}, {recipe.n_bits:,} bits")
     import_extra("rdkit", "smiles")
 
 
@@ -62,21 +49,17 @@ def check_fingerprint_type(recipe: Recipe, line: int | None = None) -> None:
     """Where molecules meet an FPS file, its type must be what they get."""
     if recipe.fingerprint is None or (stated := recipe.fingerprint_type) is None:
         return
-    name, settings = stated.partition("/")[0].split()[:1], dict(re.findall(r"(\w+)=(\S+)", stated))
-    is_same = name == [FINGERPRINTS[recipe.fingerprint]]
-    if recipe.fingerprint == "morgan":
-        ours = {"radius": str(recipe.radius), "useFeatures": "0", "useChirality": "0"}
-        is_same &= all(settings.get(at, value) == value for at, value in ours.items())
-    if not is_same:
-        radius = f" of radius {recipe.radius}" * (recipe.fingerprint == "morgan")
-        fault = f"fingerprints of the type {quoted(stated)} cannot be compared with"
+    if not is_reproduced(stated, recipe.fingerprint, recipe.radius, recipe.n_bits):
+        radius = f" of radius {recipe.radius}" * has_radius(recipe.fingerprint)
+        fault = f"fingerprints of the type {stated[:200]!r} cannot be compared with"
         raise InputError(f"{fault} {recipe.fingerprint} ones{radius}", line)
 
 
 def fingerprints(smiles: list[str], reading: Reading) -> PackedBits:
     """A SMILES that cannot be read gets no bits."""
     recipe = reading.recipe
-    settings = recipe.fingerprint, recipe.radius, recipe.n_bits, recipe.strips_salts
+    salt_list = (recipe.salt_list or "rdkit") if recipe.strips_salts else None
+    settings = recipe.fingerprint, recipe.radius, recipe.n_bits, salt_list
     data = np.concatenate(in_parallel(_packed, smiles, reading.threads, *settings))
     return PackedBits(data, recipe.n_bits, bitorder="little")
 
@@ -90,8 +73,9 @@ def in_parallel(work: Callable[..., Any], texts: list[str], threads: int, *other
 
 def generator(kind: str, radius: int | None, n_bits: int) -> Any:
     generators = import_extra("rdkit.Chem.rdFingerprintGenerator", "smiles")
-    if kind == "morgan":
-        return generators.GetMorganGenerator(radius=radius, fpSize=n_bits)
+    if has_radius(kind):
+        variant = {"includeChirality": kind == "chiral", "countSimulation": kind == "counts"}
+        return generators.GetMorganGenerator(radius=radius, fpSize=n_bits, **variant)
     make = generators.GetRDKitFPGenerator if kind == "rdkit" else generators.GetAtomPairGenerator
     return make(fpSize=n_bits)
 
@@ -118,28 +102,8 @@ def read_sdf_records(records: list[str], fields: list[str]) -> list[list[str]]:
     return rows
 
 
-@functools.cache
-def _salt_remover() -> Any:
-    remover = import_extra("rdkit.Chem.SaltRemover", "smiles").SaltRemover()
-    remover.salts += map(import_extra("rdkit.Chem", "smiles").MolFromSmarts, LARGE_COUNTER_IONS)
-    return remover
-
-
-def _parent(salt: Any) -> Any:
-    """Without counter-ions and solvent, which would join unrelated molecules; and neutral."""
-    standardize = import_extra("rdkit.Chem.MolStandardize.rdMolStandardize", "smiles")
-    with import_extra("rdkit.rdBase", "smiles").BlockLogs():
-        stripped = _salt_remover().StripMol(salt, dontRemoveEverything=True)
-        parent = standardize.LargestFragmentChooser(preferOrganic=True).choose(stripped)
-        # Through SMILES, which sets up its rings again.
-        text = import_extra("rdkit.Chem", "smiles").MolToSmiles(
-            standardize.Uncharger().uncharge(parent)
-        )
-    return molecule(text) or salt
-
-
 def _packed(
-    smiles: list[str], kind: str, radius: int | None, n_bits: int, strips_salts: bool
+    smiles: list[str], kind: str, radius: int | None, n_bits: int, salt_list: str | None
 ) -> Array:
     def maccs(parsed: Any) -> Array:  # RDKit leaves bit 0 unused.
         keys = import_extra("rdkit.Chem.MACCSkeys", "smiles").GenMACCSKeys(parsed)
@@ -149,6 +113,7 @@ def _packed(
     data = np.zeros((len(smiles), -(-n_bits // 8)), np.uint8)
     for row, text in enumerate(smiles):
         if (parsed := molecule(text)) is not None:
-            parsed = _parent(parsed) if strips_salts and "." in text else parsed
+            if salt_list and "." in text:  # Through SMILES, which sets up its rings again.
+                parsed = molecule(parent_smiles(parsed, salt_list)) or parsed
             data[row] = np.packbits(bits_of(parsed), bitorder="little")
     return data

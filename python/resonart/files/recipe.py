@@ -44,6 +44,7 @@ class Recipe:
     fingerprint_type: str | None = None
     fingerprint: str | None = None
     strips_salts: bool | None = None
+    salt_list: str | None = None
     text_column: str | None = None
     embedder: str | None = None
     #: The name that each cluster of sentences got when it was fitted, by its id.
