@@ -34,7 +34,30 @@ KINDS = [
     ),
     (record("job 1feb02a0 done"), record("job deadbeef done"), record("job 1feb02a0 paused")),
     ("mail to a@example.com sent", "mail to b@example.org sent", "mail queue is full"),
-    tuple(f"the link to the main store was {word}" for word in ("made", "opened", "lost")),
+    tuple(f"the link to the main store was {word}" for word in ("made", "remade", "lost")),
+    *(
+        tuple(f"12:00 the job of the nightly queue on this host said {word}" for word in words)
+        for words in [
+            ("Success", "Done", "OutOfMemoryError"),
+            ("to you Success", "to you Done", "to you java.io.IOException"),
+            ("ok fine", "ok good", "ok ERR_CONNECTION_RESET"),
+        ]
+    ),
+    ("INFO:root:Queue is empty", "INFO:root:Queue is empty 3", "ERROR:root:Queue is empty"),
+    tuple(
+        f"[core:{level}] [pid 1] the child of a:b:c is gone"
+        for level in ("info", "notice", "error")
+    ),
+    tuple(f"{level}0105 10:00:01 7 a.go:9] the pod is not ready" for level in "IIE"),
+    tuple(
+        f"compute [instance: d5] VM {verb} (Lifecycle Event)"
+        for verb in ("Paused", "Paused", "Resumed")
+    ),
+    (
+        "status libfoo:all now:installed",
+        "status libbar:amd64 now:installed",
+        "status a:b now:removed",
+    ),
     ("12:00:01", "12:00:02 7", "12:00:03 up"),
 ]
 LINES = [line for kinds in KINDS for line in kinds]

@@ -19,11 +19,18 @@ STATUS = re.compile(
     rf"|\|(?= \d+ \|.*\| {METHOD} )) ?([45]\d\d)\b(?!\.\d| ?ms)",
     re.IGNORECASE,
 )
-TROUBLE = re.compile(
+TROUBLES = (
     r"warn|err\b|error|fatal|crit|panic|fail|exception|crash|denied|refused|invalid|timeout"
-    r"|lost\b|abort|kill|reject|unable|cannot|unavailable|unreachable|corrupt",
-    re.IGNORECASE,
+    r"|lost\b|abort|kill|reject|unable|cannot|unavailable|unreachable|corrupt"
 )
+#: At the start of any part of any word, as in db2.OutOfMemoryError, ERR_RESET or glog's E0105.
+TROUBLE = re.compile(
+    rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]))"
+    rf"(?i:{TROUBLES}|err(?=_)|severe|emerg|alert|segfault|sigkill|traceback)|^[WEF](?=\d{{4}} )"
+)
+#: A verb says what happened, where other words that vary are names.
+EVENT = re.compile(r"[a-z]{3,}(ed|ing)|start|stop|up|down|online|offline", re.IGNORECASE)
+LEVEL = re.compile(r"(^|:)(trace|debug|info|notice|warn(ing)?|error|crit(ical)?|fatal)(:|$)", re.I)
 WORD = re.compile(r"\w[\w.:@+~-]*")
 #: Times, ids, addresses and amounts.
 VARIABLE = re.compile(r"[\d@]|\w:\w|^[a-fA-F]{7,}$")
@@ -32,17 +39,33 @@ VARIABLE = re.compile(r"[\d@]|\w:\w|^[a-fA-F]{7,}$")
 def log_tokens(line: str) -> set[str]:
     """A line's words, for ``ART1(0.8)``. Those with digits are left out.
 
-    Each token holds a word's place, the number of words, and any words of trouble or failing HTTP
-    status in the line. So "Failed password" is never taken for a kind of "Accepted password".
+    Each token holds a word's place, the number of words, and the line's verbs, words of trouble and
+    failing HTTP status. So "Failed password" is never taken for a kind of "Accepted password".
 
     Examples
     --------
     >>> sorted(log_tokens("2026-01-05 12:00:07 ERROR disk 3 full"))
     ['ERROR (1 of 3; error)', 'disk (2 of 3; error)', 'full (3 of 3; error)']
     """
-    line = line[:MOST_CHARACTERS]
-    found = WORD.findall(NOISE.sub(" ", line))
-    words = [word.rstrip(".:") for word in found if not VARIABLE.search(word)][:MOST_WORDS]
-    troubles = {at[0].lower() for at in map(TROUBLE.match, words) if at} | {*STATUS.findall(line)}
-    kind = "; ".join([str(len(words)), *sorted(troubles)])
+    text = NOISE.sub(" ", line := line[:MOST_CHARACTERS])
+    # A colon joins a name to its value, unless it follows a level, as in ERROR:root:Disk full.
+    runs = WORD.findall(text)
+    words = [word for run in runs for word in (run.split(":") if LEVEL.search(run) else [run])]
+    events = filter(EVENT.fullmatch, (run.rstrip(".:").rpartition(":")[2] for run in words))
+    return _tokens(line, _constant(words), [*TROUBLE.findall(text), *events])
+
+
+def version_2_log_tokens(line: str) -> set[str]:
+    """The tokens that a model of format version 2 has learned."""
+    words = _constant(WORD.findall(NOISE.sub(" ", line := line[:MOST_CHARACTERS])))
+    troubles = (re.match(TROUBLES, word, re.IGNORECASE) for word in words)
+    return _tokens(line, words, [trouble[0] for trouble in troubles if trouble])
+
+
+def _constant(words: list[str]) -> list[str]:
+    return [word.rstrip(".:") for word in words if word and not VARIABLE.search(word)][:MOST_WORDS]
+
+
+def _tokens(line: str, words: list[str], marks: list[str]) -> set[str]:
+    kind = "; ".join([str(len(words)), *sorted({*map(str.lower, marks), *STATUS.findall(line)})])
     return {f"{word} ({place} of {kind})" for place, word in enumerate(words, 1)} or {f"({kind})"}

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from resonart._log_tokens import log_tokens
+from resonart._log_tokens import log_tokens, version_2_log_tokens
 from resonart.files.delimited import record_pattern, records, whole_records
 from resonart.files.reading import Batch, Reading
 from resonart.files.streams import Source, extension
@@ -94,13 +94,15 @@ def read_items(source: Source) -> Iterator[Batch]:
 def read_log(source: Source) -> Iterator[Batch]:
     """Each line is known by its number."""
     reading = source.reading
+    if not reading.recipe.is_log:
+        reading.recipe.is_log, reading.recipe.log_version = True, 3
     reading.recipe.settle_kind("items")
-    reading.recipe.is_log = True
+    tokens_of = log_tokens if reading.recipe.log_version else version_2_log_tokens
     reading.note("lines of a log, by their words")
     vocabulary = Vocabulary(reading)
     for block in source.filled_lines():
         numbers, lines = zip(*block, strict=True)
         # Sorted, so that the columns do not follow a set's order.
-        rows = vocabulary.encode(sorted(log_tokens(line)) for line in lines)
+        rows = vocabulary.encode(sorted(tokens_of(line)) for line in lines)
         roles = {"id": pa.array(map(str, numbers)), "sentence": pa.array(lines)}
         yield Batch(rows, roles, pa.table({"line": lines}))

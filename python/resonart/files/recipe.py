@@ -38,6 +38,7 @@ class Recipe:
     number_columns: list[str] | None = None
     item_separator: str | None = None
     is_log: bool | None = None
+    log_version: int | None = None
     smiles_column: str | None = None
     radius: int | None = None
     n_bits: int | None = None
@@ -47,6 +48,7 @@ class Recipe:
     salt_list: str | None = None
     text_column: str | None = None
     embedder: str | None = None
+    revision: str | None = None
     #: The name that each cluster of sentences got when it was fitted, by its id.
     topics: list[str] | None = None
     #: The columns of dates, and the strptime format of each; "" for ISO 8601.
