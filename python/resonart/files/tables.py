@@ -68,7 +68,7 @@ class _Table:
         if self.id is not None and self.id != self.find(sheet.id):
             reading.note(f"ids from column {quoted(sheet.names[self.id])}")
         if self.text is not None:
-            settle_embedder(reading)
+            settle_embedder(reading, self.columns(first)[self.text].texts())
         elif self.smiles is not None:
             settle_fingerprint(reading)
             reading.option("keep-bad-smiles")
