@@ -102,7 +102,7 @@ class Library:
         self.at_least = check_number("at_least", at_least, 0, 1)
         self.k = None if k is None else check_count("k", k, 1, 2**31)
         self.rows, self.n_threads = rows, n_threads
-        estimator = network()  # type: ignore[call-arg]
+        estimator = network()
         layout = estimator.layout_for(rows, is_whole=True)
         rule = estimator.rule_for(layout)
         self.network = Network(rule._replace(parameters=rule.parameters | {"tanimoto": 1}), layout)

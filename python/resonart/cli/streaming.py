@@ -117,8 +117,8 @@ class Stream:
         learned = self.reading.by_rows(
             lambda rows: self.learn(batch[rows]), batch.values.shape[0], batch.__getitem__
         )
-        for some, *results in learned:
-            self.write_rows(some, *results)
+        for results in learned:
+            self.write_rows(*results)
 
     def learn(self, batch: Batch) -> tuple[Batch, Integers, Floats, Floats]:
         model, reading, recipe = self.model, self.reading, self.reading.recipe

@@ -27,7 +27,7 @@ FREE_BYTES = 2**24
 CHUNK_BYTES = 2**22
 HEAD_LINES = 50
 #: In a live stream a byte that is no text becomes a NUL, so that only its own row is refused.
-codecs.register_error("resonart.nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error("resonart.nul", lambda error: ("\0", error.end))
 
 
 def is_pipe(path: Path) -> bool:
