@@ -18,6 +18,7 @@
 #include "resonart/fit.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
 #include "resonart/runtime/platform.hpp"
+#include "resonart/scaling.hpp"
 #include "resonart/trace.hpp"
 
 namespace {
@@ -191,6 +192,13 @@ void check_two_winners(const Sample& sample) {
     require(plain.has_joined() && labels == expected, "two winners, in blocks");
 }
 
+void check_bounds(const Sample& sample) {
+    const Rows rows = sample.rows(0, sample.count);
+    const ColumnValues bounds = measure_bounds(rows, Spread::kDeviations, Workers(1));
+    require(bounds == measure_bounds(rows, Spread::kDeviations, Workers(3)), "bounds, on threads");
+    std::cout << "bounds " << std::hexfloat << bounds.front() << ' ' << bounds.back() << '\n';
+}
+
 void check_copying(const Sample& sample) {
     Workers alone(1);
     std::vector<Label> labels(sample.count);
@@ -225,6 +233,7 @@ int main() {
                 {"initial_bottom_up", 1}};
     };
 
+    check_bounds(wide);
     check_copying(narrow);
     check_two_winners(narrow);
     check_agglomeration("sets", fingerprints, [] { return set_linkage(300, 2, 0.4, 600); });

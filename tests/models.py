@@ -72,4 +72,4 @@ def second_half(name):
 
 def assert_same_state(left, right):
     assert type(left) is type(right)
-    assert_equal(left.export_state(), right.export_state())
+    assert_equal(left._export_state(), right._export_state())

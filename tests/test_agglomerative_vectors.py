@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from parity import dense, each_instruction_set
-from resonart import ART2A, ART2AE, AgglomerativeART, reference, sweep_vigilance
+from resonart import ART2A, ART2AE, AgglomerativeART, load, reference, sweep_vigilance
 from scipy import sparse
 from scipy.cluster import hierarchy
 from sklearn.datasets import load_digits
@@ -35,14 +35,13 @@ def assert_parity(X, kind, container=np.asarray, **options):
     for threads, _ in zip(itertools.cycle([3, 1]), each_instruction_set(), strict=False):
         model = AgglomerativeART(kind(n_threads=threads), **options).fit(container(X))
         if twin is None:
-            given = {"bounds": model.layout_.bounds.tolist()} if kind is ART2AE else {}
-            network = getattr(reference, kind.__name__)(**given)
+            network = getattr(reference, kind.__name__)()
             twin = reference.AgglomerativeART2(network, **options).fit(X.tolist())
             prototypes, predicted = np.array(network.prototypes_), network.predict(later.tolist())
         assert model.labels_.tolist() == twin.labels_ == model.predict(container(X)).tolist()
         assert model.vigilance_ == network.vigilance
         assert model.cut(n_clusters=5).tolist() == twin.cut(5)
-        assert model.export_state()["silhouettes"].tolist() == [
+        assert model._export_state()["silhouettes"].tolist() == [
             twin.silhouettes[count] for count in sorted(twin.silhouettes)
         ]
         assert_array_equal(dense(model.prototypes_)[:, : X.shape[1]].ravel(), prototypes.ravel())
@@ -98,7 +97,7 @@ def test_the_rows_order_does_not_matter(network, n_clusters):
     assert (np.diff(model.cluster_sizes_) <= 0).all()
     assert model.n_clusters_ == (n_clusters or model.levels_[model.levels_.fitted].clusters)
     matches = pd.Series(model.score_samples(X[order]))
-    assert model.vigilance_ == matches.min()
+    assert matches.min() <= model.vigilance_ < np.quantile(matches, 0.01)
     assert_array_equal(model.representatives_, matches.groupby(model.labels_).idxmax())
 
 
@@ -155,7 +154,7 @@ def test_categories_that_mean_nothing_do_not_cut_up_the_segments():
     categories = [np.eye(values)[rng.integers(values, size=len(X))] for values in (4, 5, 60)]
     model = AgglomerativeART(ART2AE()).fit(np.hstack([X, *categories]))
     assert adjusted_rand_score(model.labels_, y) == 1
-    assert_allclose(np.ptp(model.layout_.bounds, axis=0), [*4 * X.std(axis=0), *[4] * 69])
+    assert_allclose(np.ptp(model._layout.bounds, axis=0), [*4 * X.std(axis=0), *[4] * 69])
 
 
 def test_a_count_is_exact_if_the_rows_allow_it():
@@ -167,3 +166,16 @@ def test_a_count_is_exact_if_the_rows_allow_it():
     assert AgglomerativeART(ART2AE()).fit([[1], [9], [1.1]]).labels_.tolist() == [0, 1, 0]
     with pytest.raises(TypeError, match="levels_"):
         sweep_vigilance(AgglomerativeART(ART2A()), X)
+
+
+@pytest.mark.parametrize("count", [60, 5000])
+def test_an_outlier_keeps_its_label_and_does_not_let_later_rows_pass_for_known(count, tmp_path):
+    X = np.vstack([blobs(2, 3, each=count)[0], [9999, 0, 0]])
+    AgglomerativeART(ART2AE(), n_clusters=2).fit(X).save(tmp_path / "m.art")
+    model = load(tmp_path / "m.art")
+    assert_array_equal(model.predict(X), model.labels_)
+    assert model.trace(X[-1]).label == model.labels_[-1] >= 0
+    assert model.predict([[9998, 0, 0], X[0] + [0, 60, 0]]).tolist() == [-1, -1]
+    assert (model.predict(X + 1e-3) < 0).mean() < 0.03
+    model.vigilance_ = 0.9
+    assert model.predict(X[-1:]).tolist() == [-1]

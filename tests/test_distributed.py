@@ -90,7 +90,7 @@ def test_packed_bits_sparse_chunks_and_frames(client):
         ART1().fit(packed)
 
 
-def test_wild_values_are_found_across_partitions(client):
+def test_outliers_are_found_across_partitions(client):
     X = POINTS.copy()
     X[[3, 900, 1400], 0] = 9999, 99_999, -9999
     assert_same_state(fit(FuzzyART(), da.from_array(X, (400, -1))), FuzzyART().fit(X))
@@ -136,7 +136,7 @@ def test_the_command_gives_one_machines_output(client, tmp_path, form):
         tmp_path / "model.art",
     )
     assert table_of(remote) == table_of(run("cluster", *options, "--save", tmp_path / "local.art"))
-    assert load(tmp_path / "model.art").settings() == load(tmp_path / "local.art").settings()
+    assert load(tmp_path / "model.art")._settings() == load(tmp_path / "local.art")._settings()
     if form == "csv":
         assert table_of(run("predict", tmp_path / "model.art", *paths)) == table_of(remote)
     assert load(tmp_path / "model.art").n_samples_seen_ == 900

@@ -28,7 +28,7 @@ def test_each_cluster_is_split_as_a_network_of_its_own_would(network, vigilances
             alone = getattr(clone(network).set_params(vigilance=vigilance), method)(
                 X[parents == parent]
             )
-            if method == "partial_fit" or alone.settles():  # Else they may stop at other passes.
+            if method == "partial_fit" or alone._settles():  # Else they may stop at other passes.
                 assert_array_equal(renumbered(labels[parents == parent]), renumbered(alone.labels_))
         if level > 0:
             assert_array_equal(model.parents_[level][labels[labels >= 0]], parents[labels >= 0])

@@ -163,7 +163,7 @@ def claim_a_terabyte(header, members):
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("art1", lambda header, _: header.update(format_version=3), "newer format"),
+        ("art1", lambda header, _: header.update(format_version=4), "newer format"),
         ("art1", lambda header, _: header["model"].update(estimator="Popen"), "no estimator"),
         ("art1", claim_a_terabyte, "contradicts"),
         ("art1", with_array("records", lambda records: records.astype(object)), "contradicts"),

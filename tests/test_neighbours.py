@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from parity import each_configuration
 from resonart import PackedBits, linked_groups, similar_pairs
-from resonart._meta import neighbours
+from resonart import _neighbours as neighbours
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import polars as pl
 import pytest
@@ -30,7 +32,7 @@ NEEDS_BOUNDS = "partial_fit on a fresh model needs bounds: a first batch is no m
 
 
 def expected_failures(estimator):
-    network = estimator.template() if hasattr(estimator, "network") else estimator
+    network = estimator._template() if hasattr(estimator, "network") else estimator
     if getattr(network, "bounds", "has none") is not None:
         return {}
     checks = ["check_n_features_in_after_fitting", "check_estimators_partial_fit_n_features"]
@@ -89,3 +91,15 @@ def test_a_frame_of_text_labels_cannot_pass_for_one_of_numbers():
     model = resonart.ART2A().fit(pd.DataFrame(POINTS))
     with pytest.raises(ValueError, match="labelled größe"):
         model.predict(FRAME)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in resonart.__all__ if hasattr(getattr(resonart, name), "save")]
+)
+def test_every_public_name_of_an_estimator_is_documented(name):
+    manual = "".join(page.read_text() for page in Path(__file__).parents[1].glob("docs/*.md"))
+    kinds = [
+        kind for kind in getattr(resonart, name).__mro__ if kind.__module__.startswith("resonart")
+    ]
+    own = {member for kind in kinds for member in vars(kind) if not member.startswith("_")}
+    assert {member for member in own if member not in manual and "_request" not in member} == set()

@@ -22,6 +22,8 @@ def stated(body):
             names[node.name] = None if is_error else stated(node.body)
         elif isinstance(node, ast.AnnAssign):
             names[node.target.id] = None
+        elif isinstance(node, ast.Assign):
+            names[node.targets[0].id] = None
     return names
 
 

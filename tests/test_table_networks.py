@@ -178,25 +178,25 @@ def test_art2ae_measures_two_deviations_around_the_mean():
 
 
 @each_network
-@pytest.mark.parametrize("wild", [[9999], [-9999, 9999, 9999], [300, 1e5, 1e15, -1.7e308]])
-def test_a_few_wild_rows_do_not_change_how_the_others_cluster(network, wild):
+@pytest.mark.parametrize("far", [[9999], [-9999, 9999, 9999], [300, 1e5, 1e15, -1.7e308]])
+def test_a_few_outliers_do_not_change_how_the_others_cluster(network, far):
     X = make_blobs(600, 5, centers=6, random_state=0)[0]
-    model, alone = network().fit(np.vstack([X, np.outer(wild, np.ones(5))])), network().fit(X)
+    model, alone = network().fit(np.vstack([X, np.outer(far, np.ones(5))])), network().fit(X)
     assert_allclose(model.bounds_, alone.bounds_)
     assert_array_equal(model.labels_[:600], alone.labels_)
     assert model.labels_[600:].min() == alone.n_clusters_
 
 
 @pytest.mark.parametrize("load", [load_iris, load_wine, load_digits, load_breast_cancer])
-def test_a_table_without_wild_values_has_its_whole_range(load):
+def test_a_table_without_outliers_has_its_whole_range(load):
     X = load().data
     assert_array_equal(FuzzyART(0.0).fit(X).bounds_, [X.min(axis=0), X.max(axis=0)])
 
 
-def test_rare_values_are_not_wild_but_a_far_one_among_them_is():
+def test_rare_values_are_no_outliers_but_a_far_one_among_them_is():
     X = np.zeros((700_000, 3))
-    X[::100_000] = np.transpose([[1] * 7, [0.01, 5, 10, 500, 20, 0, 0], [1, 2, 8, 1, 3, 9999, 2]])
-    assert FuzzyART(0.0).fit(X).bounds_.tolist() == [[0, 0, 0], [1, 500, 8]]
+    X[::100_000] = np.transpose([[1] * 7, [0.01, 5, 10, 50, 20, 0, 0], [1, 2, 8, 1, 3, 9999, 2]])
+    assert FuzzyART(0.0).fit(X).bounds_.tolist() == [[0, 0, 0], [1, 50, 8]]
 
 
 @each_network
@@ -252,3 +252,14 @@ def test_bad_bounds_are_named(network, bounds, message):
 def test_a_cell_that_is_no_number_is_named(network, frame, message):
     with pytest.raises(ValueError, match=message):
         network().fit(frame)
+
+
+@pytest.mark.parametrize(("network", "spread"), [(FuzzyART, "range"), (ART2AE, "deviations")])
+@given(st.integers(1, 1500), samples.seeds, samples.threads)
+def test_measured_bounds_equal_the_reference(network, spread, count, seed, threads):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_cauchy((count, 4)) ** 3
+    X[:, 1] *= rng.random(count) < 0.005
+    X[:, 2], X[:, 3] = np.sort(X[:, 2]), X[:, 3] > 0
+    bounds = network(0.0, n_threads=threads).fit(X).bounds_
+    assert_array_equal(bounds, reference.measure_bounds(X.tolist(), spread))

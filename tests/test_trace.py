@@ -15,7 +15,7 @@ def test_a_trace_is_the_search_behind_predict(name):
     model, X = halfway(name), second_half(name)[0]
     traces = [model.trace(X[row : row + 1]) for row in range(30)]
     assert [trace.label for trace in traces] == model.predict(X).tolist()
-    vigilance = model.settings().vigilance
+    vigilance = model._settings().vigilance
     assert all(step.resonance == (step.match >= vigilance) for trace in traces for step in trace)
     assert model.n_samples_seen_ == 30
     if not hasattr(model, "network"):

@@ -57,5 +57,6 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_rows(module);
     bindings::bind_network(module);
     bindings::bind_agglomeration(module);
+    bindings::bind_scaling(module);
     bindings::bind_circuits(module);
 }

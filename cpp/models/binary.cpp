@@ -6,10 +6,8 @@
 namespace resonart::models {
 
 static Art1Match match_of(const Parameters& p) {
-    if (p.has("tanimoto")) {
-        return Art1Match::kOfUnion;
-    }
-    return p.has("symmetric") ? Art1Match::kOfLarger : Art1Match::kOfInput;
+    return p.has("match") ? static_cast<Art1Match>(static_cast<int>(p["match"]))
+                          : Art1Match::kOfInput;
 }
 
 const Registration kArt1("art1",

@@ -1,6 +1,7 @@
 """The compiled core. Its source is in cpp/bindings/."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum
 from typing import final
 
 from resonart._types import Array, Floats, Integers
@@ -159,6 +160,23 @@ class VectorLinkage(Linkage):
 def summarise_members(
     rows: Rows, labels: Integers, clusters: int, call: Call
 ) -> tuple[Integers, tuple[Array, Array, Array], Floats]: ...
+
+class Spread(Enum):
+    RANGE = 0
+    DEVIATIONS = 1
+    DEVIATIONS_OR_GAP = 2
+
+def column_ends(rows: Rows, count: int, call: Call) -> Floats: ...
+def column_sums(rows: Rows, ranges: Floats, centres: Floats, total: int, call: Call) -> Floats: ...
+def measure_bounds(
+    rows: int,
+    width: int,
+    spread: Spread,
+    ends: Callable[[int], Floats],
+    sums: Callable[[Floats, Floats], Floats],
+) -> Floats: ...
+def with_long_tails(values: Floats) -> Floats: ...
+def novelty_threshold(matches: Floats) -> float: ...
 def art2_sublayers(
     rows: Rows, sweeps: int, a: float, b: float, c: float, d: float, noise_threshold: float
 ) -> dict[str, Floats]: ...

@@ -266,16 +266,6 @@ std::unique_ptr<VectorLinkage> directions(std::size_t width, double noise_thresh
         });
 }
 
-/// Beyond the bounds a value grows as a square root, so that a long tail does not outweigh the
-/// other columns.
-void shorten_tails(Vector& point) {
-    for (double& value : point) {
-        if (std::abs(value) > 0.5) {
-            value = std::copysign(std::sqrt(2.0 * std::abs(value)) - 0.5, value);
-        }
-    }
-}
-
 }  // namespace
 
 std::unique_ptr<VectorLinkage> direction_linkage(std::size_t width, double noise_threshold,
@@ -289,7 +279,7 @@ std::unique_ptr<VectorLinkage> table_linkage(const Bounds& bounds, std::size_t s
         Art2AE::Input input{std::move(point)};
         rule.encode(rows, row, input);
         point = std::move(input.point);
-        shorten_tails(point);
+        std::transform(point.begin(), point.end(), point.begin(), with_short_tail);
         return true;
     };
     return std::make_unique<WardLinkage<DenseCoding>>(bounds.width, shard_size, read);

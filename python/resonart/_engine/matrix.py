@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -15,8 +14,6 @@ from resonart._engine.packed import PackedBits, is_lazy
 from resonart._types import Array, Data, Floats, Integers
 
 Result = TypeVar("Result")
-Summarise = Callable[[Floats], Floats]
-Combine = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,8 @@ class Measurable(Protocol):
     def columns(self) -> Columns | None: ...
     @property
     def tokens(self) -> dict[str, int] | None: ...
-    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats: ...
+    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
+        """Runs `task` on each partition's Matrix, with its part of each array."""
 
 
 @dataclass(slots=True)
@@ -64,12 +62,12 @@ class Matrix:
     def is_sparse(self) -> bool:
         return bool(sparse.issparse(self.values))
 
-    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats:
-        """Summarises a few megabytes of float64 rows at a time, cut alike for any container."""
-        step = max(2**19 // self.width, 1)
-        blocks = (dense_floats(self.values[at : at + step]) for at in range(0, self.count, step))
-        with np.errstate(all="ignore"):
-            return reduce(combine, map(summarise, blocks))
+    def __getitem__(self, rows: Any) -> "Matrix":
+        values = self.values[rows]
+        return replace(self, rows=view_rows(values), values=values)
+
+    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
+        return [task(self, *per_row)]
 
     def ask(
         self,

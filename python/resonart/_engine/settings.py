@@ -1,6 +1,7 @@
 """An estimator's parameters, checked, in the form that a network takes them."""
 
 import warnings
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,14 @@ from resonart._engine.threads import check_threads
 from resonart._types import Integers, Seed
 
 
+class Art1Match(IntEnum):
+    """What ART1's overlap is a share of, as rules/art1_equations.hpp has them."""
+
+    OF_INPUT = 0
+    OF_LARGER = 1
+    OF_UNION = 2
+
+
 class RuleSpec(NamedTuple):
     """Names one of the rules in cpp/models/, and its parameters."""
 
@@ -20,6 +29,10 @@ class RuleSpec(NamedTuple):
     parameters: dict[str, float]
     #: Values above it are read as 1, and others as 0.
     threshold: float | None = None
+
+    def with_match(self, match: Art1Match) -> "RuleSpec":
+        """A rule other than ART1's has only its own."""
+        return self._replace(parameters=self.parameters | {"match": match})
 
 
 class Settings(NamedTuple):

@@ -16,7 +16,7 @@ from resonart._persistence.atomic import replacing
 from resonart._types import Array, FilePath
 from resonart._version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER = "resonart.json"
 #: Where a zip file has its signature, and its first member's name.
 SIGNATURE = {0: b"PK\x03\x04", 30: HEADER.encode()}

@@ -7,8 +7,10 @@ import numpy as np
 
 def migrated(learned: Any, version: int, estimator: Any) -> Any:
     """Leaves the checking to whoever restores the state."""
-    if version >= 2 or not isinstance(learned, dict):
+    if version >= 3 or not isinstance(learned, dict):
         return learned
+    if version == 2:  # An AgglomerativeART knew none of its outliers.
+        return learned | {"outliers": {"vigilance": 0.0, "matches": np.empty(0)}}
     if "voters" in learned:  # The highest choice took all of a vote.
         estimator.graded = False
     for name in learned.keys() & {"voters", "levels"}:

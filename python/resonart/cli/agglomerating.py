@@ -10,10 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from resonart import ART1, ART2A, ART2AE, AgglomerativeART
-from resonart._meta.dendrogram import Levels
-from resonart._meta.linkage import Source
-from resonart._models.base import BaseART
-from resonart._types import Floats
+from resonart._agglomerative.dendrogram import Levels
+from resonart._agglomerative.linkage import Source
+from resonart._networks.base import BaseART
 from resonart.cli.inputs import say
 from resonart.files.dataset import Dataset
 from resonart.files.recipe import Recipe
@@ -61,7 +60,7 @@ def agglomerate(
             network.vigilance = MOLECULE_VIGILANCE
         elif not recipe.is_log:
             pick = partial(_few_enough, source.rows.count)
-    model = AgglomerativeART(network, n_clusters=options["clusters"]).fit_source(source, pick=pick)
+    model = AgglomerativeART(network, n_clusters=options["clusters"])._fit_source(source, pick=pick)
     if pick:
         network.vigilance = model.vigilance_
     # Over vectors, --vigilance is the flat network's, so that column would mislead.
@@ -75,12 +74,3 @@ def _few_enough(rows: int, levels: Levels) -> float:
     """The highest level from 0.5 down to 0.1 that has few enough clusters to look through."""
     few = (at.vigilance for at in levels if at.clusters <= max(2 * math.sqrt(rows), 20))
     return min(max(next(few, 0.1), 0.1), 0.5)
-
-
-def look_past_wild_rows(model: AgglomerativeART, matches: Floats, recipe: Recipe) -> None:
-    """One wild row, or a sentence such as "hello?", would let any later one pass for known."""
-    if isinstance(model.network, ART1) or not model.n_clusters_:
-        return
-    low = np.quantile(matches := matches[model.labels_ >= 0], 0.01, method="lower")
-    fence = low if recipe.kind == "text" else min(2 * low - 1, low)
-    model.vigilance_ = float(matches[matches >= fence].min())

@@ -10,16 +10,15 @@ import numpy as np
 from sklearn.base import clone
 
 from resonart import AgglomerativeART, find_vigilance, load
+from resonart._agglomerative.linkage import LocalRows
 from resonart._engine.matrix import Matrix
-from resonart._meta.linkage import LocalRows
-from resonart._models.base import BaseART
-from resonart._models.clusterer import Clusterer
+from resonart._networks.base import BaseART
+from resonart._networks.clusterer import Clusterer
 from resonart._persistence.atomic import is_stream
 from resonart.cli.agglomerating import (
     agglomerate,
     agglomerates,
     asked_vigilance,
-    look_past_wild_rows,
     sort_vocabulary,
 )
 from resonart.cli.answers import outcome_of
@@ -101,8 +100,6 @@ def cluster(
     else:
         model = _fit_flat(joined(network, options), rows, options)
     matches = model.match_samples(rows, model.labels_)
-    if is_agglomerative:
-        look_past_wild_rows(model, matches, recipe)
     say(f"Network: {described(model)}.")
     if save and not resume and recipe.kind == "text":
         sentences = data.roles["sentence"].to_pylist()

@@ -50,8 +50,8 @@ def explain(
     if trace.steps:
         category = (trace[-1] if trace.label >= 0 else max(trace, key=lambda s: s.match)).category
         vocabulary = reading.recipe.vocabulary
-        name_of = vocabulary.__getitem__ if vocabulary else model.layout_.name_of
-        description = getattr(model, "networks_", [model])[0].description_
+        name_of = vocabulary.__getitem__ if vocabulary else model._layout.name_of
+        description = getattr(model, "networks_", [model])[0]._description
         for heading, features in description.contrast(trace.compare(category)).items():
             names = listed(list(map(name_of, features))) or "nothing"
             click.echo(f"{heading.format(f'category {category}')}: {names}")
@@ -67,7 +67,7 @@ def _explain_class(model: ARTMAP, row: Matrix, trace: Trace, recipe: Recipe) -> 
         f"class {quoted(model.predict(row)[0])}. The search for the highest choice, whatever "
         "the match:"
     )
-    if trace.label >= 0 and isinstance(model.template(), FuzzyART):
+    if trace.label >= 0 and isinstance(model._template(), FuzzyART):
         rule = next(rule for rule in model.rules() if rule.category == trace.label)
         click.echo(
             printable(f"The first voter's is this rule: {worded(rule, recipe)} then {rule.label}")

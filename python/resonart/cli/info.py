@@ -24,7 +24,7 @@ def _facts(model: Any) -> dict[str, Any]:
     facts = {
         "model": " ".join(repr(model).split()),
         "vigilance": ", ".join(
-            dict.fromkeys(f"{network.settings().vigilance:g}" for network in networks)
+            dict.fromkeys(f"{network._settings().vigilance:g}" for network in networks)
         ),
         "features": model.n_features_in_,
         "rows seen": networks[0].n_samples_seen_,

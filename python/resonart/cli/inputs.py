@@ -80,8 +80,8 @@ def fit_to(model: Any, data: Dataset, recipe: Recipe, say: Callable[[str], objec
         )
     if width == known:
         return
-    can_widen = model.can_widen and (recipe.vocabulary or recipe.kind == "sparse")
-    if width < known or not (can_widen or recipe.vocabulary):
+    _can_widen = model._can_widen and (recipe.vocabulary or recipe.kind == "sparse")
+    if width < known or not (_can_widen or recipe.vocabulary):
         raise ValueError(f"the input has {width:,} features, but the model takes {known:,}")
     unseen = (
         listed(recipe.vocabulary[known:])
@@ -89,7 +89,7 @@ def fit_to(model: Any, data: Dataset, recipe: Recipe, say: Callable[[str], objec
         else counted(width - known, "feature")
     )
     say(f"  never seen by the model: {unseen}")
-    if can_widen:
+    if _can_widen:
         model.widen(width)
     elif recipe.vocabulary:
         say("  the network cannot add features, so these count as none of the known values")

@@ -11,8 +11,8 @@ import numpy as np
 from resonart import ART2AE, AgglomerativeART, DualVigilance, TopoART
 from resonart._engine.matrix import Columns, Matrix, as_matrix
 from resonart._log_tokens import LOG_VIGILANCE
-from resonart._models.base import BaseART, BoundedART
-from resonart._models.suited import NARROWEST_EMBEDDING, suited_network
+from resonart._networks.base import BaseART, BoundedART
+from resonart._networks.suited import NARROWEST_EMBEDDING, suited_network
 from resonart._persistence.parameters import ESTIMATORS
 from resonart.cli.inputs import say
 from resonart.files.dataset import Dataset
@@ -41,7 +41,7 @@ def keep_distances_on_the_map(network: BaseART, rows: Matrix) -> None:
     if not isinstance(network, BoundedART) or network.bounds or list(map(len, pair)) != [1, 1]:
         return
     model = AgglomerativeART(network) if isinstance(network, ART2AE) else network
-    bounds, columns = np.array(model.layout_for(rows, is_whole=True).bounds), np.ravel(pair)
+    bounds, columns = np.array(model._layout_for(rows, is_whole=True).bounds), np.ravel(pair)
     middles = bounds[:, columns].mean(axis=0)
     if abs(middles[0]) < 90:
         degrees = np.array([1, np.cos(np.radians(middles[0]))])
@@ -68,7 +68,7 @@ def configured(
                 flag = name.replace("_", "-")
                 raise click.UsageError(f"{type(network).__name__} takes no --{flag}")
             setattr(network, name, options[name])
-    if recipe.kind == "items" and not network.can_widen:
+    if recipe.kind == "items" and not network._can_widen:
         raise click.UsageError(
             f"{type(network).__name__} cannot take on new items: use ART1 or ART2A"
         )
@@ -80,7 +80,7 @@ def named_rows(X: Any, recipe: Recipe, network: Any) -> Matrix:
     """The rows, under the table's own column names if it has them."""
     # Only a table's columns are named: a vocabulary of items grows.
     names = recipe.columns if recipe.kind == "columns" else None
-    if recipe.kind == "categories" and not network.can_widen:
+    if recipe.kind == "categories" and not network._can_widen:
         names = recipe.vocabulary
     columns = Columns(tuple(names), True) if names else None
     return replace(as_matrix(X), columns=columns)
@@ -89,9 +89,9 @@ def named_rows(X: Any, recipe: Recipe, network: Any) -> Matrix:
 def described(model: Any) -> str:
     network, name = getattr(model, "network", model), type(model).__name__
     is_given = getattr(network, "bounds", None) is not None
-    scaling = "each column scaled by the given bounds" if is_given else network.scaling
+    scaling = "each column scaled by the given bounds" if is_given else network._scaling
     name = name if network is model else f"{name} over {type(network).__name__}"
-    return f"{name} at vigilance {model.settings().vigilance:.4g}, {scaling}"
+    return f"{name} at vigilance {model._settings().vigilance:.4g}, {scaling}"
 
 
 def set_vigilance(model: Any, vigilance: float | None) -> Any:
@@ -111,7 +111,7 @@ def set_vigilance(model: Any, vigilance: float | None) -> Any:
 def for_one_pass(model: Any, rows: Matrix, options: dict[str, Any]) -> Any:
     """With no clusters yet. A flat ART1 would wear a template down below its earlier members."""
     model = model if options["min_tanimoto"] is None else AgglomerativeART(model)
-    return model.adopt(model.new_engine(rows, is_whole=True))
+    return model._adopt(model._new_engine(rows, is_whole=True))
 
 
 def joined(network: BaseART, options: dict[str, Any]) -> Any:

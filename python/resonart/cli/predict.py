@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score
 
 from resonart import ARTMAP, ARTMAPRegressor, Hierarchy, load
 from resonart._engine.matrix import as_matrix
-from resonart._models.clusterer import Clusterer
+from resonart._networks.clusterer import Clusterer
 from resonart.cli.answers import has_target, outcome_of
 from resonart.cli.inputs import (
     read,
@@ -78,7 +78,7 @@ def predict(
 def _classes(model: ARTMAP, data: Dataset) -> dict[str, Any]:
     names = [str(label) for label in model.classes_]
     found = []
-    for poll in model.polls(as_matrix(data.X)):
+    for poll in model._polls(as_matrix(data.X)):
         codes, shares = poll.winners()
         found.append((poll.classes.ranks[codes], shares))
     winners, votes = map(np.concatenate, zip(*found, strict=True))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from resonart._models.clusterer import Clusterer
+from resonart._networks.clusterer import Clusterer
 from resonart._types import Floats, Integers
 from resonart.cli.answers import molblocks, with_columns
 from resonart.cli.inputs import say

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from resonart._meta.rules import Rule
+from resonart._supervised.rules import Rule
 from resonart.files.numbers import shown, unscaled
 from resonart.files.recipe import Recipe
 

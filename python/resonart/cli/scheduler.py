@@ -11,14 +11,12 @@ import click
 import numpy as np
 import pyarrow as pa
 
-from resonart import AgglomerativeART
 from resonart._engine.packed import PackedBits
 from resonart._extras import import_extra
 from resonart.cli.agglomerating import (
     agglomerate,
     agglomerates,
     asked_vigilance,
-    look_past_wild_rows,
 )
 from resonart.cli.inputs import reading_for, say, scratch_folder
 from resonart.cli.networks import NETWORKS, configured, default_network, described
@@ -104,13 +102,11 @@ def cluster_on_dask(
         else:
             fit(model, parts)
         starts = np.cumsum([0, *counts]).tolist()
-        state = shipped(model.engine_.snapshot()), shipped(model.settings())
+        state = shipped(model._engine.snapshot()), shipped(model._settings())
         labels = list(map(shipped, np.split(model.labels_, starts[1:-1])))
         found = [delayed(tasks.match)(*state, *both) for both in zip(parts, labels, strict=True)]
         written = list(map(delayed(_write), pieces, files, starts, labels, found))
         matches = np.concatenate(compute(found + written)[: len(found)])
-        if isinstance(model, AgglomerativeART):
-            look_past_wild_rows(model, matches, reading.recipe)
         say(f"Network: {described(model)}.")
         if not pieces:
             ids = pa.chunked_array(

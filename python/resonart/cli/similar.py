@@ -8,9 +8,9 @@ from scipy import sparse
 
 from resonart import ART2A, ART2AE
 from resonart._engine.matrix import as_matrix
-from resonart._meta.neighbours import Library, TooManyPairs
-from resonart._models.base import BaseART
-from resonart._models.suited import suited_network
+from resonart._neighbours import Library, TooManyPairs
+from resonart._networks.base import BaseART
+from resonart._networks.suited import suited_network
 from resonart._types import Integers
 from resonart.cli.inputs import (
     read,

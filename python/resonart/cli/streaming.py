@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from resonart import AgglomerativeART
 from resonart._engine.bounds import given_bounds
-from resonart._models.base import BaseART, BoundedART
+from resonart._networks.base import BaseART, BoundedART
 from resonart._types import Floats, Integers
 from resonart.cli.agglomerating import asked_vigilance
 from resonart.cli.answers import with_columns
@@ -106,7 +106,7 @@ class Stream:
         configured(network, self.reading.recipe, vigilance, self.options)
         network.verbose, self.reading.is_saved = False, False
         if model.__sklearn_is_fitted__():
-            model.rule_for(model.layout_)  # An option that cannot hold is no fault of a row.
+            model._rule_for(model._layout)  # An option that cannot hold is no fault of a row.
         return model
 
     def take(self, batch: Batch) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from resonart import ART1, AgglomerativeART, sweep_vigilance
-from resonart._meta.vigilance import Trial
+from resonart._sweeps import Trial
 from resonart.cli.agglomerating import sort_vocabulary
 from resonart.cli.inputs import (
     read,

@@ -55,7 +55,7 @@ def train(
     usual = default_network(data, reading.recipe)
     wants_rules = output and reading.recipe.kind in ("columns", "categories")
     name = options["network"] or ("FuzzyART" if usual == "ART2AE" or wants_rules else usual)
-    network = ARTMAP().template() if name == "FuzzyART" else NETWORKS[name]()
+    network = ARTMAP()._template() if name == "FuzzyART" else NETWORKS[name]()
     network = configured(network, reading.recipe, options["vigilance"], options)
     network.n_threads, network.verbose = None, False
     if output and not isinstance(network, FuzzyART):

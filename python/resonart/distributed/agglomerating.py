@@ -4,8 +4,6 @@ The client gets each merge, at 24 bytes. It never gets a row or a level's groups
 """
 
 import itertools
-from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +11,14 @@ from dask.delayed import delayed
 from scipy import sparse
 
 from resonart import _core
+from resonart._agglomerative.dendrogram import Dendrogram, Tree
+from resonart._agglomerative.linkage import Linkage, Members, summarise_sets
 from resonart._engine.matrix import as_matrix
 from resonart._engine.packed import PackedBits
 from resonart._engine.settings import RuleSpec, Settings
 from resonart._engine.threads import quiet_call
-from resonart._meta.dendrogram import Dendrogram, Tree
-from resonart._meta.linkage import Linkage, Members, Result, summarise_sets
 from resonart._types import Array, Data, Integers
-from resonart.distributed.partitions import Partitions, counting_from, shipped, shuffle
+from resonart.distributed.partitions import Partitions, counting_from, shuffle
 
 #: Dask places a destination by its hash, so it takes several to each partition to fill them evenly.
 DESTINATIONS_TO_A_PARTITION = 4
@@ -51,11 +49,6 @@ class RemoteRows(NamedTuple):
             [(last_merges, silhouettes)] = data.compute([steps.finish(some, level)])
             dendrogram.core.take(last_merges)
         return Tree(dendrogram, silhouettes)
-
-    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
-        data, run = self.rows, partial(delayed(_on_matrix), shipped(task))
-        pieces = (map(shipped, np.split(array, data.first_rows[1:])) for array in per_row)
-        return data.compute(list(map(run, data.parts, *pieces)))
 
     def summarise(self, linkage: Linkage, labels: Integers) -> Members:
         return summarise_members(self.rows, linkage.rule, linkage.settings, labels)
@@ -94,10 +87,6 @@ class _Steps:
 
     def finish(self, chunks: list[Array], level: int) -> Any:
         return self.linkage.core.finish(chunks, level, self.call)
-
-
-def _on_matrix(task: Callable[..., Result], part: Data, *arrays: Integers) -> Result:
-    return task(as_matrix(part), *arrays)
 
 
 def _joined(lists: list[list[Any]]) -> list[Any]:

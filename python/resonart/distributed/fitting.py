@@ -6,11 +6,11 @@ import numpy as np
 from dask.delayed import delayed
 from distributed import get_client
 
+from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._engine.network import Field, Network, Outcome, Snapshot
 from resonart._engine.settings import Settings
-from resonart._meta.agglomerative import AgglomerativeART
-from resonart._models.base import BaseART
-from resonart._models.descriptions import Sets
+from resonart._networks.base import BaseART
+from resonart._networks.descriptions import Sets
 from resonart._types import Data, Integers
 from resonart.distributed import tasks
 from resonart.distributed.agglomerating import RemoteRows, summarise_members
@@ -31,26 +31,26 @@ def fit(estimator: Model, X: Data) -> Model:
     X : Dask array or frame, PackedBits over a Dask array, or a list of delayed partitions
     """
     if isinstance(estimator, AgglomerativeART):
-        estimator.fit_source(RemoteRows(Partitions(get_client(), X)))
+        estimator._fit_source(RemoteRows(Partitions(get_client(), X)))
         return estimator
     if not isinstance(estimator, BaseART):
         raise TypeError(
             f"this takes a flat network or an AgglomerativeART, not {type(estimator).__name__}"
         )
-    settings = estimator.settings()
+    settings = estimator._settings()
     if settings.shuffle:
         raise ValueError("shuffle must be False, since rows stay where they are: shuffle X itself")
     data = Partitions(get_client(), X)
-    network = estimator.new_engine(data, is_whole=True)
+    network = estimator._new_engine(data, is_whole=True)
     outcome = _fit_in_turn(network, settings, data)
     settings.warn_unless(outcome.converged)
     snapshot = network.snapshot()
     snapshot.records[:, Field.REPRESENTATIVE] = (
         summarise_members(data, snapshot.rule, settings, outcome.labels).central
-        if estimator.description is Sets
+        if estimator._describer is Sets
         else best_members(snapshot, settings, data, outcome.labels)
     )
-    estimator.adopt(network.restore(snapshot), outcome)
+    estimator._adopt(network.restore(snapshot), outcome)
     return estimator
 
 

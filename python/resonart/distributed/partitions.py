@@ -1,9 +1,9 @@
 """A Dask collection as partitions of whole rows, held on the workers."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -12,9 +12,9 @@ import numpy as np
 from dask.delayed import delayed
 from scipy import sparse
 
-from resonart._engine.matrix import Columns, Combine, Summarise, as_matrix
+from resonart._engine.matrix import Columns, Result, as_matrix
 from resonart._engine.packed import PackedBits, is_lazy
-from resonart._types import Data, Floats, Integers
+from resonart._types import Data, Integers
 
 
 def delayed_partitions(X: Data) -> list[Any]:
@@ -66,10 +66,10 @@ class Partitions:
         pieces = map(shipped, np.split(labels, self.first_rows[1:]))
         return list(zip(self.parts, self.first_rows, pieces, strict=True))
 
-    def reduce_blocks(self, summarise: Summarise, combine: Combine) -> Floats:
-        tasks = [delayed(_reduce_blocks)(part, summarise, combine) for part in self.parts]
-        summary: Floats = self.compute([reduce(delayed(combine), tasks)])[0]
-        return summary
+    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
+        run = partial(delayed(_on_matrix), shipped(task))
+        pieces = (map(shipped, np.split(array, self.first_rows[1:])) for array in per_row)
+        return self.compute(list(map(run, self.parts, self.first_rows, *pieces)))
 
 
 def _describe(part: Data) -> Any:
@@ -81,8 +81,11 @@ def _describe(part: Data) -> Any:
     return matrix.count, (matrix.width, sparse.issparse(part), matrix.columns)
 
 
-def _reduce_blocks(part: Data, summarise: Summarise, combine: Combine) -> Floats:
-    return as_matrix(part).reduce_blocks(summarise, combine)
+def _on_matrix(
+    task: Callable[..., Result], part: Data, first_row: int, *arrays: Integers
+) -> Result:
+    with counting_from(first_row):
+        return task(as_matrix(part), *arrays)
 
 
 def shuffle(parcels: list[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from resonart._engine.packed import PackedBits
-from resonart._models.estimator import Estimator
+from resonart._networks.estimator import Estimator
 from resonart._types import Array, Data
 from resonart.distributed.partitions import delayed_partitions, shipped
 

@@ -12,6 +12,7 @@ from resonart.reference.fuzzy_art import FuzzyART
 from resonart.reference.gaussian_art import GaussianART
 from resonart.reference.hypersphere_art import HypersphereART
 from resonart.reference.joined import DualVigilance, TopoART
+from resonart.reference.scaling import measure_bounds
 
 __all__ = [
     "ART1",
@@ -28,4 +29,5 @@ __all__ = [
     "GaussianART",
     "HypersphereART",
     "TopoART",
+    "measure_bounds",
 ]

@@ -9,6 +9,7 @@ from resonart.reference.agglomerative_vectors import WardTree, added, least_clus
 from resonart.reference.art2a import ART2A
 from resonart.reference.art2ae import ART2AE
 from resonart.reference.network import NO_CLUSTER, Row
+from resonart.reference.scaling import measure_bounds, novelty_threshold
 from resonart.reference.vectors import Vector
 
 
@@ -76,6 +77,8 @@ class AgglomerativeART2(WardTree):
             self.network.categories = [centres[at] for at in order]
 
     def fit(self, X: Sequence[Row]) -> Self:
+        if isinstance(self.network, ART2AE) and not len(self.network.bounds[0]):
+            self.network.bounds = measure_bounds(X, "deviations or gap")
         self.grow(X)
         self.labels_, wanted = [NO_CLUSTER] * len(X), self.n_clusters
         if not self.keys:
@@ -102,7 +105,7 @@ class AgglomerativeART2(WardTree):
             for cluster, key in zip(range(found, count), worst, strict=False):
                 members |= {row: cluster for row in self.keys if self.keys[row] == key}
         del self.network.categories[found:]
-        self.network.vigilance = min(match for _, match in nearest.values())
+        self.network.vigilance = novelty_threshold([match for _, match in nearest.values()])
         for row, (label, _) in nearest.items():
             self.labels_[row] = label
         return self

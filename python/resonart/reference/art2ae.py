@@ -12,7 +12,7 @@ class ART2AE(Network[Vector, Vector]):
         self,
         vigilance: float = 0.66,
         *,
-        bounds: tuple[Sequence[float], Sequence[float]],
+        bounds: tuple[Sequence[float], Sequence[float]] = ((), ()),
         learning_rate: float = 0.1,
         max_iter: int = 5,
         max_clusters: int | None = None,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from resonart._meta.dendrogram import Levels
+from resonart._agglomerative.dendrogram import Levels
 from resonart._types import Floats, Integers
 
 

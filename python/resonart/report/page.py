@@ -7,12 +7,12 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from resonart._meta.agglomerative import AgglomerativeART
-from resonart._meta.topo_art import TopoART
-from resonart._meta.vigilance import Trial
-from resonart._models.clusterer import Clusterer
-from resonart._models.descriptions import Sets
+from resonart._agglomerative.estimator import AgglomerativeART
+from resonart._composite.topo_art import TopoART
+from resonart._networks.clusterer import Clusterer
+from resonart._networks.descriptions import Sets
 from resonart._persistence.atomic import replacing
+from resonart._sweeps import Trial
 from resonart._types import Data, FilePath, Floats, Integers
 from resonart._version import __version__
 from resonart.report.charts import (
@@ -62,7 +62,7 @@ def write_page(
         summary.sizes,
         summary.outcomes,
     )
-    has_cluster, vigilance = summary.labels >= 0, model.settings().vigilance
+    has_cluster, vigilance = summary.labels >= 0, model._settings().vigilance
     portraits = Portraits(summary, radius, image_shape)
 
     def row_entry(row: int) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def write_sweep_report(sweep: Sequence[Trial], path: FilePath) -> None:
 
 def _graph_of(model: TopoART) -> Any:
     clusters = model.category_clusters_[: 2 * MAPPED_CLUSTERS]
-    points = model.describe(model.engine_.snapshot()).points(np.arange(len(clusters)))
+    points = model._describe(model._engine.snapshot()).points(np.arange(len(clusters)))
     return graph_map(points, clusters, model.edges_)
 
 

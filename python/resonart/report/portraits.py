@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from resonart._engine.matrix import dense_floats, sparse_rows
-from resonart._models.descriptions import Portrait
+from resonart._networks.descriptions import Portrait
 from resonart._types import Integers
 from resonart.report.pictures import draw_image, draw_molecule
 from resonart.report.summary import Summary
@@ -22,7 +22,7 @@ class Portraits:
             math.prod(image_shape) != width or list(image_shape[2:]) not in ([], [1], [3])
         ):
             raise ValueError(f"the image shape {tuple(image_shape)} does not fit {width} features")
-        self.description, self.values = summary.model.description_, summary.matrix.values
+        self.description, self.values = summary.model._description, summary.matrix.values
         self.summary, self.radius, self.image_shape = summary, radius, image_shape
 
     def points(self, labels: Integers) -> Any:

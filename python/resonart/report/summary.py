@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._engine.matrix import sparse_rows
-from resonart._meta.agglomerative import AgglomerativeART
-from resonart._models.clusterer import Clusterer
-from resonart._models.descriptions import Centres, NameOf, Sets
+from resonart._networks.clusterer import Clusterer
+from resonart._networks.descriptions import Centres, NameOf, Sets
 from resonart._types import Data, Floats, Integers
 from resonart.report import wording
 from resonart.report.outcome_values import Outcome
@@ -58,7 +58,7 @@ class Summary:
     ) -> None:
         if not isinstance(model, Clusterer):
             raise TypeError(f"a summary is of a clusterer, not {type(model).__name__}")
-        self.model, self.matrix = model, model.check_input(X)
+        self.model, self.matrix = model, model._check_input(X)
         self.labels: Integers = self._own_labels() if labels is None else np.asarray(labels)
         self.ids = self._texts("ids", np.arange(self.matrix.count) if ids is None else ids)
         self.smiles, self.sentences = (
@@ -68,7 +68,7 @@ class Summary:
         if feature_names is not None and len(feature_names) != self.matrix.width:
             width = self.matrix.width
             raise ValueError(f"X has {width} features, but feature_names has {len(feature_names)}")
-        layout = model.layout_
+        layout = model._layout
         self.names = feature_names or (layout.columns and layout.columns.labels)
         self.names = self.names or (layout.tokens and list(layout.tokens)) or None
         self.show: wording.ShowValue = lambda _, value: f"{value:.4g}"
@@ -128,7 +128,7 @@ class Summary:
 
     @cached_property
     def descriptions(self) -> list[str]:
-        description, count = self.model.description_, len(self.sizes)
+        description, count = self.model._description, len(self.sizes)
         name_of: NameOf = self.names.__getitem__ if self.names else "x{}".format
         if self.sentences:
             return wording.keywords(self.sentences.to_pylist(), self.places, count)
@@ -148,7 +148,7 @@ class Summary:
     def _own_labels(self) -> Integers:
         """Agglomerated sets may resonate with other clusters than those that they were put in."""
         model, count = self.model, self.matrix.count
-        is_of_sets = isinstance(model, AgglomerativeART) and model.network.description is Sets
+        is_of_sets = isinstance(model, AgglomerativeART) and model.network._describer is Sets
         if is_of_sets and len(model.labels_) == count:
             has_cluster = np.isin(model.labels_, model.cluster_ids_)
             labels = np.where(has_cluster, model.labels_, -1)

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from resonart._engine.matrix import dense_floats, sparse_rows
 from resonart._extras import import_extra
-from resonart._models.descriptions import NameOf
+from resonart._networks.descriptions import NameOf
 from resonart._types import Floats, Integers
 from resonart.files.molecules import molecule
 

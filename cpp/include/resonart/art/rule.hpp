@@ -76,16 +76,6 @@ class RuleBase {
         if (!winner) {
             return row.commit();
         }
-        if (winner->match < row.options().upper_vigilance) {
-            return row.commit(winner->category);
-        }
-        auto second = row.options().links ? winner : std::nullopt;
-        while (second && second->category == winner->category) {  // In ART3 it may win again.
-            second = row.next_winner();
-        }
-        if (second) {
-            row.link(*winner, *second);
-        }
         row.learn(*winner);
         return winner->category;
     }

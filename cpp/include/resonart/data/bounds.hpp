@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <stdexcept>
 #include <vector>
@@ -36,5 +37,18 @@ struct Bounds {
     /// One over each feature's unit. Where low and high are equal, the unit is 1.
     Vector weights;
 };
+
+/// Beyond the bounds, a scaled value grows as a square root. Means are taken so, and a long tail
+/// then outweighs no other column.
+inline double with_short_tail(double value) {
+    const double size = std::abs(value);
+    return size > 0.5 ? std::copysign(std::sqrt(2.0 * size) - 0.5, value) : value;
+}
+
+/// The reverse.
+inline double with_long_tail(double value) {
+    const double root = std::abs(value) + 0.5;
+    return root > 1.0 ? std::copysign(std::min(root * root / 2.0, 1e12), value) : value;
+}
 
 }  // namespace resonart

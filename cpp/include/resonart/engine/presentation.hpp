@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "resonart/art/responses.hpp"
 #include "resonart/art/search.hpp"
 #include "resonart/engine/any_network.hpp"
 #include "resonart/screens/recognition_field.hpp"
@@ -58,8 +59,17 @@ class Presentation {
         pass_.changes.clear();
     }
 
-    /// Lets the rule respond, and returns the row's label.
-    Label run() { return pass_.end_row(pass_.memory.rule().respond(*this)); }
+    /// Lets the rule respond, unless the pass asks for another response. Returns the row's label.
+    Label run() {
+        const PassOptions& options = pass_.options;
+        if (options.links != nullptr) {
+            return pass_.end_row(respond_with_links(*this));
+        }
+        if (options.upper_vigilance > -kInfinity) {
+            return pass_.end_row(respond_with_dual_vigilance(*this, options.upper_vigilance));
+        }
+        return pass_.end_row(pass_.memory.rule().respond(*this));
+    }
 
     /// The category that resonates, once any that did before have been reset.
     std::optional<Candidate> next_winner() {

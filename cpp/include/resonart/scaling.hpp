@@ -1,0 +1,61 @@
+// Measuring a table's bounds, and a clustering's novelty threshold, so that a few outliers set
+// neither. No result depends on the rows' order, on threads or on partitions.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "resonart/data/rows.hpp"
+
+namespace resonart {
+
+/// What the bounds span, without each column's outliers.
+enum class Spread : std::uint8_t {
+    kRange,
+    /// Two standard deviations to either side of the mean.
+    kDeviations,
+    /// The same, but a column of two values takes their gap for its deviation. Standardised,
+    /// one-hot columns would outweigh all others in an agglomeration.
+    kDeviationsOrGap,
+};
+
+/// Some rows of numbers, one after another, each with a number for every column.
+using ColumnValues = std::vector<double>;
+
+/// A mean to be taken in each column, over its values within `ranges`, as shares of those.
+struct Moment {
+    /// A row of lows and a row of highs.
+    ColumnValues ranges;
+    /// If not empty, the mean is of the squared differences from these.
+    ColumnValues centres;
+    /// In all partitions. Terms are rounded so that the sum of so many is exact.
+    std::size_t rows;
+};
+
+/// Each column's `count` lowest and `count` highest values, ascending; or all, if there are fewer.
+/// The ends of several partitions' ends are those of the whole.
+ColumnValues column_ends(const Rows& rows, std::size_t count, const Workers& workers);
+
+/// A row of sums and a row of counts. Those of several partitions add up.
+ColumnValues column_sums(const Rows& rows, const Moment& moment, const Workers& workers);
+
+/// Rows that lie anywhere, as those two functions summarise them.
+struct ColumnSource {
+    std::size_t rows;
+    std::size_t width;
+    std::function<ColumnValues(std::size_t)> ends;
+    std::function<ColumnValues(const Moment&)> sums;
+};
+
+/// A row of lows and a row of highs. An outlier is among the few values at either end of its
+/// column, and lies beyond a gap of several times the range before it.
+ColumnValues measure_bounds(const ColumnSource& source, Spread spread);
+ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& workers);
+
+/// The lowest of the rows' matches with their clusters, but for the few that lie far below the
+/// others. A later row that matches less is new. There must be at least one.
+double novelty_threshold(std::vector<double> matches);
+
+}  // namespace resonart

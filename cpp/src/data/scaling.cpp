@@ -1,0 +1,234 @@
+#include "resonart/scaling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <mutex>
+
+#include "resonart/runtime/dispatch.hpp"
+
+namespace resonart {
+namespace {
+
+/// A gap of more than this many times the range before it sets outliers apart.
+constexpr double kOutlierGap = 3.0;
+/// The ends of all columns hold about this many values at most.
+constexpr std::size_t kMostEndValues = std::size_t{1} << 20U;
+
+/// How many of so many values can be outliers: 1%, or in a small table up to 5%.
+std::size_t most_outliers(std::size_t count, std::size_t limit) {
+    return std::max(std::min<std::size_t>(count / 20, 10), std::min(count / 100, limit));
+}
+
+/// Keeps at least the `count` lowest and highest of the values that it is given.
+class Ends {
+   public:
+    explicit Ends(std::size_t count) : count_(count) {}
+
+    void add(double value) {
+        if (value < low_ || value > high_) {
+            values_.push_back(value);
+            if (values_.size() >= (4 * count_) + 8) {
+                trim();
+            }
+        }
+    }
+
+    const std::vector<double>& trim() {
+        if (values_.size() > 2 * count_) {
+            const auto count = static_cast<std::ptrdiff_t>(count_);
+            const auto inner = values_.begin() + count;
+            std::nth_element(values_.begin(), inner - 1, values_.end());
+            std::nth_element(inner, values_.end() - count, values_.end());
+            low_ = *(inner - 1);
+            high_ = *values_.erase(inner, values_.end() - count);
+        }
+        return values_;
+    }
+
+   private:
+    std::size_t count_;
+    /// No value between these can be an end.
+    double low_ = std::numeric_limits<double>::infinity();
+    double high_ = -low_;
+    std::vector<double> values_;
+};
+
+/// Calls `add(summary, values)` for each row with its thread's copy of `empty`, and then `merge`.
+template <class Summary, class Add, class Merge>
+void summarise_rows(const Rows& rows, const Workers& workers, const Summary& empty, const Add& add,
+                    const Merge& merge) {
+    const Kernels& kernels = choose_kernels();
+    rows.check(Domain::kReal, rows.width(), kernels, workers);
+    std::mutex merging;
+    const std::size_t share = std::max<std::size_t>(divide_up(rows.count(), workers.threads()), 1);
+    workers.for_ranges(rows.count(), share, [&](std::size_t begin, std::size_t end) {
+        Summary summary = empty;
+        AlignedVector<double> values(Table<double>::padded(rows.width()));
+        for (std::size_t row = begin; row < end; ++row) {
+            stop_if_cancelled();
+            rows.read_values(row, kernels, values.data());
+            add(summary, values.data());
+        }
+        const std::lock_guard lock(merging);
+        merge(summary);
+    });
+}
+
+/// Of values that rise from a column's bulk, the last before an outlier's gap. `far_end` is the
+/// bulk's other end. At most half of the values that differ from it can be outliers.
+double last_inlier(const std::vector<double>& rising, double far_end) {
+    const auto same = static_cast<std::size_t>(std::count(rising.begin(), rising.end(), far_end));
+    std::size_t last = same == 0 ? 0 : (same + rising.size() - 1) / 2;
+    while (last + 1 < rising.size() &&
+           !(rising[last + 1] - rising[last] > kOutlierGap * (rising[last] - far_end))) {
+        ++last;
+    }
+    return rising[last];
+}
+
+ColumnValues robust_ranges(const ColumnSource& source) {
+    const std::size_t width = source.width;
+    const std::size_t count = most_outliers(source.rows, kMostEndValues / width) + 1;
+    const ColumnValues ends = source.ends(count);
+    const std::size_t top = (ends.size() / width) - count;
+    ColumnValues ranges(2 * width);
+    std::vector<double> falling(count);
+    std::vector<double> rising(count);
+    for (std::size_t column = 0; column < width; ++column) {
+        for (std::size_t rank = 0; rank < count; ++rank) {
+            falling[rank] = -ends[((count - 1 - rank) * width) + column];
+            rising[rank] = ends[((top + rank) * width) + column];
+        }
+        ranges[column] = -last_inlier(falling, -rising[0]);
+        ranges[width + column] = last_inlier(rising, -falling[0]);
+    }
+    return ranges;
+}
+
+double unit_between(double low, double high) { return high > low ? high - low : 1.0; }
+
+int bits_to_count(std::size_t rows) { return std::ilogb(static_cast<double>(rows)) + 1; }
+
+ColumnValues means_of(const ColumnSource& source, const Moment& moment) {
+    ColumnValues means = source.sums(moment);
+    for (std::size_t column = 0; column < source.width; ++column) {
+        means[column] /= means[source.width + column];
+    }
+    means.resize(source.width);
+    return means;
+}
+
+}  // namespace
+
+ColumnValues column_ends(const Rows& rows, std::size_t count, const Workers& workers) {
+    const std::size_t width = rows.width();
+    std::vector<Ends> whole(width, Ends(count));
+    summarise_rows(
+        rows, workers, std::vector(whole),
+        [width](std::vector<Ends>& ends, const double* values) {
+            for (std::size_t column = 0; column < width; ++column) {
+                ends[column].add(values[column] + 0.0);  // -0 is 0, whichever comes first.
+            }
+        },
+        [&](std::vector<Ends>& ends) {
+            for (std::size_t column = 0; column < width; ++column) {
+                for (const double value : ends[column].trim()) {
+                    whole[column].add(value);
+                }
+            }
+        });
+    ColumnValues ends(std::min(rows.count(), 2 * count) * width);
+    for (std::size_t column = 0; column < width; ++column) {
+        std::vector<double> values = whole[column].trim();
+        std::sort(values.begin(), values.end());
+        for (std::size_t rank = 0; rank < values.size(); ++rank) {
+            ends[(rank * width) + column] = values[rank];
+        }
+    }
+    return ends;
+}
+
+ColumnValues column_sums(const Rows& rows, const Moment& moment, const Workers& workers) {
+    const std::size_t width = rows.width();
+    const bool is_squared = !moment.centres.empty();
+    if (moment.ranges.size() != 2 * width || (is_squared && moment.centres.size() != width)) {
+        throw std::invalid_argument("the moment is of other columns");
+    }
+    const double rounder = std::ldexp(1.5, bits_to_count(moment.rows));
+    ColumnValues whole(2 * width);
+    summarise_rows(
+        rows, workers, ColumnValues(whole),
+        [&](ColumnValues& sums, const double* values) {
+            for (std::size_t column = 0; column < width; ++column) {
+                const double low = moment.ranges[column];
+                const double high = moment.ranges[width + column];
+                if (values[column] >= low && values[column] <= high) {
+                    // As shares of the range, squares can neither overflow nor vanish.
+                    double term = (values[column] - low) / unit_between(low, high);
+                    if (is_squared) {
+                        term = (term - moment.centres[column]) * (term - moment.centres[column]);
+                    }
+                    sums[column] += (term + rounder) - rounder;
+                    sums[width + column] += 1.0;
+                }
+            }
+        },
+        [&](const ColumnValues& sums) {
+            std::transform(sums.begin(), sums.end(), whole.begin(), whole.begin(), std::plus());
+        });
+    return whole;
+}
+
+ColumnValues measure_bounds(const ColumnSource& source, Spread spread) {
+    ColumnValues bounds = robust_ranges(source);
+    if (spread == Spread::kRange) {
+        return bounds;
+    }
+    const ColumnValues means = means_of(source, {bounds, {}, source.rows});
+    const ColumnValues variances = means_of(source, {bounds, means, source.rows});
+    const double rounding = std::ldexp(1.0, bits_to_count(source.rows) - 50);
+    for (std::size_t column = 0; column < source.width; ++column) {
+        double& low = bounds[column];
+        double& high = bounds[source.width + column];
+        const double mean = means[column];
+        const double variance = variances[column];
+        const bool has_two_values = variance > 0.0 && (mean * (1.0 - mean)) - variance < rounding;
+        const bool takes_gap = has_two_values && spread == Spread::kDeviationsOrGap;
+        const double reach = takes_gap ? 2.0 : 2.0 * std::sqrt(variance);
+        const double lower = low + (unit_between(low, high) * (mean - reach));
+        const double upper = low + (unit_between(low, high) * (mean + reach));
+        if (std::isfinite(lower) && std::isfinite(upper)) {
+            low = lower;
+            high = upper;
+        }
+    }
+    return bounds;
+}
+
+ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& workers) {
+    return measure_bounds(
+        {rows.count(), rows.width(),
+         [&](std::size_t count) { return column_ends(rows, count, workers); },
+         [&](const Moment& moment) { return column_sums(rows, moment, workers); }},
+        spread);
+}
+
+double novelty_threshold(std::vector<double> matches) {
+    const auto ranked = [&](std::size_t rank) {
+        const auto place = matches.begin() + static_cast<std::ptrdiff_t>(rank);
+        std::nth_element(matches.begin(), place, matches.end());
+        return *place;
+    };
+    const double median = ranked(matches.size() / 2);
+    const double low = ranked(most_outliers(matches.size(), matches.size()));
+    // Further out, an odd sentence would let every later one pass for known.
+    const double fence = low - ((median - low) / 2.0);
+    double threshold = low;
+    for (const double match : matches) {
+        threshold = match >= fence ? std::min(threshold, match) : threshold;
+    }
+    return threshold;
+}
+
+}  // namespace resonart

@@ -1,0 +1,211 @@
+"""AgglomerativeART: a falling vigilance."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import KW_ONLY
+from typing import Any, Self
+
+import numpy as np
+
+from resonart import _core
+from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, Outliers, Tree
+from resonart._agglomerative.linkage import Linkage, LocalRows, Source
+from resonart._agglomerative.set_linkage import SetLinkage
+from resonart._agglomerative.vector_linkage import DirectionLinkage, TableLinkage
+from resonart._composite.wrapper import Wrapper
+from resonart._engine.layout import Layout
+from resonart._engine.locks import exclusive
+from resonart._engine.matrix import Measurable, as_matrix
+from resonart._engine.network import Network, Outcome
+from resonart._engine.parameters import check_count, check_number
+from resonart._engine.settings import Art1Match, RuleSpec, Settings
+from resonart._engine.trace import Trace
+from resonart._networks.art1 import ART1
+from resonart._networks.art2a import ART2A
+from resonart._networks.art2ae import ART2AE
+from resonart._networks.base import BaseART
+from resonart._networks.estimator import registered
+from resonart._persistence.schema import State, entry
+from resonart._types import Data, Floats, Integers
+
+LINKAGES: dict[type, type[Linkage]] = {
+    ART1: SetLinkage,
+    ART2A: DirectionLinkage,
+    ART2AE: TableLinkage,
+}
+
+
+@registered
+class AgglomerativeART(Wrapper):
+    """Clusters by a falling vigilance, so that the closest rows join first.
+
+    Each level's clusters are the inputs of the next. Time is linear in the rows, and their order
+    does not matter. Clusters are numbered from the largest.
+
+    Over ART1, any two members of a cluster have a Tanimoto similarity of at least v / (2 - v), at
+    every level and after ``partial_fit``. ``predict`` gives a cluster only to a row that could
+    join it with that floor kept.
+
+    Over ART2A and ART2AE, the merges that add the least scatter come first, and the count is chosen
+    from the data. Each row ends in its nearest cluster, so ``labels_`` equals ``predict(X)``.
+
+    Parameters
+    ----------
+    network : ART1, ART2A or ART2AE
+        ART1's vigilance is where the tree of merges is cut. The others' is not used.
+    n_clusters : int, optional
+        End with this many clusters instead, or with the nearest number that the rows allow.
+    shard_size : int, optional
+        About how many similar inputs meet each other at one level. Larger shards are slower, and
+        leave slightly fewer clusters.
+
+    Attributes
+    ----------
+    vigilance_ : float
+        That at which ``fit`` ended: over vectors, the lowest match of a fitted row that is no
+        outlier. ``predict`` and ``partial_fit`` use it, and it can be set.
+
+    Examples
+    --------
+    >>> from resonart import ART1
+    >>> rows = [[0, 0, 0, 1, 1], [1, 1, 1, 0, 0], [1, 1, 0, 0, 0]]
+    >>> model = AgglomerativeART(ART1(vigilance=0.6)).fit(rows)
+    >>> model.labels_.tolist()
+    [1, 0, 0]
+    >>> len(set(model.cut(vigilance=0.9)))
+    3
+    """
+
+    network: BaseART
+    _: KW_ONLY
+    n_clusters: int | None = None
+    shard_size: int | None = None
+
+    @exclusive
+    def fit(self, X: Data, y: None = None) -> Self:
+        """Clusters X from scratch. If the call fails or is interrupted, the earlier model stays."""
+        return self._fit_source(LocalRows(as_matrix(X)))
+
+    def _fit_source(
+        self, source: Source, is_whole: bool = True, pick: Callable[[Levels], float] | None = None
+    ) -> Self:
+        """The same for rows that may lie elsewhere. `pick` chooses a vigilance from the levels."""
+        linkage = self._linkage(self._layout_for(source.rows, is_whole))
+        tree = source.agglomerate(linkage)
+        tree = tree._replace(cut=linkage.last_cut(tree, self.n_clusters))
+        if pick:
+            tree = tree._replace(cut=linkage.cut_at(tree, pick(linkage.levels(tree))))
+        labels, network, vigilance, outliers = linkage.clustering(source, tree, self.n_clusters)
+        tree = tree._replace(outliers=Outliers(vigilance, outliers))
+        outcome = Outcome(labels, 1, True)
+        return self._adopt(Network.of(network), outcome, _tree=tree, vigilance_=vigilance)
+
+    @exclusive
+    def partial_fit(self, X: Data, y: None = None) -> Self:
+        """Presents each row once to the fitted clusters, at ``vigilance_``. Ids never change.
+
+        A row that fits none founds a new one. A fresh model fits its first batch.
+        """
+        if self.__sklearn_is_fitted__():
+            return super().partial_fit(X)
+        return self._fit_source(LocalRows(as_matrix(X)), is_whole=False)
+
+    def predict(self, X: Data, vigilance: float | None = None) -> Integers:
+        """The id of the cluster that each row resonates with, or -1 if it is new.
+
+        A fitted row is never new, even an outlier. `vigilance` replaces ``vigilance_`` in this call.
+        """
+        labels = super().predict(matrix := self._check_input(X), vigilance)
+        if vigilance is None and self._known_matches().size and (labels < 0).any():
+            ids, matches = self.nearest(matrix[labels < 0])
+            labels[labels < 0] = np.where(np.isin(matches, self._known_matches()), ids, -1)[:, 0]
+        return labels
+
+    def trace(self, x: Data, vigilance: float | None = None) -> Trace:
+        """The real search for one row, step by step. Its ``label`` is what ``predict`` gives."""
+        trace = super().trace(x, vigilance)
+        best = max((step.match for step in trace), default=np.nan)
+        return (
+            self._search(x, best) if vigilance is None and best in self._known_matches() else trace
+        )
+
+    def _known_matches(self) -> Floats:
+        """Those of the fitted outliers, by which they are known until the model changes."""
+        vigilance, matches = self._tree.outliers
+        return matches if vigilance == self.vigilance_ else matches[:0]
+
+    def cut(self, *, vigilance: float | None = None, n_clusters: int | None = None) -> Integers:
+        """The fitted rows' labels at another vigilance, or another count. All cuts are nested."""
+        if (vigilance is None) == (n_clusters is None):
+            raise ValueError("cut needs vigilance or n_clusters, and not both")
+        linkage, tree = self._linkage(self._layout), self._tree
+        if vigilance is None:
+            at = linkage.cut_for(tree, check_count("n_clusters", n_clusters))
+        else:
+            at = linkage.cut_at(tree, self._checked("vigilance", vigilance))
+        return linkage.labels(tree, at)[0]
+
+    @property
+    def dendrogram_(self) -> Dendrogram:
+        """For each fitted row, the row that its group joined, and the height of that merge."""
+        self._fitted()
+        return copy.deepcopy(self._tree.dendrogram)
+
+    @property
+    def levels_(self) -> Levels:
+        """Other cuts: vigilance, clusters, singletons, the largest and, over vectors, a score."""
+        return self._linkage(self._layout).levels(self._tree)
+
+    def _adopt(self, network: Network, outcome: Outcome | None = None, **others: Any) -> Self:
+        """Without a tree, it has only what `partial_fit` will teach it."""
+        vigilance = self._template()._settings().vigilance
+        blank = {"_tree": Tree(Dendrogram.blank(0), {}, Cut(vigilance)), "vigilance_": vigilance}
+        return super()._adopt(network, outcome, **blank | others)
+
+    def _template(self) -> BaseART:
+        self._kind()
+        return self.network
+
+    def _settings(self) -> Settings:
+        settings = self._template()._settings()
+        fitted = self._checked("vigilance_", vars(self).get("vigilance_", settings.vigilance))
+        return settings._replace(vigilance=fitted)
+
+    def _layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
+        network = self._template()
+        if isinstance(network, ART2AE):
+            return network._layout_for(matrix, is_whole, _core.Spread.DEVIATIONS_OR_GAP)
+        return network._layout_for(matrix, is_whole)
+
+    def _rule_for(self, layout: Layout) -> RuleSpec:
+        return self._template()._rule_for(layout).with_match(Art1Match.OF_LARGER)
+
+    def _export_state(self) -> State:
+        self._linkage(self._layout)
+        vigilance = self._settings().vigilance
+        return super()._export_state() | self._tree.exported() | {"vigilance": vigilance}
+
+    def _restore_state(self, state: Any) -> None:
+        self._tree = Tree.restored(state)
+        self.vigilance_ = entry(state, "vigilance", float)
+        super()._restore_state(state)
+        self._linkage(self._layout)
+
+    def __getstate__(self) -> State:
+        return {name: value for name, value in super().__getstate__().items() if name != "_tree"}
+
+    def _kind(self) -> type[Linkage]:
+        for network, kind in LINKAGES.items():
+            if isinstance(self.network, network):
+                return kind
+        raise ValueError(f"network must be an ART1, an ART2A or an ART2AE, not {self.network!r}")
+
+    def _checked(self, name: str, vigilance: Any) -> float:
+        return check_number(name, vigilance, self._kind().least_vigilance, 1)
+
+    def _linkage(self, layout: Layout) -> Linkage:
+        if self.n_clusters is not None:
+            check_count("n_clusters", self.n_clusters)
+        if (size := self.shard_size) is not None:
+            size = check_count("shard_size", size, 2, 2**30)
+        return self._kind()(self._rule_for(layout), layout, self._template()._settings(), size)

@@ -1,0 +1,127 @@
+"""What AgglomerativeART needs to know of a kind of network, and of where the rows are."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from resonart import _core
+from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, Tree
+from resonart._engine.layout import Layout
+from resonart._engine.matrix import Matrix, Measurable
+from resonart._engine.network import Field, Snapshot
+from resonart._engine.settings import RuleSpec, Settings
+from resonart._engine.threads import call_with_progress, quiet_call
+from resonart._types import Floats, Integers
+
+
+class Clustering(NamedTuple):
+    labels: Integers
+    network: Snapshot
+    vigilance: float
+    #: The matches that lie below it.
+    outliers: Floats = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Linkage(ABC):
+    """It holds plain values, so that it can go to another machine."""
+
+    rule: RuleSpec
+    layout: Layout
+    settings: Settings
+    shard_size: int | None
+
+    usual_shard_size: ClassVar[int]
+    #: The height at which identical rows merge.
+    height_of_copies: ClassVar[float]
+    least_vigilance: ClassVar[float]
+
+    @property
+    @abstractmethod
+    def core(self) -> _core.Linkage: ...
+
+    @abstractmethod
+    def last_cut(self, tree: Tree, n_clusters: int | None) -> Cut:
+        """Where `fit` ends."""
+
+    @abstractmethod
+    def cut_at(self, tree: Tree, vigilance: float) -> Cut: ...
+
+    @abstractmethod
+    def levels(self, tree: Tree) -> Levels: ...
+
+    @abstractmethod
+    def clustering(self, source: "Source", tree: Tree, n_clusters: int | None) -> Clustering:
+        """From the tree's own cut."""
+
+    @property
+    def largest_shard(self) -> int:
+        return self.shard_size or self.usual_shard_size
+
+    def cut_for(self, tree: Tree, n_clusters: int) -> Cut:
+        return Cut(*tree.dendrogram.core.cut_for(n_clusters, self.height_of_copies))
+
+    def labels(self, tree: Tree, at: Cut) -> tuple[Integers, Integers]:
+        """The rows' labels, from the largest cluster, and the clusters' sizes."""
+        return tree.dendrogram.core.cut(
+            *at, quiet_call(self.settings.n_threads, len(tree.dendrogram.parents))
+        )
+
+    def snapshot(
+        self, prototypes: Any, labels: Integers, central: Integers, **arrays: Floats
+    ) -> Snapshot:
+        count = len(central)
+        records = np.full((count, len(Field)), -1)
+        records[:, Field.ID] = records[:, Field.CLUSTER] = np.arange(count)
+        records[:, Field.SIZE] = np.bincount(labels + 1, minlength=count + 1)[1:]
+        records[:, Field.REPRESENTATIVE] = central
+        last_rows = np.zeros(count + 1, np.int64)  # The spare one is for the label -1.
+        np.maximum.at(last_rows, labels, np.arange(1, len(labels) + 1))
+        records[:, Field.LAST_RESONANCE] = last_rows[:-1]
+        return Snapshot(self.rule, self.layout, prototypes, arrays, records, len(labels), count)
+
+
+class Members(NamedTuple):
+    """For each cluster of sets."""
+
+    central: Integers
+    #: As a CSR matrix.
+    templates: Any
+    largest: Floats
+
+
+def summarise_sets(
+    matrix: Matrix, threshold: float | None, labels: Integers, n_threads: int | None
+) -> Members:
+    clusters, call = int(labels.max()) + 1, quiet_call(n_threads, matrix.count)
+    central, shared, largest = matrix.ask(
+        _core.summarise_members, threshold, labels, clusters, call
+    )
+    return Members(central, sparse.csr_array(shared, (clusters, matrix.width)), largest)
+
+
+class Source(Protocol):
+    """Rows to agglomerate, here or on other machines."""
+
+    @property
+    def rows(self) -> Measurable: ...
+    def agglomerate(self, linkage: Linkage) -> Tree: ...
+    def summarise(self, linkage: Linkage, labels: Integers) -> Members: ...
+
+
+class LocalRows(NamedTuple):
+    rows: Matrix
+
+    def agglomerate(self, linkage: Linkage) -> Tree:
+        count, settings = self.rows.count, linkage.settings
+        dendrogram = Dendrogram(np.empty(count, np.int64), np.empty(count), np.empty(count, "u8"))
+        with call_with_progress(settings.n_threads, count, settings.verbose, "level") as call:
+            arguments = linkage.rule.threshold, dendrogram.core, call
+            silhouettes = self.rows.ask(linkage.core.agglomerate, *arguments)
+        return Tree(dendrogram, silhouettes)
+
+    def summarise(self, linkage: Linkage, labels: Integers) -> Members:
+        return summarise_sets(self.rows, linkage.rule.threshold, labels, linkage.settings.n_threads)

@@ -1,1 +1,0 @@
-"""Estimators and searches that are built on any of the networks."""

@@ -1,0 +1,1 @@
+"""ARTMAP, as a classifier and as a regressor."""

@@ -1,0 +1,58 @@
+"""A table's bounds and a clustering's novelty threshold, which a few outliers do not set."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from resonart.reference.network import Row
+from resonart.reference.vectors import Vector
+
+Spread = Literal["range", "deviations", "deviations or gap"]
+
+
+def most_outliers(count: int, limit: float = math.inf) -> int:
+    return max(min(count // 20, 10), int(min(count // 100, limit)))
+
+
+def highest_inlier(values: Sequence[float], few: int) -> float:
+    """An outlier is among the highest few, beyond a gap of three times the range before it."""
+    ordered = sorted(values)
+    far_end, rising = ordered[few], ordered[-few - 1 :]
+    if far_end in rising:  # Then the others are rare, and at most half of them are outliers.
+        rising = rising[(rising.count(far_end) + few) // 2 :]
+    for value, following in itertools.pairwise(rising):
+        if following - value > 3 * (value - far_end):
+            return value
+    return rising[-1]
+
+
+def column_bounds(values: Sequence[float], few: int, spread: Spread) -> tuple[float, float]:
+    low, high = -highest_inlier([-value for value in values], few), highest_inlier(values, few)
+    if spread == "range":
+        return low, high
+    unit, bits = high - low or 1, len(values).bit_length()
+    shares = [(value - low) / unit for value in values if low <= value <= high]
+
+    def mean_of(terms: Sequence[float]) -> float:
+        """Each term is rounded, so that their sum is exact in any order."""
+        return sum(term + 1.5 * 2.0**bits - 1.5 * 2.0**bits for term in terms) / len(terms)
+
+    mean = mean_of(shares)
+    variance = mean_of([(share - mean) * (share - mean) for share in shares])
+    has_two_values = variance > 0 and mean * (1 - mean) - variance < 2.0 ** (bits - 50)
+    reach = 2 if has_two_values and spread == "deviations or gap" else 2 * math.sqrt(variance)
+    return low + unit * (mean - reach), low + unit * (mean + reach)
+
+
+def measure_bounds(X: Sequence[Row], spread: Spread) -> tuple[Vector, Vector]:
+    """The lows and the highs."""
+    few = most_outliers(len(X), 2**20 // len(X[0]))
+    pairs = [column_bounds(column, few, spread) for column in zip(*X, strict=True)]
+    return [low for low, _ in pairs], [high for _, high in pairs]
+
+
+def novelty_threshold(matches: Sequence[float]) -> float:
+    ordered = sorted(matches)
+    low, median = ordered[most_outliers(len(ordered))], ordered[len(ordered) // 2]
+    return min(match for match in ordered if match >= low - (median - low) / 2)
