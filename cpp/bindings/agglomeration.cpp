@@ -19,7 +19,7 @@ using Words = py::array_t<Word, py::array::c_style>;
 /// The array takes over the chunk's memory.
 Words as_words(Chunk chunk) {
     auto* kept = new Chunk(std::move(chunk));
-    const py::capsule owner(kept, [](void* at) { delete static_cast<Chunk*>(at); });
+    const py::capsule owner(kept, [](void* pointer) { delete static_cast<Chunk*>(pointer); });
     return Words(static_cast<py::ssize_t>(kept->words().size()), kept->words().data(), owner);
 }
 
@@ -89,8 +89,8 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
     linkage_class
         .def(
             "height",
-            [](const Linkage& linkage, std::size_t at) {
-                const auto level = linkage.level(at);
+            [](const Linkage& linkage, std::size_t level_index) {
+                const auto level = linkage.level(level_index);
                 return level ? std::optional(level->height) : std::nullopt;
             },
             arg("level"))
@@ -115,57 +115,58 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
             arg("chunks"))
         .def(
             "sample",
-            [](const Linkage& linkage, Arrays chunks, std::size_t at, const Call& call) {
+            [](const Linkage& linkage, Arrays chunks, std::size_t level_index, const Call& call) {
                 return as_words(result_of(call, [&, views = views_of(chunks)](Workers& workers) {
-                    return sample_groups(views, level_of(linkage, at), workers);
+                    return sample_groups(views, level_of(linkage, level_index), workers);
                 }));
             },
             arg("chunks"), arg("level"), arg("call"))
         .def(
             "grow",
-            [](const Linkage& linkage, Arrays samples, std::size_t at, const Call& call) {
+            [](const Linkage& linkage, Arrays samples, std::size_t level_index, const Call& call) {
                 return as_words(result_of(call, [&, views = views_of(samples)](Workers& workers) {
-                    return grow_tree(linkage, views, level_of(linkage, at), workers);
+                    return grow_tree(linkage, views, level_of(linkage, level_index), workers);
                 }));
             },
             arg("samples"), arg("level"), arg("call"))
         .def(
             "deal",
-            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t at,
+            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t level_index,
                std::size_t destinations, const Call& call) {
-                return as_words(result_of(
-                    call, [&, views = views_of(chunks), nodes = view_of(tree)](Workers& workers) {
-                        return deal_shards(linkage, views, nodes, level_of(linkage, at),
-                                           destinations, workers);
-                    }));
+                return as_words(result_of(call, [&, views = views_of(chunks),
+                                                 nodes = view_of(tree)](Workers& workers) {
+                    return partition_shards(linkage, views, nodes, level_of(linkage, level_index),
+                                            destinations, workers);
+                }));
             },
             arg("chunks"), arg("tree"), arg("level"), arg("destinations"), arg("call"))
         .def(
             "merge",
-            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t at,
+            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t level_index,
                const Call& call) {
                 MergeCollector collector;
                 auto merged = result_of(
                     call, [&, views = views_of(chunks), nodes = view_of(tree)](Workers& workers) {
-                        return merge_shards(linkage, views, nodes, level_of(linkage, at), workers,
-                                            std::ref(collector));
+                        return merge_shards(linkage, views, nodes, level_of(linkage, level_index),
+                                            workers, std::ref(collector));
                     });
                 return py::make_tuple(as_words(std::move(merged)), collector.words());
             },
             arg("chunks"), arg("tree"), arg("level"), arg("call"))
         .def(
             "finish",
-            [](const Linkage& linkage, Arrays chunks, std::size_t at, const Call& call) {
+            [](const Linkage& linkage, Arrays chunks, std::size_t level_index, const Call& call) {
                 MergeCollector collector;
-                const Scores scores = result_of(call, [&,
-                                                       views = views_of(chunks)](Workers& workers) {
-                    std::vector<Chunk> copies(views.size());
-                    for (std::size_t chunk = 0; chunk < views.size(); ++chunk) {
-                        views[chunk].for_each(
-                            [&](const Group& group) { copies[chunk].append(group); });
-                    }
-                    return run_levels(linkage, std::move(copies), at, workers, std::ref(collector));
-                });
+                const Scores scores =
+                    result_of(call, [&, views = views_of(chunks)](Workers& workers) {
+                        std::vector<Chunk> copies(views.size());
+                        for (std::size_t chunk = 0; chunk < views.size(); ++chunk) {
+                            views[chunk].for_each(
+                                [&](const Group& group) { copies[chunk].append(group); });
+                        }
+                        return run_levels(linkage, std::move(copies), level_index, workers,
+                                          std::ref(collector));
+                    });
                 return py::make_tuple(collector.words(), scores);
             },
             arg("chunks"), arg("level"), arg("call"));
@@ -214,14 +215,14 @@ void bind_agglomeration(py::module_& module) {
         .def(
             "cut_for",
             [](const HeldDendrogram& held, std::size_t clusters, double height_of_copies) {
-                const Cut at = cut_for(held.view(), clusters, height_of_copies);
-                return std::pair(at.height, at.key);
+                const Cut found = cut_for(held.view(), clusters, height_of_copies);
+                return std::pair(found.height, found.key);
             },
             arg("clusters"), arg("height_of_copies"))
         .def(
             "count_with_strays",
             [](const HeldDendrogram& held, std::size_t wanted, double height_of_copies) {
-                return count_with_strays(held.view(), wanted, height_of_copies);
+                return count_with_small_clusters(held.view(), wanted, height_of_copies);
             },
             arg("wanted"), arg("height_of_copies"))
         .def(
@@ -232,11 +233,12 @@ void bind_agglomeration(py::module_& module) {
                 for (const auto& [height, key] : pairs) {
                     cuts.push_back({height, key});
                 }
-                py::list taken;
-                for (const Census& at : take_census(held.view(), cuts)) {
-                    taken.append(py::make_tuple(at.clusters, at.singletons, at.largest));
+                py::list tuples;
+                for (const CutCounts& counts : counts_for_cuts(held.view(), cuts)) {
+                    tuples.append(
+                        py::make_tuple(counts.clusters, counts.singletons, counts.largest));
                 }
-                return taken;
+                return tuples;
             },
             arg("cuts"))
         .def(

@@ -95,11 +95,11 @@ void present_and_link(Shared& shared, const HeldRows& held, PassOptions options,
 }
 
 py::tuple grade(Shared& shared, const HeldRows& held, std::size_t count, int half_power,
-                double blur, const Call& call) {
+                double smoothing, const Call& call) {
     const Output<std::int64_t> classes(std::vector{held.rows.count(), count});
     const Output<double> shares(std::vector{held.rows.count(), count});
     shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
-        grade(*shared.network, held.rows, {count, half_power, blur}, workers, classes.data,
+        grade(*shared.network, held.rows, {count, half_power, smoothing}, workers, classes.data,
               shares.data);
     });
     return py::make_tuple(classes.array, shares.array);

@@ -39,9 +39,9 @@ class Registration {
     }
 
     static std::unique_ptr<AnyNetwork> make(const std::string& name, const Parameters& parameters) {
-        for (const Registration* at = first(); at != nullptr; at = at->next_) {
-            if (name == at->name_) {
-                return at->make_(parameters);
+        for (const Registration* entry = first(); entry != nullptr; entry = entry->next_) {
+            if (name == entry->name_) {
+                return entry->make_(parameters);
             }
         }
         throw std::invalid_argument("no rule is called " + name);

@@ -34,21 +34,21 @@ struct Cut {
 /// height `height_of_copies`, so identical rows stay together.
 Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double height_of_copies);
 
-/// The fewest clusters among which `wanted` are not strays; or `wanted`, if no cut has so many.
-std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted,
-                              double height_of_copies);
+/// The fewest clusters among which `wanted` are not small; or `wanted`, if no cut has so many.
+std::size_t count_with_small_clusters(const Dendrogram& dendrogram, std::size_t wanted,
+                                      double height_of_copies);
 
-struct Census {
+struct CutCounts {
     std::size_t clusters;
     std::size_t singletons;
     std::size_t largest;
 };
 
 /// What each cut leaves, in one sweep. The cuts must descend.
-std::vector<Census> take_census(const Dendrogram& dendrogram, const std::vector<Cut>& cuts);
+std::vector<CutCounts> counts_for_cuts(const Dendrogram& dendrogram, const std::vector<Cut>& cuts);
 
 /// Numbers the clusters from the largest, with ties by content, and returns their sizes.
-std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& at, const Workers& workers,
-                              Label* labels);
+std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& threshold,
+                              const Workers& workers, Label* labels);
 
 }  // namespace resonart

@@ -1,4 +1,4 @@
-// Asking a network about rows, without learning.
+// Querying a network with rows, without learning.
 #pragma once
 
 #include <cstddef>

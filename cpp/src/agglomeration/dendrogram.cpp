@@ -8,9 +8,9 @@
 namespace resonart {
 namespace {
 
-bool keeps(const Cut& at, const Dendrogram& dendrogram, std::size_t row) {
+bool keeps(const Cut& cut, const Dendrogram& dendrogram, std::size_t row) {
     const double height = dendrogram.heights[row];
-    return height > at.height || (height == at.height && dendrogram.keys[row] >= at.key);
+    return height > cut.height || (height == cut.height && dendrogram.keys[row] >= cut.key);
 }
 
 bool has_merged(const Dendrogram& dendrogram, std::size_t row) {
@@ -97,8 +97,8 @@ Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double height_of
     return {lowest_kept->first, lowest_kept->second};
 }
 
-std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted,
-                              double height_of_copies) {
+std::size_t count_with_small_clusters(const Dendrogram& dendrogram, std::size_t wanted,
+                                      double height_of_copies) {
     std::vector<std::tuple<double, std::uint64_t, std::uint32_t>> merges;
     for (std::uint32_t row = 0; row < dendrogram.rows; ++row) {
         if (has_merged(dendrogram, row)) {
@@ -119,11 +119,11 @@ std::size_t count_with_strays(const Dendrogram& dendrogram, std::size_t wanted,
     return large >= wanted ? replay.clusters : fewest;
 }
 
-std::vector<Census> take_census(const Dendrogram& dendrogram, const std::vector<Cut>& cuts) {
+std::vector<CutCounts> counts_for_cuts(const Dendrogram& dendrogram, const std::vector<Cut>& cuts) {
     std::vector<std::vector<std::uint32_t>> first_kept(cuts.size() + 1);
     for (std::uint32_t row = 0; row < dendrogram.rows; ++row) {
         if (has_merged(dendrogram, row)) {
-            const auto undoes = [&](const Cut& at) { return !keeps(at, dendrogram, row); };
+            const auto undoes = [&](const Cut& cut) { return !keeps(cut, dendrogram, row); };
             first_kept[std::partition_point(cuts.begin(), cuts.end(), undoes) - cuts.begin()]
                 .push_back(row);
         }
@@ -132,26 +132,26 @@ std::vector<Census> take_census(const Dendrogram& dendrogram, const std::vector<
     Replay replay(dendrogram);
     std::size_t singletons = replay.clusters;
     std::size_t largest = std::min<std::size_t>(singletons, 1);
-    std::vector<Census> taken;
+    std::vector<CutCounts> counts;
     for (const auto& rows : first_kept) {
-        for (std::size_t at = 0; at < rows.size(); ++at) {
-            replay.prefetch(rows[std::min(at + 16, rows.size() - 1)]);
-            const auto [left, right] = replay.merge(rows[at]);
+        for (std::size_t index = 0; index < rows.size(); ++index) {
+            replay.prefetch(rows[std::min(index + 16, rows.size() - 1)]);
+            const auto [left, right] = replay.merge(rows[index]);
             singletons -= (left == 1 ? 1 : 0) + (right == 1 ? 1 : 0);
             largest = std::max(largest, left + right);
         }
-        taken.push_back({replay.clusters, singletons, largest});
+        counts.push_back({replay.clusters, singletons, largest});
     }
-    return taken;
+    return counts;
 }
 
-std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& at, const Workers& workers,
-                              Label* labels) {
+std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& threshold,
+                              const Workers& workers, Label* labels) {
     constexpr std::size_t kGrain = 1U << 14U;
     // For each row, first the one that it joined; then for each root, its size and its label.
     AlignedVector<std::uint32_t> of_root(dendrogram.rows);
     workers.for_each(dendrogram.rows, kGrain, [&](std::size_t row) {
-        const bool is_joined = has_merged(dendrogram, row) && keeps(at, dendrogram, row);
+        const bool is_joined = has_merged(dendrogram, row) && keeps(threshold, dendrogram, row);
         of_root[row] = static_cast<std::uint32_t>(is_joined ? dendrogram.parents[row] : row);
     });
     workers.for_ranges(dendrogram.rows, kGrain, [&](std::size_t from, std::size_t to) {

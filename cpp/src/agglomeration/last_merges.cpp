@@ -19,9 +19,9 @@ class Silhouette {
         : size_(groups.size()), sums_(std::move(squared_distances)), cluster_of_(size_) {
         std::iota(cluster_of_.begin(), cluster_of_.end(), 0);
         std::vector<double> variances;
-        for (std::size_t at = 0; at < size_; ++at) {
-            variances.push_back(scatters[at] / counts_.emplace_back(groups[at].weight));
-            rows_ += groups[at].weight;
+        for (std::size_t group = 0; group < size_; ++group) {
+            variances.push_back(scatters[group] / counts_.emplace_back(groups[group].weight));
+            rows_ += groups[group].weight;
         }
         for (std::size_t from = 0; from < size_; ++from) {
             double* sums = &sums_[from * size_];
@@ -35,33 +35,35 @@ class Silhouette {
     [[nodiscard]] std::size_t rows() const { return rows_; }
 
     void merge(std::size_t kept, std::size_t ended) {
-        for (std::size_t at = 0; at < size_; ++at) {
-            sums_[(kept * size_) + at] += sums_[(ended * size_) + at];
-            cluster_of_[at] = cluster_of_[at] == ended ? kept : cluster_of_[at];
+        for (std::size_t group = 0; group < size_; ++group) {
+            sums_[(kept * size_) + group] += sums_[(ended * size_) + group];
+            cluster_of_[group] = cluster_of_[group] == ended ? kept : cluster_of_[group];
         }
     }
 
-    /// Strays score 0, and are no other row's neighbour. None unless two clusters are left then.
+    /// Rows of small clusters score 0, and are no other row's neighbour. None unless two clusters
+    /// are left then.
     [[nodiscard]] std::optional<double> mean(const std::vector<Group>& groups,
                                              const std::vector<std::size_t>& clusters) const {
         const std::size_t least = std::max<std::size_t>(least_cluster(rows_, clusters.size()), 2);
         std::vector<double> nearest(size_, kInfinity);
         for (const std::size_t cluster : clusters) {
             const double count = groups[cluster].weight;
-            for (std::size_t at = 0; at < size_ && groups[cluster].weight >= least; ++at) {
-                const double distance = sums_[(cluster * size_) + at] / count;
-                nearest[at] =
-                    cluster_of_[at] == cluster ? nearest[at] : std::min(nearest[at], distance);
+            for (std::size_t group = 0; group < size_ && groups[cluster].weight >= least; ++group) {
+                const double distance = sums_[(cluster * size_) + group] / count;
+                nearest[group] = cluster_of_[group] == cluster ? nearest[group]
+                                                               : std::min(nearest[group], distance);
             }
         }
         if (*std::max_element(nearest.begin(), nearest.end()) == kInfinity) {
             return std::nullopt;
         }
         double total = 0.0;
-        for (std::size_t at = 0; at < size_; ++at) {
-            if (const std::uint32_t count = groups[cluster_of_[at]].weight; count >= least) {
-                const double own = sums_[(cluster_of_[at] * size_) + at] / (count - 1);
-                total += counts_[at] * (nearest[at] - own) / std::max({nearest[at], own, 1e-300});
+        for (std::size_t group = 0; group < size_; ++group) {
+            if (const std::uint32_t count = groups[cluster_of_[group]].weight; count >= least) {
+                const double own = sums_[(cluster_of_[group] * size_) + group] / (count - 1);
+                total += counts_[group] * (nearest[group] - own) /
+                         std::max({nearest[group], own, 1e-300});
             }
         }
         return total / static_cast<double>(rows_);

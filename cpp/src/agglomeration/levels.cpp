@@ -117,9 +117,9 @@ void order_by_weight_and_key(Groups& shard) {
                    ? shard[a.place]->row < shard[b.place]->row
                    : std::pair(a.weight, a.key) < std::pair(b.weight, b.key);
     };
-    for (std::size_t at = 0, begin = 0; at < shard.size(); begin = ends[at++]) {
-        if (ends[at] > begin + 1) {
-            std::sort(sorted.data() + begin, sorted.data() + ends[at], precedes);
+    for (std::size_t index = 0, begin = 0; index < shard.size(); begin = ends[index++]) {
+        if (ends[index] > begin + 1) {
+            std::sort(sorted.data() + begin, sorted.data() + ends[index], precedes);
         }
     }
     const Groups unsorted = shard;
@@ -177,8 +177,8 @@ Chunk grow_tree(const Linkage& linkage, const Chunks& samples, const Level& leve
     order_by_draw(branches[0].members, level);
     Chunk tree;
     for (std::uint32_t places = 1; !branches.empty();) {
-        workers.for_each(branches.size(), 1, [&](std::size_t at) {
-            auto& [members, draw, split, sides] = branches[at];
+        workers.for_each(branches.size(), 1, [&](std::size_t index) {
+            auto& [members, draw, split, sides] = branches[index];
             if (members.size() > leaf_capacity(level)) {
                 const Group** first = members.data();
                 split = linkage.split({first, first + std::min(members.size(), kSampledInSplit)},
@@ -205,10 +205,10 @@ Chunk grow_tree(const Linkage& linkage, const Chunks& samples, const Level& leve
     return tree;
 }
 
-std::vector<Chunk> deal_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
-                               const Level& level, std::size_t destinations,
-                               const Workers& workers) {
-    // Leaves are dealt in turn. Walking the chunks in order keeps the copying sequential.
+std::vector<Chunk> partition_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
+                                    const Level& level, std::size_t destinations,
+                                    const Workers& workers) {
+    // Leaves are assigned round-robin. Walking the chunks in order keeps the copying sequential.
     const Groups nodes = tree.groups();
     std::vector<std::size_t> destination_of(nodes.size());
     for (std::size_t place = 0, leaves = 0; place < nodes.size(); ++place) {
@@ -223,15 +223,15 @@ std::vector<Chunk> deal_shards(const Linkage& linkage, const Chunks& chunks, Chu
             words[to].fetch_add(kGroupWords + group.words, std::memory_order_relaxed);
         });
     });
-    std::vector<Chunk> parcels(destinations);
+    std::vector<Chunk> partitions(destinations);
     for (std::size_t to = 0; to < destinations; ++to) {
-        parcels[to].reserve(0, words[to]);
+        partitions[to].reserve(0, words[to]);
     }
     for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
         const std::uint32_t* to = addresses[chunk].data();
-        chunks[chunk].for_each([&](const Group& group) { parcels[*to++].append(group); });
+        chunks[chunk].for_each([&](const Group& group) { partitions[*to++].append(group); });
     }
-    return parcels;
+    return partitions;
 }
 
 std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
@@ -246,11 +246,11 @@ std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, Ch
     std::sort(by_size.rbegin(), by_size.rend());  // So that the threads end together.
     std::vector<Chunk> merged(by_size.size());
     const std::size_t rows_at_end = workers.rows_done() + rows;
-    workers.for_each(by_size.size(), 1, [&](std::size_t at) {
-        if (Groups shard = shards.take(by_size[at].second); !shard.empty()) {
+    workers.for_each(by_size.size(), 1, [&](std::size_t index) {
+        if (Groups shard = shards.take(by_size[index].second); !shard.empty()) {
             order_by_weight_and_key(shard);
             Merges merges;
-            merged[at] = linkage.merge(shard, level, merges);
+            merged[index] = linkage.merge(shard, level, merges);
             take(merges);
             workers.count_rows(shard.size() * rows / groups);
         }

@@ -27,8 +27,9 @@ class SetCoding {
         group.words = words_for(group.entries);
         if (group.words == bitmap_words_) {
             Word* bits = chunk.append<Word>(group);
-            std::for_each_n(features, group.entries,
-                            [=](T at) { bits[at / kWordBits] |= Word{1} << (at % kWordBits); });
+            std::for_each_n(features, group.entries, [=](T feature) {
+                bits[feature / kWordBits] |= Word{1} << (feature % kWordBits);
+            });
         } else if (is_narrow_) {
             std::copy_n(features, group.entries, chunk.append<std::uint16_t>(group));
         } else {

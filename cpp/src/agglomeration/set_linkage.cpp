@@ -94,14 +94,16 @@ class SetLinkage final : public Linkage {
         constexpr std::size_t kBest = 5;
         const auto count = static_cast<std::int64_t>(sample.size());
         std::vector<Holders> all = holders_in(sample);
-        const auto imbalance = [=](const Holders& at) { return std::abs((2 * at.count) - count); };
+        const auto imbalance = [=](const Holders& holders) {
+            return std::abs((2 * holders.count) - count);
+        };
         std::sort(all.begin(), all.end(), [&](const Holders& a, const Holders& b) {
             return std::pair(imbalance(a), a.feature) < std::pair(imbalance(b), b.feature);
         });
         std::vector<std::pair<double, Feature>> ranked;
-        for (std::size_t at = 0; at < std::min(all.size(), kCandidates); ++at) {
-            if (5 * imbalance(all[at]) <= 3 * count) {  // A fifth at least goes either way.
-                ranked.emplace_back(-explained_variance(all[at], all, count), all[at].feature);
+        for (std::size_t rank = 0; rank < std::min(all.size(), kCandidates); ++rank) {
+            if (5 * imbalance(all[rank]) <= 3 * count) {  // A fifth at least goes either way.
+                ranked.emplace_back(-explained_variance(all[rank], all, count), all[rank].feature);
             }
         }
         Chunk node;

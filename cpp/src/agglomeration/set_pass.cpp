@@ -51,22 +51,22 @@ class SetPass {
             sizes_.push_back(group.entries);
             return;
         }
-        const Category at = winner->category;
+        const Category category = winner->category;
         const std::uint32_t overlap = winner->choice.overlap;
-        if (overlap < sizes_[at]) {
-            const Feature* before = template_of(at);
-            intersect(input_.data(), group.entries, before, sizes_[at], shared_.data());
-            screen_.replace(at, before, sizes_[at], shared_.data(), overlap);
-            if (categories_[at].learned == kUnchanged) {
-                categories_[at].learned = learned_.size();
+        if (overlap < sizes_[category]) {
+            const Feature* before = template_of(category);
+            intersect(input_.data(), group.entries, before, sizes_[category], shared_.data());
+            screen_.replace(category, before, sizes_[category], shared_.data(), overlap);
+            if (categories_[category].learned == kUnchanged) {
+                categories_[category].learned = learned_.size();
                 learned_.resize(learned_.size() + overlap);
             }
-            std::copy_n(shared_.data(), overlap, &learned_[categories_[at].learned]);
-            sizes_[at] = overlap;
+            std::copy_n(shared_.data(), overlap, &learned_[categories_[category].learned]);
+            sizes_[category] = overlap;
         }
-        categories_[at].weight = weight_;
+        categories_[category].weight = weight_;
         merges.push_back({group.key, static_cast<double>(overlap) / weight_, group.row,
-                          categories_[at].founder->row});
+                          categories_[category].founder->row});
     }
 
     [[nodiscard]] Chunk groups() const {
@@ -76,10 +76,11 @@ class SetPass {
         }
         Chunk chunk;
         chunk.reserve(sizes_.size(), words);
-        for (std::size_t at = 0; at < sizes_.size(); ++at) {
-            prefetch(categories_[std::min(at + 8, sizes_.size() - 1)].founder, 2 * kAlignment);
-            const auto& [founder, learned, weight] = categories_[at];
-            const Group group{founder->key, founder->row, weight, sizes_[at], founder->words};
+        for (std::size_t category = 0; category < sizes_.size(); ++category) {
+            prefetch(categories_[std::min(category + 8, sizes_.size() - 1)].founder,
+                     2 * kAlignment);
+            const auto& [founder, learned, weight] = categories_[category];
+            const Group group{founder->key, founder->row, weight, sizes_[category], founder->words};
             if (learned == kUnchanged) {
                 std::copy_n(founder->payload<Word>(), group.words, chunk.append<Word>(group));
             } else {
@@ -99,23 +100,23 @@ class SetPass {
         std::uint32_t weight;
     };
 
-    const Feature* template_of(Category at) {
-        if (categories_[at].learned != kUnchanged) {
-            return &learned_[categories_[at].learned];
+    const Feature* template_of(Category category) {
+        if (categories_[category].learned != kUnchanged) {
+            return &learned_[categories_[category].learned];
         }
-        coding_.read(*categories_[at].founder, template_.data());
+        coding_.read(*categories_[category].founder, template_.data());
         return template_.data();
     }
 
     /// The highest choice among the categories that pass, where a search with resets would end.
     std::optional<Node<Art1Choice>> search(std::uint32_t size) {
         std::optional<Node<Art1Choice>> best;
-        auto offer = [&](Category at, std::uint32_t /*lane*/, std::int32_t beyond) {
-            const std::uint32_t overlap = std::min(needed_ + beyond, sizes_[at]);
-            Node<Art1Choice> node{{l_minus_one_, overlap, sizes_[at]}, 0.0, at};
+        auto offer = [&](Category category, std::uint32_t /*lane*/, std::int32_t beyond) {
+            const std::uint32_t overlap = std::min(needed_ + beyond, sizes_[category]);
+            Node<Art1Choice> node{{l_minus_one_, overlap, sizes_[category]}, 0.0, category};
             if (!screen_.is_exact() && (!best || outranks(node, *best))) {
-                node.choice.overlap =
-                    intersect(input_.data(), size, template_of(at), sizes_[at], shared_.data());
+                node.choice.overlap = intersect(input_.data(), size, template_of(category),
+                                                sizes_[category], shared_.data());
             }
             if (node.choice.overlap >= needed_ && (!best || outranks(node, *best))) {
                 best = node;
@@ -145,10 +146,10 @@ Chunk merge_sets(const Groups& shard, std::size_t width, double l, double vigila
     thread_local TileScreen screen;  // Fresh tiles for each shard would cost their page faults.
     SetPass pass(shard, width, l, screen);
     const Group* previous = nullptr;
-    for (std::size_t at = 0; at < shard.size(); ++at) {
+    for (std::size_t index = 0; index < shard.size(); ++index) {
         stop_if_cancelled();
-        prefetch(shard[std::min(at + 4, shard.size() - 1)], 3 * kAlignment);
-        const Group& group = *shard[at];
+        prefetch(shard[std::min(index + 4, shard.size() - 1)], 3 * kAlignment);
+        const Group& group = *shard[index];
         if (previous != nullptr && are_copies(group, *previous)) {
             merges.push_back({group.key, 1.0, group.row, previous->row});
         } else {

@@ -81,8 +81,8 @@ struct DenseCoding : DenseSpace {
        public:
         void add(const Vector& point) {
             total_.resize(point.size());
-            for (std::size_t at = 0; at < point.size(); ++at) {
-                total_[at] += on_grid(point[at]);
+            for (std::size_t feature = 0; feature < point.size(); ++feature) {
+                total_[feature] += on_grid(point[feature]);
             }
         }
         Vector take() { return std::exchange(total_, {}); }
@@ -118,11 +118,12 @@ struct SparseCoding : SparseSpace {
     static double dot(const SparseVector& point, const Group& group) {
         const Feature* first = features_of(group);
         const Feature* end = first + group.entries;
-        const Feature* at = first;
+        const Feature* cursor = first;
         double sum = 0.0;
         for_each(point, [&](Feature feature, double value) {
-            at = std::lower_bound(at, end, feature);
-            sum += at != end && *at == feature ? value * values_of(group)[at - first] : 0.0;
+            cursor = std::lower_bound(cursor, end, feature);
+            sum += cursor != end && *cursor == feature ? value * values_of(group)[cursor - first]
+                                                       : 0.0;
         });
         return sum;
     }
@@ -137,8 +138,9 @@ struct SparseCoding : SparseSpace {
     class Sum {
        public:
         void add(const SparseVector& point) {
-            for_each(point,
-                     [&](Feature at, double value) { entries_.emplace_back(at, on_grid(value)); });
+            for_each(point, [&](Feature feature, double value) {
+                entries_.emplace_back(feature, on_grid(value));
+            });
         }
 
         SparseVector take() {

@@ -41,9 +41,9 @@ std::vector<double> all_products(const SparseCoding& /*coding*/,
                                  const Workers& workers) {
     using Entry = std::tuple<Feature, std::uint32_t, float>;
     std::vector<Entry> entries;
-    for (std::uint32_t at = 0; at < centres.size(); ++at) {
-        SparseCoding::for_each(centres[at].point, [&](Feature feature, double value) {
-            entries.emplace_back(feature, at, static_cast<float>(value));
+    for (std::uint32_t index = 0; index < centres.size(); ++index) {
+        SparseCoding::for_each(centres[index].point, [&](Feature feature, double value) {
+            entries.emplace_back(feature, index, static_cast<float>(value));
         });
     }
     std::sort(entries.begin(), entries.end());
@@ -107,8 +107,8 @@ class WardLinkage final : public VectorLinkage {
                               std::uint64_t /*draw*/) const override {
         const std::size_t count = std::min<std::size_t>(sample.size(), 128);
         std::vector<Point> points(count);
-        for (std::size_t at = 0; at < count; ++at) {
-            coding_.decode(*sample[at], points[at]);
+        for (std::size_t index = 0; index < count; ++index) {
+            coding_.decode(*sample[index], points[index]);
         }
         std::array<Point, 2> means{points[0], points[1]};
         std::vector<std::tuple<double, std::uint64_t, std::size_t>> places(count);
@@ -117,9 +117,9 @@ class WardLinkage final : public VectorLinkage {
             coding_.blend(1.0, means[1], -1.0, means[0], line);
             Chunk node;
             coding_.encode({}, 0.0, line, node);
-            for (std::size_t at = 0; at < count; ++at) {
-                places[at] = {coding_.dot(points[at], *ChunkView(node).groups()[0]),
-                              sample[at]->key, at};
+            for (std::size_t index = 0; index < count; ++index) {
+                places[index] = {coding_.dot(points[index], *ChunkView(node).groups()[0]),
+                                 sample[index]->key, index};
             }
             std::sort(places.begin(), places.end());
             const double middle =
@@ -195,12 +195,13 @@ class WardLinkage final : public VectorLinkage {
         workers.for_ranges(ordered.size(), 4096, [&](std::size_t from, std::size_t to) {
             typename Coding::Sum sum;
             Point point;
-            for (std::size_t at = from; at < to; ++at) {
+            for (std::size_t position = from; position < to; ++position) {
                 stop_if_cancelled();
-                rows.prefetch(ordered[std::min(at + 2, to - 1)]);
-                read_(rows, ordered[at], point);
+                rows.prefetch(ordered[std::min(position + 2, to - 1)]);
+                read_(rows, ordered[position], point);
                 sum.add(point);
-                if (at + 1 == to || labels[ordered[at + 1]] != labels[ordered[at]]) {
+                if (position + 1 == to ||
+                    labels[ordered[position + 1]] != labels[ordered[position]]) {
                     SparseVector listed;
                     Coding::for_each(sum.take(), [&](Feature feature, double value) {
                         if (value != 0.0) {
@@ -209,7 +210,7 @@ class WardLinkage final : public VectorLinkage {
                         }
                     });
                     const std::scoped_lock lock(mutex);
-                    found.clusters.push_back(labels[ordered[at]]);
+                    found.clusters.push_back(labels[ordered[position]]);
                     found.sums.push_back(std::move(listed));
                 }
             }
@@ -234,8 +235,8 @@ class WardLinkage final : public VectorLinkage {
         }
         std::vector<double> cheapest(count, kInfinity);
         Centre<Coding> other;
-        for (std::size_t at = 0; at < inputs.size(); ++at) {
-            other.read(coding_, *inputs[at].first, inputs[at].second);
+        for (std::size_t index = 0; index < inputs.size(); ++index) {
+            other.read(coding_, *inputs[index].first, inputs[index].second);
             for (std::size_t probe = 0; probe < count; ++probe) {
                 const double squared =
                     squared_distance(probes[probe].square, other.square,
@@ -243,7 +244,7 @@ class WardLinkage final : public VectorLinkage {
                 const double cost =
                     merge_cost(probes[probe].group.weight, other.group.weight, squared);
                 cheapest[probe] =
-                    at == place_of(probe) ? cheapest[probe] : std::min(cheapest[probe], cost);
+                    index == place_of(probe) ? cheapest[probe] : std::min(cheapest[probe], cost);
             }
         }
         std::sort(cheapest.begin(), cheapest.end());

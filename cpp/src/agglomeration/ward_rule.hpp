@@ -30,9 +30,10 @@ class WardRule : public RealRule<Coding> {
         return true;
     }
 
-    [[nodiscard]] Node<double> activate(const Input& input, Category at) const {
-        const double dot = this->space_.dot(input.point, this->prototypes_[at]);
-        return node(input, at, squared_distance(input.square, tallies_[at].square, dot), true);
+    [[nodiscard]] Node<double> activate(const Input& input, Category category) const {
+        const double dot = this->space_.dot(input.point, this->prototypes_[category]);
+        return node(input, category, squared_distance(input.square, tallies_[category].square, dot),
+                    true);
     }
 
     bool learn(const Input& input, const Node<double>& winner) {
@@ -56,9 +57,9 @@ class WardRule : public RealRule<Coding> {
     [[nodiscard]] Chunk groups() const {
         Chunk chunk;
         chunk.reserve(tallies_.size(), kIsDense ? tallies_.size() * (2 + (this->width() / 2)) : 0);
-        for (std::size_t at = 0; at < tallies_.size(); ++at) {
-            this->space_.encode(tallies_[at].group, tallies_[at].scatter, this->prototypes_[at],
-                                chunk);
+        for (std::size_t category = 0; category < tallies_.size(); ++category) {
+            this->space_.encode(tallies_[category].group, tallies_[category].scatter,
+                                this->prototypes_[category], chunk);
         }
         return chunk;
     }
@@ -73,8 +74,8 @@ class WardRule : public RealRule<Coding> {
         return ((input.square * (1.0 - kSlack)) - (squared_reach * (1.0 + kSlack))) / 2.0;
     }
 
-    [[nodiscard]] double dot_offset(Category at) const {
-        return tallies_[at].square * (1.0 - kSlack) / 2.0;
+    [[nodiscard]] double dot_offset(Category category) const {
+        return tallies_[category].square * (1.0 - kSlack) / 2.0;
     }
 
     /// A mean of unit vectors is longer than 1 by its rounding at most.
@@ -82,9 +83,10 @@ class WardRule : public RealRule<Coding> {
         return 1.01 * std::sqrt(squared_norm_of_entries);
     }
 
-    [[nodiscard]] Node<double> bound(const Input& input, Category at, double dot) const {
-        const double offset = kIsDense ? 0.0 : 2.0 * dot_offset(at);
-        return node(input, at, squared_distance(input.square * (1.0 - kSlack), offset, dot), false);
+    [[nodiscard]] Node<double> bound(const Input& input, Category category, double dot) const {
+        const double offset = kIsDense ? 0.0 : 2.0 * dot_offset(category);
+        return node(input, category, squared_distance(input.square * (1.0 - kSlack), offset, dot),
+                    false);
     }
 
    private:
@@ -97,10 +99,11 @@ class WardRule : public RealRule<Coding> {
         double square;
     };
 
-    [[nodiscard]] Node<double> node(const Input& input, Category at, double squared,
+    [[nodiscard]] Node<double> node(const Input& input, Category category, double squared,
                                     bool is_exact) const {
-        const double cost = merge_cost(input.group.weight, tallies_[at].group.weight, squared);
-        return {-cost, -cost, at, is_exact};
+        const double cost =
+            merge_cost(input.group.weight, tallies_[category].group.weight, squared);
+        return {-cost, -cost, category, is_exact};
     }
 
     const Counted* shard_;

@@ -34,7 +34,9 @@ class ColumnReader {
         : reader_(rows, kernels), width_(rows.width() <= kWidestBitLanes ? rows.width() : 0) {}
 
     [[nodiscard]] std::size_t columns() const { return width_ == 0 ? features_.size() : width_; }
-    [[nodiscard]] Feature feature_of(Feature at) const { return width_ == 0 ? features_[at] : at; }
+    [[nodiscard]] Feature feature_of(Feature column) const {
+        return width_ == 0 ? features_[column] : column;
+    }
 
     void forget() {
         if (!features_.empty()) {
@@ -109,7 +111,7 @@ class Centrality {
             summaries.largest[cluster] = largest;
             const auto shared_end =
                 std::stable_partition(columns_.data(), columns_.data() + ends_[0],
-                                      [&](Feature at) { return sums_[at] == count; });
+                                      [&](Feature column) { return sums_[column] == count; });
             std::vector<Feature>& shared = summaries.templates[cluster].features;
             shared.assign(columns_.data(), shared_end);
             for (Feature& column : shared) {
@@ -117,7 +119,8 @@ class Centrality {
             }
         }
         if (was_read_whole) {
-            std::for_each(columns_.begin(), columns_.end(), [&](Feature at) { sums_[at] = 0; });
+            std::for_each(columns_.begin(), columns_.end(),
+                          [&](Feature column) { sums_[column] = 0; });
         } else {
             sums_.clear();
         }

@@ -54,12 +54,12 @@ bool drop_empty_categories(AnyNetwork& network, Label* labels, std::size_t rows)
     CategoryTable table = recounted(network.categories(), labels, rows);
     std::vector<Category> kept;
     std::vector<Label> new_cluster(table.size(), kNoCluster);
-    for (Label clusters = 0, at = 0; at < table.size(); ++at) {
-        if (CategoryRecord& record = table.records[at]; record.size > 0) {
+    for (Label clusters = 0, category = 0; category < table.size(); ++category) {
+        if (CategoryRecord& record = table.records[category]; record.size > 0) {
             Label& cluster = new_cluster[record.cluster];
             record.cluster = cluster = cluster == kNoCluster ? clusters++ : cluster;
             record.id = static_cast<Label>(kept.size());
-            kept.push_back(static_cast<Category>(at));
+            kept.push_back(static_cast<Category>(category));
         }
     }
     const bool drops = kept.size() < table.size();
@@ -85,9 +85,10 @@ std::vector<std::int64_t> best_matching_members(const AnyNetwork& network, const
     network.match(rows, list, workers, matches.data());
     std::vector<std::int64_t> members(network.size(), kNoRow);
     for (std::size_t row = 0; row < rows.count(); ++row) {
-        if (const Label at = labels[row];
-            at != kNoCluster && (members[at] == kNoRow || matches[row] > matches[members[at]])) {
-            members[at] = static_cast<std::int64_t>(row);
+        if (const Label label = labels[row];
+            label != kNoCluster &&
+            (members[label] == kNoRow || matches[row] > matches[members[label]])) {
+            members[label] = static_cast<std::int64_t>(row);
         }
     }
     return members;
@@ -168,8 +169,9 @@ FitReport fit(AnyNetwork& network, const Rows& rows, const FitOptions& options, 
     }
     choose_representatives(network, rows, labels, workers);
     const auto& records = network.categories().records;
-    std::transform(labels, labels + rows.count(), labels,
-                   [&](Label at) { return at == kNoCluster ? at : records[at].cluster; });
+    std::transform(labels, labels + rows.count(), labels, [&](Label label) {
+        return label == kNoCluster ? label : records[label].cluster;
+    });
     return report;
 }
 

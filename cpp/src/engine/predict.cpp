@@ -93,8 +93,9 @@ void match_samples(const AnyNetwork& network, const Rows& rows, const Label* lab
     network.check(rows, workers);
     const CategoryTable& table = network.categories();
     std::unordered_map<Label, std::vector<Category>> joined;
-    for (Category at = 0, end = network.facts().has_joined ? table.size() : 0; at < end; ++at) {
-        joined[table.records[at].cluster].push_back(at);
+    for (Category category = 0, end = network.facts().has_joined ? table.size() : 0; category < end;
+         ++category) {
+        joined[table.records[category].cluster].push_back(category);
     }
     const auto list = [&](std::size_t row, std::vector<Category>& categories) {
         if (const auto found = joined.find(labels[row]); found != joined.end()) {

@@ -41,13 +41,13 @@ struct MissCounter {
 
     /// Adds the misses on 8 features, through a tree of carry-save adders.
     void add_step(const Word* lacks, const std::uint16_t* features) {
-        const auto add_two = [&](std::size_t at) {
-            return add_with_carry(planes[0], load<Words>(lacks + (features[at] * kVectorWords)),
-                                  load<Words>(lacks + (features[at + 1] * kVectorWords)));
+        const auto add_two = [&](std::size_t offset) {
+            return add_with_carry(planes[0], load<Words>(lacks + (features[offset] * kVectorWords)),
+                                  load<Words>(lacks + (features[offset + 1] * kVectorWords)));
         };
-        const auto add_four = [&](std::size_t at) {
-            const Words twos = add_two(at);
-            return add_with_carry(planes[1], twos, add_two(at + 2));
+        const auto add_four = [&](std::size_t offset) {
+            const Words twos = add_two(offset);
+            return add_with_carry(planes[1], twos, add_two(offset + 2));
         };
         const Words fours = add_four(0);
         Words carry = add_with_carry(planes[2], fours, add_four(4));
@@ -177,12 +177,12 @@ class Run {
             std::memset(padded, 0, sizeof padded);
             sizes = static_cast<std::uint32_t*>(std::memcpy(padded, sizes, count * sizeof *sizes));
         }
-        for (std::size_t at = 0; at < kWordBits; at += kVectorQuads) {
-            const auto size = load<Ints>(sizes + at);
+        for (std::size_t offset = 0; offset < kWordBits; offset += kVectorQuads) {
+            const auto size = load<Ints>(sizes + offset);
             const Ints for_bar = (static_cast<std::int32_t>(lanes.least_bar) *
                                   (size + static_cast<std::int32_t>(templates.choice_offset))) >>
                                  kBarBits;
-            store(allowances_ + at,
+            store(allowances_ + offset,
                   size - larger(Ints{} + static_cast<std::int32_t>(lanes.least_needed), for_bar));
         }
     }
@@ -190,9 +190,10 @@ class Run {
     /// The templates on which some lane can afford at least that many misses.
     [[nodiscard]] Word allowing(std::int32_t misses) const {
         Word set = 0;
-        for (std::size_t at = 0; at < kWordBits; at += kVectorQuads) {
-            const auto allowance = __builtin_convertvector(load<Ints>(allowances_ + at), Floats);
-            set |= Word{not_below(allowance, Floats{} + static_cast<float>(misses))} << at;
+        for (std::size_t offset = 0; offset < kWordBits; offset += kVectorQuads) {
+            const auto allowance =
+                __builtin_convertvector(load<Ints>(allowances_ + offset), Floats);
+            set |= Word{not_below(allowance, Floats{} + static_cast<float>(misses))} << offset;
         }
         return set;
     }

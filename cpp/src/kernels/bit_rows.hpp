@@ -50,7 +50,7 @@ void list_features(const Word* words, std::size_t count, std::uint16_t* out) {
             continue;
         }
         Eight firsts = Eight{} + first;
-        for (std::size_t at = 0; at < sizeof(Word); ++at, firsts += 8, bits >>= 8U) {
+        for (std::size_t byte = 0; byte < sizeof(Word); ++byte, firsts += 8, bits >>= 8U) {
             store(out, load<Eight>(kTable.places[bits & 0xFFU]) + firsts);
             out += kTable.counts[bits & 0xFFU];
         }

@@ -161,11 +161,11 @@ void scan_bytes(const std::uint8_t* row, const RowTerms<float>& terms,
     for (std::uint32_t category = first; category < last; ++category) {
         const std::uint8_t* prototype = prototypes.bytes + (category * prototypes.stride);
         Quads sums{};
-        for (std::size_t at = 0; at < prototypes.part; at += kVectorBytes) {
+        for (std::size_t position = 0; position < prototypes.part; position += kVectorBytes) {
             const auto read = [&](std::size_t offset) {
-                return load<Bytes>(prototype + at + offset);
+                return load<Bytes>(prototype + position + offset);
             };
-            sums = Metric::add(sums, load<Bytes>(row + at), read, prototypes.part);
+            sums = Metric::add(sums, load<Bytes>(row + position), read, prototypes.part);
         }
         std::uint32_t sum = 0;
 #pragma GCC unroll 1

@@ -16,17 +16,17 @@ void screen_gaussians(const GaussianLanes& lanes, const float* table, std::size_
             Floats sums[kVectors] = {};
             for (std::size_t feature = 0; feature < lanes.width; ++feature) {
                 const float* values = lanes.values + (feature * kByteLanes) + start;
-                for (std::size_t at = 0; at < kVectors; ++at) {
+                for (std::size_t slot = 0; slot < kVectors; ++slot) {
                     const Floats gap =
-                        (load<Floats>(values + (at * kVectorQuads)) - terms[2 + (2 * feature)]) *
+                        (load<Floats>(values + (slot * kVectorQuads)) - terms[2 + (2 * feature)]) *
                         terms[3 + (2 * feature)];
-                    sums[at] += gap * gap;
+                    sums[slot] += gap * gap;
                 }
             }
-            for (std::size_t at = 0; at < kVectors; ++at) {
-                const std::size_t lane = start + (at * kVectorQuads);
+            for (std::size_t slot = 0; slot < kVectors; ++slot) {
+                const std::size_t lane = start + (slot * kVectorQuads);
                 const Floats q =
-                    larger((smaller(sums[at], Floats{} + 1e37F) * kept) - terms[1], Floats{});
+                    larger((smaller(sums[slot], Floats{} + 1e37F) * kept) - terms[1], Floats{});
                 const Floats most = smaller(load<Floats>(lanes.largest + lane),
                                             terms[0] - load<Floats>(lanes.bars + lane));
                 for (std::uint32_t bits = not_below(most, q); bits != 0; bits &= bits - 1) {

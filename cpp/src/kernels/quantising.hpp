@@ -9,8 +9,8 @@ namespace {
 
 inline double largest_magnitude(const double* values, std::size_t count) {
     Doubles largest{};
-    for (std::size_t at = 0; at < count; at += kVectorWords) {
-        largest = larger(largest, magnitude(load<Doubles>(values + at)));
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        largest = larger(largest, magnitude(load<Doubles>(values + offset)));
     }
     double overall = 0.0;
     for (std::size_t lane = 0; lane < kVectorWords; ++lane) {
@@ -36,11 +36,11 @@ Quantised quantise(const double* __restrict values, std::size_t count, std::int3
         const std::size_t last = smaller(count, first + kPiece);
         std::int32_t squares = 0;
         std::int32_t errors = 0;
-        for (std::size_t at = first; at < last; ++at) {
-            const auto fine = static_cast<std::int32_t>(values[at] * to_fine);
+        for (std::size_t index = first; index < last; ++index) {
+            const auto fine = static_cast<std::int32_t>(values[index] * to_fine);
             const std::int32_t level = (fine + (kFine / 2)) >> 8;
             const std::int32_t error = __builtin_abs(fine - (level * kFine)) + 1;
-            out[at] = static_cast<std::uint8_t>(level + bias);
+            out[index] = static_cast<std::uint8_t>(level + bias);
             sum += level;
             squares += level * level;
             errors += error * error;
@@ -59,12 +59,12 @@ void add_columns(const float* weights, const float* rows, std::size_t count, std
         Floats sums[kVectors] = {};
         for (std::size_t row = 0; row < count; ++row) {
             const float* values = rows + (row * length) + first;
-            for (std::size_t at = 0; at < kVectors; ++at) {
-                sums[at] += weights[row] * load<Floats>(values + (at * kVectorQuads));
+            for (std::size_t slot = 0; slot < kVectors; ++slot) {
+                sums[slot] += weights[row] * load<Floats>(values + (slot * kVectorQuads));
             }
         }
-        for (std::size_t at = 0; at < kVectors; ++at) {
-            store(out + first + (at * kVectorQuads), sums[at]);
+        for (std::size_t slot = 0; slot < kVectors; ++slot) {
+            store(out + first + (slot * kVectorQuads), sums[slot]);
         }
     }
     if constexpr (kVectors > 1) {
@@ -81,12 +81,13 @@ void place_on_grid(const double* values, const double* origin, const double* wei
                    std::size_t count, std::uint8_t* out) {
     using Places = std::int32_t __attribute__((vector_size(kVectorBytes / 2)));
     using Narrowed = std::uint8_t __attribute__((vector_size(kVectorWords)));
-    for (std::size_t at = 0; at < count; at += kVectorWords) {
-        const Doubles scaled =
-            (load<Doubles>(values + at) - load<Doubles>(origin + at)) * load<Doubles>(weights + at);
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        const Doubles scaled = (load<Doubles>(values + offset) - load<Doubles>(origin + offset)) *
+                               load<Doubles>(weights + offset);
         const Doubles place =
             smaller(larger((scaled * kBoxLevels) + shift, Doubles{}), Doubles{} + kBoxLevels);
-        store(out + at, __builtin_convertvector(__builtin_convertvector(place, Places), Narrowed));
+        store(out + offset,
+              __builtin_convertvector(__builtin_convertvector(place, Places), Narrowed));
     }
 }
 

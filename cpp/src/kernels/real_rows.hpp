@@ -40,65 +40,65 @@ double sum_in_order(std::size_t count, const Term& term) {
 inline Doubles magnitude(Doubles values) { return Doubles(Words(values) & (~Word{0} >> 1U)); }
 
 double dot(const double* left, const double* right, std::size_t count) {
-    return sum_in_order(count, [=](std::size_t at) {
-        return load<Doubles>(left + at) * load<Doubles>(right + at);
+    return sum_in_order(count, [=](std::size_t offset) {
+        return load<Doubles>(left + offset) * load<Doubles>(right + offset);
     });
 }
 
 double squared_distance(const double* left, const double* right, std::size_t count) {
-    return sum_in_order(count, [=](std::size_t at) {
-        const Doubles difference = load<Doubles>(left + at) - load<Doubles>(right + at);
+    return sum_in_order(count, [=](std::size_t offset) {
+        const Doubles difference = load<Doubles>(left + offset) - load<Doubles>(right + offset);
         return difference * difference;
     });
 }
 
 double weighted_distance(const double* left, const double* right, const double* weights,
                          std::size_t count) {
-    return sum_in_order(count, [=](std::size_t at) {
-        const Doubles difference = load<Doubles>(left + at) - load<Doubles>(right + at);
-        return difference * difference * load<Doubles>(weights + at);
+    return sum_in_order(count, [=](std::size_t offset) {
+        const Doubles difference = load<Doubles>(left + offset) - load<Doubles>(right + offset);
+        return difference * difference * load<Doubles>(weights + offset);
     });
 }
 
 void divide(double* values, double divisor, std::size_t count) {
-    for (std::size_t at = 0; at < count; at += kVectorWords) {
-        const Doubles quotient = load<Doubles>(values + at) / divisor;
-        store(values + at, magnitude(quotient) < kNegligible ? Doubles{} : quotient);
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        const Doubles quotient = load<Doubles>(values + offset) / divisor;
+        store(values + offset, magnitude(quotient) < kNegligible ? Doubles{} : quotient);
     }
 }
 
 void blend(double left_share, const double* left, double right_share, const double* right,
            std::size_t count, double* out) {
-    for (std::size_t at = 0; at < count; at += kVectorWords) {
-        store(out + at,
-              (left_share * load<Doubles>(left + at)) + (right_share * load<Doubles>(right + at)));
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        store(out + offset, (left_share * load<Doubles>(left + offset)) +
+                                (right_share * load<Doubles>(right + offset)));
     }
 }
 
 void suppress(const double* values, const double* gate, double threshold, std::size_t count,
               double* out) {
-    for (std::size_t at = 0; at < count; at += kVectorWords) {
-        const auto kept = load<Doubles>(values + at);
-        store(out + at, magnitude(load<Doubles>(gate + at)) > threshold ? kept : Doubles{});
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        const auto kept = load<Doubles>(values + offset);
+        store(out + offset, magnitude(load<Doubles>(gate + offset)) > threshold ? kept : Doubles{});
     }
 }
 
 double grown_sides(const double* point, const double* low, const double* high,
                    const double* weights, std::size_t count) {
-    return sum_in_order(count, [=](std::size_t at) {
-        const auto x = load<Doubles>(point + at);
+    return sum_in_order(count, [=](std::size_t offset) {
+        const auto x = load<Doubles>(point + offset);
         const Doubles side =
-            larger(load<Doubles>(high + at), x) - smaller(load<Doubles>(low + at), x);
-        return side * load<Doubles>(weights + at);
+            larger(load<Doubles>(high + offset), x) - smaller(load<Doubles>(low + offset), x);
+        return side * load<Doubles>(weights + offset);
     });
 }
 
 bool grow_box(const double* point, double rate, std::size_t count, double* low, double* high) {
     Words moved{};
-    for (std::size_t at = 0; at < count; at += kVectorWords) {
-        const auto x = load<Doubles>(point + at);
-        const auto old_low = load<Doubles>(low + at);
-        const auto old_high = load<Doubles>(high + at);
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        const auto x = load<Doubles>(point + offset);
+        const auto old_low = load<Doubles>(low + offset);
+        const auto old_high = load<Doubles>(high + offset);
         Doubles new_low = smaller(old_low, x);
         Doubles new_high = larger(old_high, x);
         if (rate < 1.0) {  // In this form, rounding can never shrink the box.
@@ -106,8 +106,8 @@ bool grow_box(const double* point, double rate, std::size_t count, double* low, 
             new_high = old_high + (rate * (new_high - old_high));
         }
         moved |= Words(new_low != old_low) | Words(new_high != old_high);
-        store(low + at, new_low);
-        store(high + at, new_high);
+        store(low + offset, new_low);
+        store(high + offset, new_high);
     }
     return any_bit(moved);
 }

@@ -13,8 +13,8 @@ namespace {
 std::vector<const double*> spread_sample(const Table<double>& prototypes, std::size_t count,
                                          std::size_t part = 0) {
     std::vector<const double*> sample(count);
-    for (std::size_t at = 0; at < count; ++at) {
-        sample[at] = prototypes[((2 * at) + part) * prototypes.size() / (2 * count)];
+    for (std::size_t index = 0; index < count; ++index) {
+        sample[index] = prototypes[((2 * index) + part) * prototypes.size() / (2 * count)];
     }
     return sample;
 }
@@ -57,8 +57,9 @@ Table<float> orthonormal(const Table<float>& table, const Kernels& kernels) {
             axis[row] = table[row][column];
         }
         const double before = kernels.dot(axis, axis, padded);
-        for (std::size_t at = 0; at < column; ++at) {
-            kernels.blend(1.0, axis, -kernels.dot(axis, axes[at], padded), axes[at], padded, axis);
+        for (std::size_t earlier = 0; earlier < column; ++earlier) {
+            kernels.blend(1.0, axis, -kernels.dot(axis, axes[earlier], padded), axes[earlier],
+                          padded, axis);
         }
         const double after = kernels.dot(axis, axis, padded);
         kernels.divide(axis, after > 1e-12 * before ? std::sqrt(after) : HUGE_VAL, padded);
@@ -75,9 +76,9 @@ Basis Basis::centred(const Table<double>& prototypes, const Kernels& kernels) {
     Basis basis(prototypes.columns(), kernels);
     const std::size_t padded = Table<double>::padded(basis.width_);
     std::size_t close = 0;
-    for (std::size_t at = 0; at < kSample; ++at) {
-        const double square = kernels.squared_distance(some[at], others[at], padded);
-        close += 2.0 * square < kernels.dot(some[at], some[at], padded) ? 1 : 0;
+    for (std::size_t index = 0; index < kSample; ++index) {
+        const double square = kernels.squared_distance(some[index], others[index], padded);
+        close += 2.0 * square < kernels.dot(some[index], some[index], padded) ? 1 : 0;
     }
     if (2 * close > kSample) {
         basis.origin_.resize(padded);
@@ -111,8 +112,9 @@ std::optional<Basis> Basis::principal(const Table<double>& prototypes, double co
     });
     // The mean square of a product is the sum of the squared variances along the principal axes.
     double squares = 0.0;
-    for (std::size_t at = 1; at < sample.size(); ++at) {
-        const double dot = std::inner_product(points[at], points[at] + width, points[at - 1], 0.0F);
+    for (std::size_t row = 1; row < sample.size(); ++row) {
+        const double dot =
+            std::inner_product(points[row], points[row] + width, points[row - 1], 0.0F);
         squares += dot * dot / count;
     }
     const double variance = 1.0 - basis.origin_square_;

@@ -12,7 +12,7 @@ auto find_posting(Postings& postings, Category category) {
         return postings.end();
     }
     return std::partition_point(postings.begin(), postings.end(),
-                                [=](const auto& at) { return at.category < category; });
+                                [=](const auto& posting) { return posting.category < category; });
 }
 
 std::optional<double> value_of(const SparseVector& row, Feature feature) {
@@ -150,7 +150,7 @@ void InvertedIndex::withdraw(Feature feature, Category category) {
         return;
     }
     postings.erase(std::remove_if(postings.begin(), postings.end(),
-                                  [](const Posting& at) { return at.weight == 0.0F; }),
+                                  [](const Posting& posting) { return posting.weight == 0.0F; }),
                    postings.end());
     dead = 0;
     if (postings.empty()) {

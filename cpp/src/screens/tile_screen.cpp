@@ -86,8 +86,10 @@ void TileScreen::replace(Category category, const Feature* before, std::uint32_t
     const std::size_t words = lanes_ / kWordBits;
     Word* const column = tiles_[category / lanes_] + (category % lanes_ / kWordBits);
     const Word own = Word{1} << (category % kWordBits);
-    std::for_each_n(before, size_before, [&](Feature at) { column[line_of(at) * words] |= own; });
-    std::for_each_n(after, size_after, [&](Feature at) { column[line_of(at) * words] &= ~own; });
+    std::for_each_n(before, size_before,
+                    [&](Feature feature) { column[line_of(feature) * words] |= own; });
+    std::for_each_n(after, size_after,
+                    [&](Feature feature) { column[line_of(feature) * words] &= ~own; });
 }
 
 }  // namespace resonart

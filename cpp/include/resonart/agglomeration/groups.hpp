@@ -83,13 +83,13 @@ struct ChunkView {
 
     template <class Visit>
     void for_each(const Visit& visit) const {
-        for (const Word* at = begin; at != end;) {
-            const auto* group = reinterpret_cast<const Group*>(at);
+        for (const Word* cursor = begin; cursor != end;) {
+            const auto* group = reinterpret_cast<const Group*>(cursor);
             // Each header gives the next one's place, so the hardware would not run ahead.
-            __builtin_prefetch(at + 256);
-            __builtin_prefetch(at + 264);
+            __builtin_prefetch(cursor + 256);
+            __builtin_prefetch(cursor + 264);
             visit(*group);
-            at += kGroupWords + group->words;
+            cursor += kGroupWords + group->words;
         }
     }
 

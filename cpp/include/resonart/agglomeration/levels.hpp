@@ -24,9 +24,9 @@ Chunk grow_tree(const Linkage& linkage, const Chunks& samples, const Level& leve
                 const Workers& workers);
 
 /// Copies each shard, whole, to one of the destinations.
-std::vector<Chunk> deal_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
-                               const Level& level, std::size_t destinations,
-                               const Workers& workers);
+std::vector<Chunk> partition_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
+                                    const Level& level, std::size_t destinations,
+                                    const Workers& workers);
 
 /// Makes the pass over each shard. As progress, the level counts for `rows` rows.
 std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,

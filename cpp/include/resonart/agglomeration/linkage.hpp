@@ -37,7 +37,7 @@ using Merges = std::vector<Merge>;
 /// For each of some counts of clusters, how well that cut of the tree suits the rows.
 using Scores = std::map<std::size_t, double>;
 
-/// A smaller cluster is a few stray rows. It neither uses up a count nor steers the choice of one.
+/// A cluster below this size is small: it neither uses up a count nor steers the choice of one.
 inline std::size_t least_cluster(std::size_t rows, std::size_t clusters) {
     const double usual = static_cast<double>(rows) / static_cast<double>(clusters);
     return static_cast<std::size_t>(std::ceil(std::sqrt(usual) / 2));

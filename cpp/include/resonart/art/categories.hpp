@@ -33,8 +33,9 @@ struct CategoryTable {
     [[nodiscard]] Category size() const { return static_cast<Category>(records.size()); }
 
     [[nodiscard]] std::optional<Category> find(Label id) const {
-        const auto found = std::partition_point(
-            records.begin(), records.end(), [=](const CategoryRecord& at) { return at.id < id; });
+        const auto found =
+            std::partition_point(records.begin(), records.end(),
+                                 [=](const CategoryRecord& record) { return record.id < id; });
         if (found == records.end() || found->id != id) {
             return std::nullopt;
         }

@@ -23,8 +23,8 @@ class LongTermMemory {
 
     explicit LongTermMemory(Rule rule, CategoryTable categories = {})
         : rule_(std::move(rule)), screen_(rule_) {
-        const auto fits = [&](const NamedArray& at) {
-            return at.values.size() == categories.size();
+        const auto fits = [&](const NamedArray& array) {
+            return array.values.size() == categories.size();
         };
         if (rule_.prototypes().size() != categories.size() ||
             !std::all_of(rule_.arrays().begin(), rule_.arrays().end(), fits)) {
@@ -47,7 +47,7 @@ class LongTermMemory {
     /// The clock when the category's weights last changed.
     [[nodiscard]] std::int64_t changed_at(Category category) const { return changed_at_[category]; }
 
-    /// Asks for the memory that learning in this category would touch.
+    /// Prefetches the memory that learning in this category would touch.
     void prefetch(Category category) const {
         resonart::prefetch(rule_.prototypes(), category);
         resonart::prefetch(&categories_.records[category], sizeof(CategoryRecord));
@@ -90,8 +90,9 @@ class LongTermMemory {
         auto& records = categories_.records;
         const Label older = std::min(records[left].cluster, records[right].cluster);
         const Label younger = std::max(records[left].cluster, records[right].cluster);
-        for (std::size_t at = 0; older != younger && at < records.size(); ++at) {
-            records[at].cluster = records[at].cluster == younger ? older : records[at].cluster;
+        for (std::size_t category = 0; older != younger && category < records.size(); ++category) {
+            records[category].cluster =
+                records[category].cluster == younger ? older : records[category].cluster;
         }
         has_joined_ = true;
     }
@@ -109,8 +110,9 @@ class LongTermMemory {
     void rewrite(CategoryTable categories) {
         changed_at_.assign(categories.size(), 0);
         categories_ = std::move(categories);
-        has_joined_ = std::any_of(categories_.records.begin(), categories_.records.end(),
-                                  [](const CategoryRecord& at) { return at.cluster != at.id; });
+        has_joined_ =
+            std::any_of(categories_.records.begin(), categories_.records.end(),
+                        [](const CategoryRecord& record) { return record.cluster != record.id; });
     }
 
     /// Only the categories `kept`, which must ascend, with their ids. Each old part goes before the

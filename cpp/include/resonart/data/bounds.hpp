@@ -27,8 +27,9 @@ struct Bounds {
 
     /// So that the bounds span -0.5 to 0.5. Values are held to 1e12, so that squares fit a float.
     void scale(double* point) const {
-        for (std::size_t at = 0; at < width; ++at) {
-            point[at] = std::clamp(((point[at] - low[at]) * weights[at]) - 0.5, -1e12, 1e12);
+        for (std::size_t feature = 0; feature < width; ++feature) {
+            point[feature] =
+                std::clamp(((point[feature] - low[feature]) * weights[feature]) - 0.5, -1e12, 1e12);
         }
     }
 

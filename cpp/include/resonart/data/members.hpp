@@ -36,8 +36,8 @@ class FeatureReader {
 
 /// One entry for each cluster.
 struct MemberSummaries {
-    /// The row with the highest Tanimoto similarity to its mates, taken as the sum of the overlaps
-    /// over the sum of the unions. A tie goes to the first row, and an empty cluster gets -1.
+    /// The row with the highest Tanimoto similarity to the other members, taken as the sum of the
+    /// overlaps over the sum of the unions. Ties go to the first row. An empty cluster gets -1.
     std::vector<std::int64_t> central;
     /// If they are asked for: the features that all members share, and the largest one's size.
     SparseTable templates;

@@ -69,7 +69,7 @@ class Rows {
     void check(Domain domain, std::size_t width, const Kernels& kernels,
                const Workers& workers) const;
 
-    /// Asks for the start of a row that will be read out of order.
+    /// Prefetches the start of a row that will be read out of order.
     void prefetch(std::size_t row) const;
 
     /// Writes ceil(width / 64) words; feature i is bit i % 64 of word i / 64.

@@ -111,8 +111,9 @@ void for_each_shared(const SparseVector& left, const SparseVector& right, const 
     auto cursor = begin;
     for (std::size_t entry = 0; entry < left.size() && cursor != end; ++entry) {
         const Feature feature = left.features[entry];
-        cursor = bisect ? std::lower_bound(cursor, end, feature)
-                        : std::find_if(cursor, end, [=](Feature at) { return at >= feature; });
+        cursor = bisect
+                     ? std::lower_bound(cursor, end, feature)
+                     : std::find_if(cursor, end, [=](Feature other) { return other >= feature; });
         if (cursor != end && *cursor == feature) {
             visit(entry, static_cast<std::size_t>(cursor - begin));
         }

@@ -39,7 +39,7 @@ struct PassReport {
     bool refused = false;
 };
 
-/// Asks for each row's best categories among those that pass vigilance.
+/// A query for each row's best categories among those that pass vigilance.
 struct Query {
     /// Otherwise by choice, as the search goes. Either way, a tie goes to the older.
     bool ranks_by_match = false;
@@ -56,7 +56,7 @@ struct Grading {
     /// A vote falls with the squared distance to this power.
     int half_power;
     /// This share of the furthest one's squared distance is added to each, which evens the votes.
-    double blur = 0.0;
+    double smoothing = 0.0;
 };
 
 /// Takes one row's answer, best first. It is called from several threads, and not for a blank row.
@@ -112,7 +112,7 @@ class AnyNetwork {
                                Label* labels, CandidateCache* cache) = 0;
 
     /// Replaces the categories by one for each row that is not blank, with the row's number as its
-    /// id. `vigilance` is what the queries will ask.
+    /// id. `vigilance` is what the queries will use.
     virtual void index_rows(const Rows& rows, double vigilance, const Workers& workers) = 0;
 
     virtual void query(const Rows& rows, const Query& query, Workers& workers,

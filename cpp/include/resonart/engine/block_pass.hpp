@@ -92,7 +92,9 @@ class BlockPass {
     }
 
     auto activator(std::size_t row) const {
-        return [this, row](Category at) { return memory_.rule().activate(block_.input(row), at); };
+        return [this, row](Category category) {
+            return memory_.rule().activate(block_.input(row), category);
+        };
     }
 
     /// Does ahead of time the exact arithmetic that the row's search will probably need.

@@ -51,8 +51,8 @@ class CachedRow {
         }
         const bool is_as_left =
             winner_ != kNoCategory && memory.changed_at(winner_) <= searched_at_;
-        const auto is_behind = [&](Category at) {
-            return is_as_left && memory.changed_at(at) < searched_at_;
+        const auto is_behind = [&](Category category) {
+            return is_as_left && memory.changed_at(category) < searched_at_;
         };
         if (is_as_left && has_no_news(list) && std::all_of(begin_, end_, is_behind)) {
             standing_ = Standing::kLabel;
@@ -80,7 +80,7 @@ class CachedRow {
     /// At the row's turn: wakes the dormant candidates that the block's `moved` may have helped.
     template <class List, class Activate>
     void catch_up(const CategorySet& moved, List& list, const Activate& activate) {
-        const auto has_moved = [&](Category at) { return moved.contains(at); };
+        const auto has_moved = [&](Category category) { return moved.contains(category); };
         if (standing_ == Standing::kLabel) {
             if (has_no_news(list) && std::none_of(begin_, end_, has_moved)) {
                 return;

@@ -87,7 +87,7 @@ class Network final : public AnyNetwork {
             if (const std::optional<double> odds = Rule::odds(node, best[0])) {
                 return *odds;
             }
-            const double square = rule().squared_distance_of(node) + (grading.blur * furthest);
+            const double square = rule().squared_distance_of(node) + (grading.smoothing * furthest);
             auto weight = std::sqrt(static_cast<double>(categories().records[node.category].size));
             for (int step = 0; step < grading.half_power; ++step) {
                 weight /= std::max(square, 1e-30);  // Any at no distance share all.
@@ -107,8 +107,9 @@ class Network final : public AnyNetwork {
                 list(row, listed);
                 const bool has_match = !listed.empty() && rule().encode(rows, row, input);
                 matches[row] = has_match ? -kInfinity : 0.0;
-                for (std::size_t at = 0; has_match && at < listed.size(); ++at) {
-                    matches[row] = std::max(matches[row], rule().activate(input, listed[at]).match);
+                for (std::size_t index = 0; has_match && index < listed.size(); ++index) {
+                    matches[row] =
+                        std::max(matches[row], rule().activate(input, listed[index]).match);
                 }
             }
         });

@@ -1,4 +1,4 @@
-// One row's presentation: what a rule's `respond` may ask and do.
+// One row's presentation: what a rule's `respond` may query and do.
 #pragma once
 
 #include <algorithm>
@@ -20,10 +20,10 @@ struct PassState {
         bool is_birth;
     };
 
-    PassState(LongTermMemory<Rule>& learned, const PassOptions& asked)
+    PassState(LongTermMemory<Rule>& learned, const PassOptions& requested)
         : memory(learned),
-          options(asked),
-          vigilance(std::max(asked.vigilance, Rule::kLeastMatch)) {}
+          options(requested),
+          vigilance(std::max(requested.vigilance, Rule::kLeastMatch)) {}
 
     [[nodiscard]] MapField map_field(const Rows& rows, std::size_t row) const {
         return MapField::of(rows, row, memory.categories(), options.epsilon);

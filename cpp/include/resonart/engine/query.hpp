@@ -1,4 +1,4 @@
-// Asking a network about rows, without learning: the one path behind every kind of prediction.
+// Querying a network with rows, without learning: the one path behind every kind of prediction.
 #pragma once
 
 #include <algorithm>
@@ -22,8 +22,8 @@ class BestCategories {
     void open(const LongTermMemory<Rule>& memory, const typename Rule::Input& input,
               const Query& query, const MapField& map_field, std::size_t row) {
         const auto& records = memory.categories().records;
-        const auto is_earlier = [&](const CategoryRecord& at) {
-            return query.own_id && at.id <= *query.own_id + static_cast<Label>(row);
+        const auto is_earlier = [&](const CategoryRecord& record) {
+            return query.own_id && record.id <= *query.own_id + static_cast<Label>(row);
         };
         first_ = static_cast<Category>(
             std::partition_point(records.begin(), records.end(), is_earlier) - records.begin());
@@ -99,8 +99,8 @@ class BestCategories {
             return true;
         }
         const auto& records = memory_->categories().records;
-        const auto sibling = std::find_if(heap_.begin(), heap_.end(), [&](const Candidate& at) {
-            return records[at.category].cluster == records[node.category].cluster;
+        const auto sibling = std::find_if(heap_.begin(), heap_.end(), [&](const Candidate& other) {
+            return records[other.category].cluster == records[node.category].cluster;
         });
         if (sibling == heap_.end() || order()(*sibling, node)) {
             return sibling == heap_.end();

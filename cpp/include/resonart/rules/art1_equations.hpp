@@ -62,12 +62,13 @@ class Art1Equations : public RuleBase<Storage> {
         return {l_minus_one_, overlap, template_size};
     }
 
-    [[nodiscard]] double match(std::uint32_t overlap, std::uint32_t input_size, Category at) const {
+    [[nodiscard]] double match(std::uint32_t overlap, std::uint32_t input_size,
+                               Category category) const {
         const double size = input_size;
         if (!is_symmetric()) {
             return overlap / size;
         }
-        const double largest = this->arrays_[0].values[at];
+        const double largest = this->arrays_[0].values[category];
         return overlap / (is_of_union_ ? size + largest - overlap : std::max(size, largest));
     }
 

@@ -46,26 +46,27 @@ class GaussianArt : public RealRule<> {
         return true;
     }
 
-    [[nodiscard]] double quadratic(const Input& input, Category at) const {
-        return kernels().weighted_distance(input.data(), prototypes_[at], precisions_[at],
-                                           space_.padded());
+    [[nodiscard]] double quadratic(const Input& input, Category category) const {
+        return kernels().weighted_distance(input.data(), prototypes_[category],
+                                           precisions_[category], space_.padded());
     }
 
-    [[nodiscard]] Node<double> activate(const Input& input, Category at) const {
-        const double q = quadratic(input, at);
-        return {heights_[at] - (q / 2.0), portable_exp(-q / static_cast<double>(width())), at};
+    [[nodiscard]] Node<double> activate(const Input& input, Category category) const {
+        const double q = quadratic(input, category);
+        return {heights_[category] - (q / 2.0), portable_exp(-q / static_cast<double>(width())),
+                category};
     }
 
     bool learn(const Input& input, const Node<double>& winner) {
         const double share = 1.0 / ++arrays_[0].values[winner.category];
         double* mean = prototypes_[winner.category];
         double* variance = prototypes_.extra(winner.category);
-        for (std::size_t at = 0; at < width(); ++at) {
-            mean[at] += share * (input[at] - mean[at]);
-            const double gap = input[at] - mean[at];
+        for (std::size_t feature = 0; feature < width(); ++feature) {
+            mean[feature] += share * (input[feature] - mean[feature]);
+            const double gap = input[feature] - mean[feature];
             // Without a floor, a constant column's would shrink without end.
-            variance[at] = std::max(((1.0 - share) * variance[at]) + (share * gap * gap),
-                                    1e-4 * first_variance_);
+            variance[feature] = std::max(((1.0 - share) * variance[feature]) + (share * gap * gap),
+                                         1e-4 * first_variance_);
         }
         measure(winner.category);
         return true;
@@ -90,9 +91,11 @@ class GaussianArt : public RealRule<> {
 
     // What the screen needs to know.
 
-    [[nodiscard]] const double* precisions(Category at) const { return precisions_[at]; }
+    [[nodiscard]] const double* precisions(Category category) const {
+        return precisions_[category];
+    }
     /// The choice at the mean.
-    [[nodiscard]] double height(Category at) const { return heights_[at]; }
+    [[nodiscard]] double height(Category category) const { return heights_[category]; }
 
     [[nodiscard]] double largest_quadratic(double vigilance) const {
         return vigilance > 0.0
@@ -100,10 +103,10 @@ class GaussianArt : public RealRule<> {
                    : kInfinity;
     }
 
-    [[nodiscard]] Node<double> bound(Category at, double least_quadratic) const {
+    [[nodiscard]] Node<double> bound(Category category, double least_quadratic) const {
         const double x = least_quadratic / static_cast<double>(width());
         const double match = 1e-12 + (1.0 / (1.0 + (x * (1.0 + (x * (0.5 + (x / 6.0)))))));
-        return {heights_[at] - (least_quadratic / 2.0), match, at, false};
+        return {heights_[category] - (least_quadratic / 2.0), match, category, false};
     }
 
    private:
@@ -111,9 +114,9 @@ class GaussianArt : public RealRule<> {
         const double* variance = prototypes_.extra(category);
         double product = 1.0;
         int exponent = 0;
-        for (std::size_t at = 0; at < width(); ++at) {
-            precisions_[category][at] = 1.0 / variance[at];
-            product *= variance[at];
+        for (std::size_t feature = 0; feature < width(); ++feature) {
+            precisions_[category][feature] = 1.0 / variance[feature];
+            product *= variance[feature];
             if (product < 1e-100 || product > 1e100) {  // A power of two does not round.
                 int shift = 0;
                 product = std::frexp(product, &shift);

@@ -48,7 +48,7 @@ void make_room(Vector& vector, std::size_t extra = 1) {
     }
 }
 
-/// Asks for the first few cache lines. The hardware follows a longer read by itself.
+/// Prefetches the first few cache lines. The hardware follows a longer read by itself.
 [[gnu::always_inline]] inline void prefetch(const void* memory, std::size_t bytes) {
     for (std::size_t offset = 0; offset < std::min(bytes, 4 * kAlignment); offset += kAlignment) {
         __builtin_prefetch(static_cast<const char*>(memory) + offset);

@@ -124,12 +124,13 @@ class BitScreen : public NoScreen<Rule> {
 
    private:
     /// The rule's choice must be ART1's, and its match at most the overlap's share of the input.
-    static void asks_of(const Rule& rule, std::uint32_t size, std::uint32_t overlap, Category at) {
+    static void asks_of(const Rule& rule, std::uint32_t size, std::uint32_t overlap,
+                        Category category) {
         expect<Table<Word>>(rule.prototypes());
         expect<std::vector<std::uint32_t>>(rule.template_sizes());
         expect<double>(rule.l_minus_one());
         expect<std::uint32_t>(rule.needed_overlap(size, /*vigilance=*/0.0, /*bar=*/0.0));
-        expect<Node<typename Rule::Choice>>(rule.activate(size, at, overlap));
+        expect<Node<typename Rule::Choice>>(rule.activate(size, category, overlap));
     }
 
     static constexpr std::size_t kBlockBytes = std::size_t{1} << 21U;

@@ -20,11 +20,11 @@ struct BoxBound {
 
     /// A prototype must be a box's low corner, and then its high one.
     template <class Rule>
-    static void asks_of(const Rule& rule, Category at) {
+    static void asks_of(const Rule& rule, Category category) {
         expect<Bounds>(rule.bounds());
-        expect<double>(rule.weight_sum(at));
-        expect<double>(rule.choice_denominator(at));
-        expect<Node<double>>(rule.node_for(at, /*shared=*/0.0));
+        expect<double>(rule.weight_sum(category));
+        expect<double>(rule.choice_denominator(category));
+        expect<Node<double>>(rule.node_for(category, /*shared=*/0.0));
     }
 
     template <class Rule>

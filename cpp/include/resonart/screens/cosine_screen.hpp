@@ -104,7 +104,7 @@ class CosineScreen<Rule>::Lanes {
 
     void use(const Rule& rule, const Bytes& bytes) {
         lanes_.load(rule, bytes, count_,
-                    [&](std::size_t at) -> const Input& { return *inputs_[at]; });
+                    [&](std::size_t lane) -> const Input& { return *inputs_[lane]; });
         for (std::size_t lane = 0; lane < count_; ++lane) {
             lanes_.demand(rule, lane, demands_[lane], -kInfinity);
         }

@@ -40,18 +40,19 @@ class GaussianScreen : public NoScreen<Rule> {
     static bool screens_ahead(Category categories) { return categories >= 32; }
     static bool is_small(Category categories) { return categories < 256; }
 
-    void reserve(const Rule& /*rule*/, const Input& /*input*/, Category /*at*/) {
+    void reserve(const Rule& /*rule*/, const Input& /*input*/, Category /*category*/) {
         terms_.reserve(1);
     }
 
     void update(const Rule& rule, Category category) {
         float* terms = category == terms_.size() ? terms_.append() : terms_[category];
         double spread = 0.0;
-        for (std::size_t at = 0; at < rule.width(); ++at) {
-            const double mean = rule.prototypes()[category][at];
-            terms[2 + (2 * at)] = static_cast<float>(mean);
-            terms[3 + (2 * at)] = std::sqrt(static_cast<float>(rule.precisions(category)[at]));
-            spread += mean * mean * rule.precisions(category)[at];
+        for (std::size_t feature = 0; feature < rule.width(); ++feature) {
+            const double mean = rule.prototypes()[category][feature];
+            terms[2 + (2 * feature)] = static_cast<float>(mean);
+            terms[3 + (2 * feature)] =
+                std::sqrt(static_cast<float>(rule.precisions(category)[feature]));
+            spread += mean * mean * rule.precisions(category)[feature];
         }
         terms[0] = static_cast<float>((2.0 * rule.height(category)) +
                                       (1e-5 * (1.0 + std::abs(rule.height(category)))));
@@ -66,13 +67,13 @@ class GaussianScreen : public NoScreen<Rule> {
     }
 
    private:
-    static void asks_of(const Rule& rule, const Input& input, Category at) {
-        expect<const double*>(rule.precisions(at));
+    static void asks_of(const Rule& rule, const Input& input, Category category) {
+        expect<const double*>(rule.precisions(category));
         // A category's choice at its own mean.
-        expect<double>(rule.height(at));
-        expect<double>(rule.quadratic(input, at));
+        expect<double>(rule.height(category));
+        expect<double>(rule.quadratic(input, category));
         expect<double>(rule.largest_quadratic(/*vigilance=*/0.0));
-        expect<Node<double>>(rule.bound(at, /*least_quadratic=*/0.0));
+        expect<Node<double>>(rule.bound(category, /*least_quadratic=*/0.0));
     }
 
     /// For each category: twice its height, its slack, and then each feature's m and r.
@@ -88,8 +89,9 @@ class GaussianScreen<Rule>::Lanes {
         values_.assign(rule.width() * kByteLanes, 0.0F);
         largest_.fill(-1.0F);  // No spare lane passes.
         for (std::size_t lane = 0; lane < count; ++lane) {
-            for (std::size_t at = 0; at < rule.width(); ++at) {
-                values_[(at * kByteLanes) + lane] = static_cast<float>(input_of(lane)[at]);
+            for (std::size_t feature = 0; feature < rule.width(); ++feature) {
+                values_[(feature * kByteLanes) + lane] =
+                    static_cast<float>(input_of(lane)[feature]);
             }
         }
     }

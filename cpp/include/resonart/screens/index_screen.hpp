@@ -65,10 +65,10 @@ class IndexScreen : public NoScreen<Rule> {
    private:
     using Posting = InvertedIndex::Posting;
 
-    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category at) {
+    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category category) {
         // The least product that can meet a row's demands, and what a product allows at most.
         expect<double>(rule.needed_dot(input, /*vigilance=*/0.0, /*bar=*/0.0));
-        expect<Node<typename Rule::Choice>>(rule.bound(input, at, /*dot=*/0.0));
+        expect<Node<typename Rule::Choice>>(rule.bound(input, category, /*dot=*/0.0));
         // The most that some of a row's entries can add to a product.
         expect<double>(Rule::most_dot(/*squared_norm_of_entries=*/0.0));
         // How many postings are worth reading to save one activation.

@@ -22,12 +22,12 @@ class ProductBound {
     explicit ProductBound(const Rule& rule) : basis_(rule.width(), rule.kernels()) {}
 
     template <class Rule>
-    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category at) {
+    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category category) {
         // What is taken from each of a prototype's products.
-        expect<double>(rule.dot_offset(at));
+        expect<double>(rule.dot_offset(category));
         // The least product that can meet a row's demands, and what a product allows at most.
         expect<double>(rule.needed_dot(input, /*vigilance=*/0.0, /*bar=*/0.0));
-        expect<Node<double>>(rule.bound(input, at, /*dot=*/0.0));
+        expect<Node<double>>(rule.bound(input, category, /*dot=*/0.0));
     }
 
     template <class Rule>

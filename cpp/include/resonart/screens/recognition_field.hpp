@@ -26,7 +26,9 @@ class RecognitionField {
         if (vigilance < list_->vigilance()) {
             list_in_full(vigilance);
         }
-        const auto activate = [&](Category at) { return memory_.rule().activate(input_, at); };
+        const auto activate = [&](Category category) {
+            return memory_.rule().activate(input_, category);
+        };
         for (;;) {
             const Candidate* best = list_->best(activate);
             if (best == nullptr) {

@@ -44,11 +44,12 @@ class NoScreen {
     }
 
     /// Before a category learns the input, or is born of it: claims what `update` will need.
-    void reserve(const Rule& /*rule*/, const typename Rule::Input& /*input*/, Category /*at*/) {}
-    void update(const Rule& /*rule*/, Category /*at*/) {}
+    void reserve(const Rule& /*rule*/, const typename Rule::Input& /*input*/,
+                 Category /*category*/) {}
+    void update(const Rule& /*rule*/, Category /*category*/) {}
     /// Between blocks: may index the prototypes anew, to suit them and this vigilance.
     void adapt(const Rule& /*rule*/, double /*vigilance*/, const Workers& /*workers*/) {}
-    void prefetch(Category /*at*/) const {}
+    void prefetch(Category /*category*/) const {}
 
     static std::size_t block_rows(Category /*categories*/, std::size_t threads) {
         return 16 * threads;

@@ -32,8 +32,8 @@ class TileScreen {
                  const Feature* after, std::uint32_t size_after);
 
    private:
-    [[nodiscard]] std::size_t line_of(Feature at) const {
-        return (at * multiplier_) >> hash_shift_;
+    [[nodiscard]] std::size_t line_of(Feature feature) const {
+        return (feature * multiplier_) >> hash_shift_;
     }
 
     const Kernels* kernels_ = nullptr;
