@@ -1,7 +1,5 @@
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import corpora
 import numpy as np
@@ -9,8 +7,8 @@ import pyarrow as pa
 from measuring import in_a_fresh_process, median_seconds, peak_megabytes, speedup
 from pyarrow import csv
 from resonart import ART1, AgglomerativeART, PackedBits
-from resonart.files.dataset import gathered, read_batches
-from resonart.files.reading import Reading
+from resonart._jobs.inputs import read
+from resonart._jobs.options import Options
 
 
 def resonart(*arguments):
@@ -49,24 +47,35 @@ def test_the_report_of_a_million_rows(note, tmp_path):
     note("the page's megabytes", page.stat().st_size / 1e6, at_most=3)
 
 
-def read_csv(path, scratch):
-    reading = Reading(threads=2, scratch=Path(tempfile.mkdtemp(dir=scratch)))
-    return gathered(read_batches([path], reading), reading).X.shape
+def read_csv(path):
+    """To the model's rows: with each column's role and median."""
+    return read(path, Options(threads=2)).values.shape
 
 
-def reading_megabytes(path, scratch):
-    return peak_megabytes(lambda: read_csv(path, scratch))[0]
+def reading_megabytes(path):
+    return peak_megabytes(lambda: read_csv(path))[0]
 
 
 def million_row_csv(path):
     X = np.random.default_rng(0).normal(size=(20, 10**6))
-    csv.write_csv(pa.table(list(X), [f"x{at}" for at in range(20)]), path)
+    csv.write_csv(pa.table(list(X), [f"x{column}" for column in range(20)]), path)
     return path
 
 
 def test_reading_a_csv_of_a_million_rows(note, tmp_path):
     path = million_row_csv(tmp_path / "table.csv")
-    note("seconds", median_seconds(lambda: read_csv(path, tmp_path))[0])
-    ratio = speedup(lambda: read_csv(path, tmp_path), lambda: csv.read_csv(path), 5)
-    note("times pyarrow's read_csv", ratio, at_most=3)
-    note("our own megabytes", in_a_fresh_process(reading_megabytes, path, tmp_path))
+    note("seconds", median_seconds(lambda: read_csv(path))[0])
+    ratio = speedup(lambda: read_csv(path), lambda: csv.read_csv(path), 5)
+    note("times pyarrow's read_csv", ratio, at_most=2)
+    note("our own megabytes", in_a_fresh_process(reading_megabytes, path))
+
+
+def test_reading_takes_time_in_proportion_to_the_columns(note, tmp_path):
+    def seconds(columns):
+        X = np.random.default_rng(0).normal(size=(columns, 20))
+        names = [f"x{column}" for column in range(columns)]
+        csv.write_csv(pa.table(list(X), names), path := tmp_path / "wide.csv")
+        return median_seconds(lambda: read_csv(path))[0]
+
+    note("seconds for 20 x 4,000", narrow := seconds(4000))
+    note("times as long for ten times the columns", seconds(40_000) / narrow, at_most=15)

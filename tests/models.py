@@ -19,6 +19,7 @@ from resonart import (
     HypersphereART,
     TopoART,
 )
+from resonart._networks.base import BaseART
 from resonart._persistence.parameters import ESTIMATORS
 from samples import noisy_bits, noisy_points
 from scipy import sparse
@@ -73,3 +74,6 @@ def second_half(name):
 def assert_same_state(left, right):
     assert type(left) is type(right)
     assert_equal(left._export_state(), right._export_state())
+
+
+NETWORKS = {name: kind for name, kind in sorted(ESTIMATORS.items()) if issubclass(kind, BaseART)}

@@ -57,7 +57,7 @@ def test_kept_columns_stay_as_they_were_and_text_stays_text():
     assert [(cells[at].value, cells[at].data_type) for at in (0, 3, 4)] == [
         ("=1+1", "s"),
         ("007", "s"),
-        (46.07, "n"),
+        ("46.07", "s"),
     ]
     run("cluster", "a.csv", "--keep-columns", "-o", "out.sdf")
     assert [at.GetProp("zip") for at in Chem.SDMolSupplier("out.sdf")] == ["007", "012"]

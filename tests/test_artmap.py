@@ -9,10 +9,10 @@ import resonart
 import samples
 from hypothesis import given
 from hypothesis import strategies as st
+from models import NETWORKS
 from numpy.testing import assert_array_equal
 from parity import assert_same_prototypes, each_configuration
 from resonart import ART1, ART2A, ARTMAP, FuzzyART, reference
-from resonart.cli.networks import NETWORKS
 from samples import noisy_bits, noisy_points
 from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris

@@ -2,16 +2,20 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 from commands import column_of, labels_of, refusal, run, table_of, written
+from models import NETWORKS
 from resonart import ART2A, ART2AE, AgglomerativeART, FuzzyART, Hierarchy, load
 from resonart._engine.threads import MOST_THREADS
+from resonart._jobs.options import Format, Network
+from resonart._origin import Fingerprint
 from resonart.cli import commands, options
-from resonart.cli.networks import NETWORKS
-from resonart.files import fingerprint_types, formats
+from resonart.encoders._fingerprint_types import FINGERPRINTS
+from resonart.files import formats
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_mutual_info_score
@@ -45,7 +49,7 @@ def test_with_no_options_a_table_clusters_about_as_well_as_kmeans(load_set):
 
 def test_it_says_what_it_used_and_found():
     said = run("cluster", "iris.csv", "--columns", "Petal Width (cm),1").stderr
-    assert "2 columns: 'petal width (cm)', 'sepal length (cm)'" in said
+    assert "number              'sepal length (cm)', 'petal width (cm)'" in said
     assert "AgglomerativeART over ART2AE at vigilance" in said
     assert "each column standardised" in said
     [chosen] = [line.split() for line in said.splitlines() if "this run" in line]
@@ -132,7 +136,7 @@ def test_a_model_remembers_its_fingerprint_settings():
     fitted = run("cluster", molecules, "--radius", 1, "--bits", 100, "--save", "m.art")
     assert table_of(run("predict", "m.art", molecules)) == table_of(fitted)
     assert "made with radius 1" in refusal("predict", "m.art", molecules, "--radius", 2)
-    assert "the model or the first file is of SMILES" in refusal("predict", "m.art", "iris.csv")
+    assert "no columns of SMILES" in refusal("predict", "m.art", "iris.csv")
     assert "radius: 1" in run("info", "m.art").stdout
 
 
@@ -175,7 +179,7 @@ def customers(count, seed):
 def test_a_sheet_of_numbers_and_categories_gives_rules():
     customers(400, 0).to_excel("a.xlsx", index=False)
     rules = run("train", "a.xlsx", "--target", "churn", "--one-hot", "--save", "m.art")
-    assert "as categories: 'region', 'member'" in rules.stderr
+    assert "category            'region', 'member'" in rules.stderr
     leaving = [rule for label, _, rule in table_of(rules) if label == "left"]
     assert leaving
     assert all("age" in rule and "region is north" in rule for rule in leaving)
@@ -261,11 +265,12 @@ def test_a_bad_request_is_named(arguments, message):
 
 def test_an_option_that_the_input_cannot_honour_is_not_ignored():
     np.save("iris.npy", IRIS.data)
-    assert "--columns is for tables" in refusal("cluster", "iris.npy", "--columns", "1,2")
+    assert "--columns does not apply" in refusal("cluster", "iris.npy", "--columns", "1,2")
 
 
 def test_a_missing_extra_gives_its_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "rdkit", None)
+    for name in ["rdkit", *(name for name in sys.modules if name.startswith("rdkit."))]:
+        monkeypatch.setitem(sys.modules, name, None)
     assert 'pip install ".[smiles]"' in refusal("cluster", written("a.smi", "CCO\n"))
 
 
@@ -293,8 +298,11 @@ def test_help_and_usage_errors_wait_for_no_library(arguments):
 
 
 def test_the_options_choices_are_what_the_package_has():
-    assert (list(NETWORKS), formats.FORMATS) == (options.NETWORKS, options.FORMATS)
-    assert list(fingerprint_types.FINGERPRINTS) == options.FINGERPRINTS
+    assert (list(NETWORKS), list(formats.FORMATS)) == (
+        list(get_args(Network)),
+        list(get_args(Format)),
+    )
+    assert tuple(FINGERPRINTS) == get_args(Fingerprint)
     assert options.MOST_THREADS == MOST_THREADS
 
 

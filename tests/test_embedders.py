@@ -14,7 +14,7 @@ import pytest
 from commands import refusal, run, written
 from huggingface_hub import snapshot_download
 from numpy.testing import assert_allclose
-from resonart.files.embedders import DEFAULT_EMBEDDER, open_embedder
+from resonart.encoders._embedders import DEFAULT_EMBEDDER, open_embedder
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
 SENTENCES = "My parcel is late\nI forgot my password\n"
@@ -110,7 +110,7 @@ def test_a_model_that_fastembed_knows_comes_from_its_repository(folder, monkeypa
 
 
 def test_a_model_file_downloads_nothing_but_the_default():
-    with pytest.raises(ValueError, match="name it with --embedder"):
+    with pytest.raises(ValueError, match="Name it as `embedder`"):
         open_embedder("some/stranger", None, False, False, 1)
 
 

@@ -22,7 +22,7 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "buf
 #: The options, the header, and rows of two clusters.
 FORMS = {
     "csv": (["--bounds", "0:9"], b"x,y\n", [b"1,1", b"9,9"]),
-    "categories": (["--one-hot"], b"x,y\n", [b"a,b", b"c,d"]),
+    "categories": (["--one-hot"], b"shape,size\n", [b"a,b", b"c,d"]),
     "bits": (["--network", "ART1"], b"x,y\n", [b"0,1", b"1,0"]),
     "jsonl": (["--bounds", "0:9"], b"", [b'{"x": 1, "y": 1}', b'{"x": 9, "y": 9}']),
     "vectors": ([], b"", [b"[1, 0.1]", b"[0.1, 1]"]),
@@ -36,7 +36,7 @@ BAD_ROWS = [
         ("csv", row)
         for row in (b"1,", b"NA,1", b"1", b"1,2,3", b"x,y", b"1,\xe9", b'"1,2', b"1,inf")
     ],
-    *[("categories", row) for row in (b"x,y", b"new,1.5", b"caf\xe9,b")],
+    *[("categories", row) for row in (b"shape,size", b"new,1.5", b"caf\xe9,b")],
     ("bits", b"2,0"),
     *[("jsonl", row) for row in (b'{"x": 1, "y": 1, "z": 1}', b'{"x": 1}', b'{"x": "a", "y": 1}')],
     *[("jsonl", row) for row in (b'{"x": 1,', b'{"x": "\xe9"}')],

@@ -1,10 +1,15 @@
 """Tables with ids, names and categories, which need no options."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from commands import column_of, labels_of, refusal, run, written
 from resonart import load
+from resonart.encoders import TableEncoder
+from resonart.files import streams
 from sklearn.metrics import adjusted_rand_score
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
@@ -25,11 +30,20 @@ def customers(path="a.csv", **others):
     return path
 
 
+def roles_in(result):
+    lines = (re.fullmatch(r"  (\w.{19})('.*')", line) for line in result.stderr.splitlines())
+    return {
+        name: line[1].strip()
+        for line in filter(None, lines)
+        for name in line[2][1:-1].split("', '")
+    }
+
+
 def test_each_column_finds_its_role_and_the_model_remembers_it():
     result = run("cluster", customers(), "--clusters", 3, "--save", "m.art")
     assert adjusted_rand_score(labels_of(result), SEGMENTS) == 1
     assert column_of(result, "id")[:2] == ["1000", "1001"]
-    assert "as names or codes: 'name'" in result.stderr
+    assert roles_in(result)["name"] == "left out: name"
     regions = [f"region={at}" for at in ("north", "south", "west")]
     assert load("m.art").feature_names_in_.tolist() == ["spend", "orders", "autopay", *regions]
     later = run("predict", "m.art", "a.csv")
@@ -45,25 +59,52 @@ def test_names_that_never_repeat_are_the_ids():
     assert (column_of(result, "id"), labels_of(result)) == (["Oslo", "Rome", "Bern"], [0, 1, 0])
 
 
+@pytest.mark.parametrize("values", [40, 300])
 @pytest.mark.parametrize(
-    ("form", "advice"),
+    ("form", "first"),
     [
-        ("${},000.50", "plain numbers"),
-        ("{} kg", "plain numbers"),
-        ("{}%", "plain numbers"),
-        ("{}.5 mg/dL", "plain numbers"),
-        ("my parcel {} is late", "--text"),
-        ("CC(=O)Nc1ccc([{}OH])cc1", "--smiles"),
+        ("${},000.50", 1000.5),
+        ("(${}.25)", -1.25),
+        ("{}.000,50 €", 1000.5),
+        ("{} 250", 1250),
+        ("{} kg", 1),
+        ("{}%", 1),
+        ("{}.5 mg/dL", 1.5),
     ],
 )
-def test_text_that_is_no_name_is_not_left_out(form, advice):
-    assert advice in refusal("cluster", customers(other=[form.format(at) for at in range(300)]))
+def test_amounts_are_numbers(form, first, values):
+    table = Path(customers(other=[form.format(1 + row % values) for row in range(300)]))
+    encoder = TableEncoder().fit(table)
+    place = encoder.get_feature_names_out().tolist().index("other")
+    assert encoder.transform(table).toarray()[0, place] == first
 
 
-def test_amounts_that_repeat_are_no_categories():
-    assert "plain numbers" in refusal(
-        "cluster", customers(price=[f"${at % 40}" for at in range(300)])
-    )
+@pytest.mark.parametrize(
+    ("form", "role"),
+    [
+        ("my parcel {} is late", "left out: sentence"),
+        ("https://shop.example/{}", "left out: name"),
+        ("{}-VHVEG", "left out: name"),
+        ("{}0071", "left out: code"),
+    ],
+)
+def test_text_and_codes_beside_numbers_are_left_out(form, role):
+    cells = [form.format(f"{row * 7:04}") for row in range(300)]
+    result = run("cluster", customers(other=cells))
+    assert roles_in(result)["other"] == role
+    assert labels_of(result) == labels_of(run("cluster", customers()))
+
+
+def test_roles_do_not_depend_on_the_order_of_rows_or_files(monkeypatch):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", 200)
+    table = pd.DataFrame({"shop": [f"s{row // 2}x" for row in range(500)], "x": np.sin(range(500))})
+    table["town"] = ["Oslo", "Rome", "Bern", *["Oslo"] * 497]
+    table[:3].to_csv("a.csv", index=False)
+    table[3:].to_csv("b.csv", index=False)
+    table.sample(frac=1, random_state=0).to_csv("c.csv", index=False)
+    for files in (["a.csv", "b.csv"], ["b.csv", "a.csv"], ["c.csv"]):
+        roles = roles_in(run("cluster", *files))
+        assert roles == {"shop": "left out: name", "x": "number", "town": "category"}
 
 
 @pytest.mark.parametrize(
@@ -75,10 +116,10 @@ def test_amounts_that_repeat_are_no_categories():
     ],
 )
 def test_categories_that_start_like_numbers(cells):
-    said = run("cluster", customers(other=cells, store_id=np.arange(300) % 7)).stderr
-    assert "as categories: 'region', 'other'" in said
-    assert "as names or codes: 'name', 'store_id'" in said
-    assert "long tails" not in said
+    result = run("cluster", customers(other=cells, store_id=np.arange(300) % 7))
+    roles = roles_in(result)
+    assert (roles["other"], roles["store_id"]) == ("category", "left out: code")
+    assert "long tails" not in result.stderr
 
 
 def test_a_row_of_totals_is_refused_beside_categories_too():

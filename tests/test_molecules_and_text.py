@@ -35,7 +35,7 @@ def test_an_sdf_gives_what_its_smiles_do():
         "cluster", "a.sdf", written("b.sdf", "broken\n\n\nnonsense\n$$$$\n"), "--keep-bad-smiles"
     )
     assert table_of(result)[-1][:2] == ["broken", "-1"]
-    assert "(b.sdf line 1)" in result.stderr
+    assert "(b.sdf: line 1)" in result.stderr
 
 
 @pytest.mark.parametrize(("title", "first"), [("", "V0"), ("name", "name")])
@@ -136,9 +136,9 @@ def test_lines_of_smiles(name, content, rows):
     assert [row[:2] for row in table_of(result)[1:]] == rows
 
 
-def test_a_wrong_column_of_smiles_stops_the_run():
+def test_the_id_may_come_before_the_smiles():
     turned = written("a.smi", "17\tCCN\n23\tCCO\n")
-    assert "--smiles" in refusal("cluster", turned)
+    assert column_of(run("cluster", turned), "id") == ["17", "23"]
     assert column_of(run("cluster", turned, "--smiles", 2, "--id", 1), "id") == ["17", "23"]
 
 
@@ -148,7 +148,7 @@ def test_a_salt_is_its_parent():
     result = run("cluster", written("a.smi", "\n".join(lines)), "--save", "m.art")
     assert labels_of(result) == labels_of(run("predict", "m.art", "a.smi")) == [0, 0, 0, 1]
     assert "taken as their parent: 3 (line 2," in result.stderr
-    with pytest.raises(ValueError, match="pass their fingerprints"):
+    with pytest.raises(ValueError, match="encoders take such input"):
         ART1().fit(MOLECULES)
 
 

@@ -147,7 +147,7 @@ def test_a_value_settles_what_is_counted():
     result = run("cluster", table, "--outcome", "y=<=5", "--keep-columns")
     assert column_of(result, "cluster_rate") == ["1"] * 20 + ["0"] * 40
     assert "'y' is never 'low'" in refusal("cluster", table, "--outcome", "y=low")
-    assert "as in 'y=<=5'" in refusal("cluster", table, "--outcome", "y")
+    assert "as in --outcome 'y=<=5'" in refusal("cluster", table, "--outcome", "y")
 
 
 @pytest.mark.parametrize("option", ["--outcome", "--id", "--output"])

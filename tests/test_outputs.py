@@ -8,7 +8,6 @@ import pty
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -110,17 +109,17 @@ def test_two_runs_that_resume_one_model_take_turns():
 
 
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGTERM])
-def test_a_signal_leaves_no_scratch_folder(ending, folder):
-    np.save("slow.npy", np.random.default_rng(0).integers(-99, 99, (300_000, 128), np.int8))
+def test_a_signal_leaves_no_scratch_file(ending, folder):
     (scratch := folder / "scratch").mkdir()
     with subprocess.Popen(
-        [*COMMAND, "cluster", "slow.npy", "--vigilance", "0.9"],
+        [*COMMAND, "cluster", "-"],
+        stdin=subprocess.PIPE,
         env=os.environ | {"TMPDIR": str(scratch)},
         preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL),
     ) as process:
-        while process.poll() is None and not list(scratch.glob("resonart-*/*")):
-            time.sleep(0.01)
+        process.stdin.write(b"x,y\n" + b"1.25,2.75\n" * 4_000_000)  # It returns once most is read.
         process.send_signal(ending)
+        process.wait()
     assert (process.returncode, list(scratch.iterdir())) == (128 + ending, [])
 
 

@@ -37,6 +37,8 @@ def write(tmp_path):
 
 SAME_AS_CLEAN = {
     "semicolons.csv": CLEAN.replace(",", ";"),
+    "commas.csv": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands.csv": CLEAN.replace("1091", '"1,091"'),
     "tabs.tsv": CLEAN.replace(",", "\t"),
     "aligned.txt": CLEAN.replace(",", "   "),
     "spaced.csv": CLEAN.replace(",", ", "),
@@ -73,14 +75,9 @@ def test_a_table_however_saved_gives_the_clean_result(name, write):
 @pytest.mark.parametrize(
     ("content", "message", "flags"),
     [
-        (
-            CLEAN.replace(",", ";").replace(".", ","),
-            "line 2: column 'größe' has '1,5'",
-            ["--decimal", "comma"],
-        ),
         (CLEAN.encode("cp1252"), "line 1: it is not utf-8", ["--encoding", "latin-1"]),
         (
-            CLEAN.replace("id,größe,weight", "name,2019,2020"),
+            CLEAN.replace("id,größe,weight", "land,2019,2020"),
             "header or a row of data",
             ["--header", "1", "--id", "1"],
         ),
@@ -104,18 +101,12 @@ def test_what_is_ambiguous_names_the_flag_that_settles_it(content, message, flag
         (CLEAN.replace("52", "#REF!"), "line 3: column 'weight' has the text"),
         ('id,x\n"a\nb",1\n\nc,x\nd,2\ne,3\n', "line 5: column 'x' has the text"),
         (CLEAN.replace("52", "5_2"), "line 3: column 'weight' has the text"),
-        (CLEAN.replace("1091", '"1,091"'), "line 5: .* thousands"),
         (CLEAN.replace("Zoë", '"Zoë'), "line 3: its quotation marks"),
         (CLEAN.replace("weight", "größe"), "2 columns called 'größe'"),
         (CLEAN + "Total,8.0,1283\n", "line 6: column 'id' marks a row of totals"),
         ("a,1\nb,1,2\nc,3,4\nd,5,6\n", "line 1: it has 2 cells"),
         ("1.5,x,3\n1,2,3\n4,5,6\n", "line 1: this may be the header"),
         ("0,1,2\n5,1,2\n7,3,1\n", "line 1: this may be the header"),
-        (
-            "n,a\n" + "".join(f"{n},{n % 3}\n" for n in range(1, 9)),
-            "column 'n' looks like an index",
-        ),
-        ("zip,a\n01234,1\n98765,2\n55555,3\n", "column 'zip' looks like an index"),
         ("a,b\n", "it has no rows"),
         ("", "it has no rows"),
         ("a,b\n1,2\n\0", "line 3: it holds a NUL"),
@@ -223,18 +214,19 @@ def test_a_workbook_gives_the_csvs_result(write, tmp_path):
     book["empty"].append(["Read me"])
     book.save(path)
     assert "sheet 'Sheet'" in run("cluster", path).stderr
-    book["empty"].append(["another", "table"])
+    for _ in range(4):
+        book["empty"].append(["another", "table"])
     book.active["C5"] = None
     book.save(path)
-    assert "choose one with --sheet" in refusal("cluster", path)
+    assert "choose one, as --sheet Sheet" in refusal("cluster", path)
     assert "row 5: column 'weight' has a missing" in refusal(
         "cluster", path, "--sheet", "sheet", "--missing", "refuse"
     )
 
 
-def test_categories_are_coded_on_request(write):
+def test_a_table_of_text_alone_is_categories(write):
     path = write("mushrooms.data", "p,x,s\ne,x,y\ne,b,s\np,x,s\n")
-    assert "--one-hot" in refusal("cluster", path)
+    assert labels_of(run("cluster", path, "--vigilance", "0.9")) == [0, 1, 2, 0]
     assert labels_of(run("cluster", path, "--one-hot", "--vigilance", "0.9")) == [0, 1, 2, 0]
     assert "line 2: column 'größe'" in refusal(
         "cluster", write("a.csv", "größe\n1.5\n"), "--one-hot"

@@ -4,7 +4,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import resonart
-from models import FRAME, LABELS, POINTS
+from models import FRAME, LABELS, NETWORKS, POINTS
 from numpy.testing import assert_array_equal
 from resonart import (
     ART1,
@@ -18,7 +18,6 @@ from resonart import (
     Hierarchy,
     TopoART,
 )
-from resonart.cli.networks import NETWORKS
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV

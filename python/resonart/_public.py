@@ -1,11 +1,14 @@
-"""The public names. Importing them also enters every estimator for `load`."""
+"""The public names. Importing them also enters every estimator and encoder for `load`."""
 
+from resonart import encoders
 from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._composite.hierarchy import Hierarchy
 from resonart._composite.joined import DualVigilance
 from resonart._composite.topo_art import TopoART
 from resonart._engine.packed import PackedBits
 from resonart._engine.threads import build_info
+from resonart._jobs.cluster import cluster
+from resonart._jobs.train import train
 from resonart._log_tokens import log_tokens
 from resonart._neighbours import linked_groups, similar_pairs
 from resonart._networks.art1 import ART1
@@ -38,10 +41,13 @@ __all__ = [
     "PackedBits",
     "TopoART",
     "build_info",
+    "cluster",
+    "encoders",
     "find_vigilance",
     "linked_groups",
     "load",
     "log_tokens",
     "similar_pairs",
     "sweep_vigilance",
+    "train",
 ]

@@ -24,7 +24,7 @@ from resonart._networks.art1 import ART1
 from resonart._networks.art2a import ART2A
 from resonart._networks.art2ae import ART2AE
 from resonart._networks.base import BaseART
-from resonart._networks.estimator import registered
+from resonart._networks.estimator import from_scratch, registered
 from resonart._persistence.schema import State, entry
 from resonart._types import Data, Floats, Integers
 
@@ -81,7 +81,7 @@ class AgglomerativeART(Wrapper):
     n_clusters: int | None = None
     shard_size: int | None = None
 
-    @exclusive
+    @from_scratch
     def fit(self, X: Data, y: None = None) -> Self:
         """Clusters X from scratch. If the call fails or is interrupted, the earlier model stays."""
         return self._fit_source(LocalRows(as_matrix(X)))
@@ -113,7 +113,7 @@ class AgglomerativeART(Wrapper):
     def predict(self, X: Data, vigilance: float | None = None) -> Integers:
         """The id of the cluster that each row resonates with, or -1 if it is new.
 
-        A fitted row is never new, even an outlier. `vigilance` replaces ``vigilance_`` in this call.
+        A fitted row is never new, even an outlier. `vigilance` stands in for ``vigilance_``.
         """
         labels = super().predict(matrix := self._check_input(X), vigilance)
         if vigilance is None and self._known_matches().size and (labels < 0).any():

@@ -34,7 +34,7 @@ class Composite(Estimator):
         return self._networks()[0].layout
 
     @property
-    def _can_widen(self) -> bool:
+    def _can_widen(self) -> bool:  # type: ignore[override]
         return self._template()._can_widen
 
     @exclusive

@@ -16,7 +16,7 @@ from resonart._engine.settings import Settings
 from resonart._engine.streaming import learn_batch
 from resonart._engine.threads import call_with_progress, quiet_call
 from resonart._networks.base import BaseART
-from resonart._networks.estimator import registered
+from resonart._networks.estimator import from_scratch, registered
 from resonart._persistence.schema import State, array_entry, entry, require
 from resonart._types import Data, Integers
 
@@ -51,7 +51,7 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
     network: BaseART
     vigilances: Sequence[float]
 
-    @exclusive
+    @from_scratch
     def fit(self, X: Data, y: None = None) -> Self:
         """Fits each level in turn, and leaves every row settled at every level."""
         matrix, all_settings = as_matrix(X), self._settings()
@@ -64,7 +64,7 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
             parents = outcomes[-1].labels
         labels, passes, converged = zip(*outcomes, strict=True)
         self._keep(levels, np.array(labels), max(passes), all(converged))
-        self._forget_recipe()
+        self._forget_input()
         return self
 
     @exclusive

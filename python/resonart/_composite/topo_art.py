@@ -16,7 +16,7 @@ from resonart._engine.parameters import check_count, check_number
 from resonart._engine.settings import Settings
 from resonart._engine.threads import quiet_call
 from resonart._networks.base import BaseART
-from resonart._networks.estimator import registered
+from resonart._networks.estimator import from_scratch, registered
 from resonart._persistence.networks import export_snapshot
 from resonart._persistence.schema import State, array_entry, count_entry, require
 from resonart._types import Data, Integers
@@ -103,7 +103,7 @@ class TopoART(Joined):
         check_count("period", self.period)
         return self._template()._settings()
 
-    @exclusive
+    @from_scratch
     def fit(self, X: Data, y: None = None) -> Self:
         """One pass from scratch, and a last forgetting. Clusters are numbered from 0."""
         matrix, order = as_matrix(X), self._settings().order

@@ -1,7 +1,7 @@
 """Turns what users pass as X into rows that the core reads in place."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
@@ -11,6 +11,7 @@ from scipy import sparse
 from resonart import _core
 from resonart._engine.objects import first_of, is_bit_vector, packed_bit_vectors, token_rows
 from resonart._engine.packed import PackedBits, is_lazy
+from resonart._messages import RAW_INPUT
 from resonart._types import Array, Data, Floats, Integers
 
 Result = TypeVar("Result")
@@ -49,6 +50,8 @@ class Matrix:
     columns: Columns | None = None
     #: If the rows were sets of tokens, each one's column.
     tokens: dict[str, int] | None = None
+    #: Whether the rows are sparse and may have features beyond a network's, which no category has.
+    is_open: bool = False
 
     @property
     def count(self) -> int:
@@ -88,7 +91,7 @@ class Matrix:
         row, column, value = error.args
         place = _place(row, column, self.columns)
         if math.isnan(value):
-            return ValueError(f"X has a missing value (NaN) at {place}")
+            return ValueError(f"X has a missing value (NaN) at {place}. {RAW_INPUT}")
         if math.isinf(value):
             return ValueError(f"X has an infinite value ({value}) at {place}")
         return ValueError(
@@ -106,7 +109,10 @@ def as_matrix(X: Data) -> Matrix:
     if isinstance(first := first_of(X) if not sparse.issparse(X) else None, set | frozenset):
         tokens: dict[str, int] = {}
         return Matrix(view_rows(rows := token_rows(X, tokens, True)), rows, None, tokens)
-    X = packed_bit_vectors(X) if is_bit_vector(first) else X
+    if is_bit_vector(first):
+        X = packed_bit_vectors(X)
+    elif isinstance(first, str | Mapping) or type(first).__module__.startswith("rdkit"):
+        raise ValueError(f"X holds {type(first).__name__} objects, and no features. {RAW_INPUT}")
     columns = _columns_of(X)
     values: Any
     if isinstance(X, PackedBits):
@@ -126,7 +132,9 @@ def as_matrix(X: Data) -> Matrix:
 
 def as_one_row(x: Data) -> Data:
     """Gives a flat row its second dimension. A pandas Series keeps its labels."""
-    if isinstance(x, set | frozenset) or is_bit_vector(x):
+    if isinstance(x, Matrix):
+        return x
+    if isinstance(x, Set | str | Mapping) or type(x).__module__.startswith("rdkit"):
         return [x]
     if hasattr(x, "to_frame") and hasattr(x, "index"):
         return x.to_frame().T
@@ -139,6 +147,19 @@ def row_blocks(values: Array) -> Iterator[Array]:
     """So that a memory map is never loaded whole."""
     step = max(2**20 * len(values) // max(values.size, 1), 1)
     return (values[at : at + step] for at in range(0, len(values), step))
+
+
+def has_gaps(values: Array) -> bool:
+    return values.dtype.kind == "f" and any(np.isnan(block).any() for block in row_blocks(values))
+
+
+def as_wide_as(X: Any, width: int) -> Any:
+    """Sparse rows at that width, without a copy. Other rows state their own."""
+    if not sparse.issparse(X) or X.shape[1] == width:
+        return X
+    wide = sparse.csr_array((X.shape[0], width))
+    wide.data, wide.indices, wide.indptr = X.data, X.indices, X.indptr
+    return wide
 
 
 def dense_floats(values: Any) -> Floats:
@@ -158,7 +179,8 @@ def sparse_rows(values: Any) -> Any:
 
 def side_by_side_in_play(row: Any, prototype: Any) -> tuple[Floats, Floats, Integers]:
     """Two rows over just the features that either has, so that their width costs nothing."""
-    pair = sparse.vstack([sparse_rows(row), sparse_rows(prototype)], "csr", float)
+    both = [as_wide_as(sparse_rows(values), row.shape[1]) for values in (row, prototype)]
+    pair = sparse.vstack(both, "csr", float)
     features, columns = np.unique(pair.indices, return_inverse=True)
     left, right = sparse.csr_array((pair.data, columns, pair.indptr), (2, len(features))).toarray()
     return left, right, features.astype(np.int64)
@@ -210,10 +232,8 @@ def _as_array(X: Data) -> Array:
         array = np.asarray(X)
     except ValueError as error:
         raise ValueError(f"the rows of X must all have one length: {error}") from None
-    if array.ndim == 1 and array.size and isinstance(array[0], str):
-        raise ValueError("X is text: turn it into embeddings, fingerprints or sets of tokens first")
-    if array.ndim == 1 and array.size and type(array[0]).__name__ == "Mol":
-        raise ValueError("X is molecules: pass their fingerprints, such as RDKit's bit vectors")
+    if array.ndim == 1 and array.size and isinstance(array[0], np.ndarray | list):
+        return _as_array(list(array))  # A frame's column of embeddings.
     _check_dimensions(array.ndim)
     if array.dtype.kind in "biufc":
         return _in_core_type(array)
@@ -247,7 +267,7 @@ def _as_numbers(cells: Array, column: int, columns: Columns | None) -> Array:
             kind = "text" if isinstance(cell, str | bytes) else "time"
             raise ValueError(
                 f"X has the {kind} {str(cell)[:40]!r} at {_place(row, column, columns)}: "
-                "drop that column, or encode it as numbers"
+                f"encode it as numbers. {RAW_INPUT}"
             )
         try:
             # pandas marks a missing value with an object of its own.

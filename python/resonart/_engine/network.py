@@ -1,9 +1,10 @@
 """The core's network as estimators hold it: with its rule, and how it reads rows."""
 
+import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +12,7 @@ from scipy import sparse
 from resonart import _core
 from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
-from resonart._engine.matrix import Matrix, as_matrix, sparse_rows, view_rows
+from resonart._engine.matrix import Matrix, as_matrix, as_wide_as, sparse_rows, view_rows
 from resonart._engine.packed import PackedBits
 from resonart._engine.parameters import check_count
 from resonart._engine.settings import RuleSpec, Settings
@@ -90,7 +91,25 @@ class Network:
         classes: Integers | None = None,
     ) -> Result:
         """Calls a method of the core on the rows. With `classes`, each meets only its own."""
+        if matrix.is_open:
+            network = copy.copy(self)  # Another thread may widen this one meanwhile.
+            network = (
+                self._widened(matrix.width) if matrix.width > network.layout.width else network
+            )
+            method = getattr(network.core, method.__name__)
+            matrix = as_matrix(as_wide_as(matrix.values, network.layout.width))
         return matrix.ask(method, self.rule.threshold, *arguments, classes=classes)
+
+    def _widened(self, width: int) -> Self:
+        """A copy with room for features that it has not learned, kept until it changes."""
+        now = self.core.clock(), self.core.size(), self.rule
+        then, wide = vars(self).get("_wide", (None, self))
+        if then != now or wide.layout.width < width:
+            wide = copy.copy(self)
+            vars(wide).pop("_wide", None)
+            wide.rebuild(self.rule, replace(self.layout, width=width + 64))
+            self._wide = now, wide
+        return cast(Self, wide)
 
     def check(self, matrix: Matrix, n_threads: int | None = 1) -> None:
         """Refuses bad rows, before a caller cuts them into parts or changes anything."""
@@ -101,7 +120,7 @@ class Network:
         if matrix.count <= most:
             return iter([matrix])
         self.check(matrix)
-        return (as_matrix(matrix.values[at : at + most]) for at in range(0, matrix.count, most))
+        return (matrix[start : start + most] for start in range(0, matrix.count, most))
 
     def fit(
         self,

@@ -18,7 +18,7 @@ from resonart._engine.streaming import learn_batch
 from resonart._engine.threads import call_with_progress, quiet_call
 from resonart._engine.trace import Comparison, Step, Trace
 from resonart._networks.descriptions import Description
-from resonart._networks.estimator import Estimator
+from resonart._networks.estimator import Estimator, from_scratch
 from resonart._persistence.networks import export_snapshot, restored_layout, restored_snapshot
 from resonart._persistence.schema import State, array_entry, require
 from resonart._types import Data, Floats, Integers
@@ -28,9 +28,6 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     labels_: Integers
 
     # What a model provides. Estimators that are built on it call these too.
-
-    #: Whether a column of zeros makes no difference to it.
-    _can_widen = False
 
     @abstractmethod
     def _settings(self) -> Settings:
@@ -72,7 +69,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         self._publish(
             _learned=network, labels_=labels, n_iter_=passes, converged_=converged, **others
         )
-        self._forget_recipe()
+        self._forget_input()
         return self
 
     @property
@@ -101,7 +98,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     # Learning.
 
-    @exclusive
+    @from_scratch
     def fit(self, X: Data, y: None = None) -> Self:
         """Clusters X from scratch, and leaves every row settled in its cluster.
 
@@ -253,6 +250,13 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     def cluster_ids_(self) -> Integers:
         """Each cluster's label. They count from 0, with gaps only where clusters were pruned."""
         return self._engine.field(Field.ID)
+
+    @property
+    def cluster_names_(self) -> dict[int, str]:
+        """Names by label, which can be set, and are saved. Topics of sentences have keywords."""
+        self._fitted()
+        names: dict[int, str] = self.__dict__.setdefault("_cluster_names", {})
+        return names
 
     @property
     def cluster_sizes_(self) -> Integers:

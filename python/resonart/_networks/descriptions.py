@@ -107,7 +107,7 @@ class Sets(Description):
         threshold = self.rule.threshold or 0
         ones = row > threshold if threshold >= 0 else row.toarray() > threshold
         I, template, features = side_by_side_in_play(ones, self.stored[[place]])
-        return Comparison(I, template, I * template, features, self.layout.width)
+        return Comparison(I, template, I * template, features, row.shape[1])
 
     def contrast(self, comparison: Comparison) -> dict[str, Integers]:
         given, expected, shared, features, _ = comparison
@@ -137,7 +137,7 @@ class Directions(Description):
     def compare(self, row: Any, place: int) -> Comparison:
         I, prototype, features = side_by_side_in_play(row, self.stored[[place]])
         I = unit(np.where(np.abs(unit(I)) > self.rule.parameters["noise_threshold"], unit(I), 0))
-        return Comparison(I, prototype, shared_part(I, prototype), features, self.layout.width)
+        return Comparison(I, prototype, shared_part(I, prototype), features, row.shape[1])
 
     def of_cluster(self, place: int, rows: Any, members: Integers, name_of: NameOf) -> Portrait:
         return listing("Weighs most", heaviest(sparse_rows(self.centres[[place]])), name_of)

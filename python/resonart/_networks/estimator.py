@@ -1,26 +1,37 @@
 """What every estimator here shares: knowing its input's columns, and being saved and loaded."""
 
+import functools
 import json
 from abc import ABCMeta, abstractmethod
-from dataclasses import dataclass
-from typing import Any, TypeVar, dataclass_transform
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar, cast, dataclass_transform
 
+import msgspec
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from resonart._engine.layout import Layout
-from resonart._engine.matrix import Matrix, as_matrix
+from resonart._engine.locks import Method, exclusive
+from resonart._engine.matrix import Columns, Matrix, as_matrix, as_wide_as
 from resonart._engine.objects import token_rows
+from resonart._origin import Origin
 from resonart._persistence import container
 from resonart._persistence.migrations import migrated
-from resonart._persistence.parameters import ESTIMATORS, construct, export_parameters
-from resonart._persistence.schema import State, count_entry, entry
+from resonart._persistence.parameters import (
+    ESTIMATORS,
+    construct,
+    export_parameters,
+    restored_encoder,
+)
+from resonart._persistence.recipes import migrated_recipe
+from resonart._persistence.schema import State, count_entry, entry, require
 from resonart._types import Array, Data, FilePath
 
 Model = TypeVar("Model")
+OF_THE_INPUT = ("encoder_", "_origin", "_cluster_names")
 
 
 @dataclass_transform(eq_default=False)
@@ -30,11 +41,37 @@ def registered(kind: type[Model]) -> type[Model]:
     return dataclass(eq=False, repr=False)(kind)
 
 
+def from_scratch(fit: Method) -> Method:
+    """Marks `fit`. Raw input fits the model's encoder anew too; features leave it without one."""
+
+    @functools.wraps(fit)
+    def refit(model: "Estimator", X: Data, *others: Any, **options: Any) -> Any:
+        if not model._reads(X):
+            return fit(model, X, *others, **options)
+        origin, frame = model._origin, model.encoder_._frame(X, model._origin)
+        values = (encoder := clone(model.encoder_).fit(frame))._values(frame, False)
+        fit(model, first_rows(values, encoder, model._can_widen), *others, **options)
+        return model._keep_input(encoder, origin)
+
+    return exclusive(cast(Method, refit))
+
+
+def first_rows(values: Any, encoder: Any, can_widen: bool) -> Matrix:
+    """Encoded rows for a new model, under their features' names unless those are to grow."""
+    names = encoder and not (encoder._grows and can_widen) and encoder._names()
+    return replace(as_matrix(values), columns=Columns(tuple(names), True) if names else None)
+
+
 class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     n_iter_: int
     converged_: bool
     #: Set in one step by a call that succeeds, so that a failed one leaves the model as it was.
     _learned: Any
+    #: How raw input becomes rows. None on a model that was fitted on features.
+    encoder_: Any = None
+    _origin: Origin | None = None
+    #: Whether a column of zeros makes no difference to it.
+    _can_widen = False
 
     @abstractmethod
     def _export_state(self) -> State:
@@ -65,7 +102,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     @property
     def tokens_(self) -> list[str]:
         """The tokens, in the order of their columns, if the model learned from sets of them."""
-        if (tokens := self._layout.tokens) is None:
+        if (tokens := getattr(self.encoder_, "tokens_", self._layout.tokens)) is None:
             raise AttributeError("the model did not learn from sets of tokens")
         return list(tokens)
 
@@ -74,15 +111,14 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
 
         The file appears whole or not at all, so a failed save leaves an earlier one as it was.
         """
-        # The command line's record of how it read its input, which a Python program passes on.
-        recipe = json.dumps(vars(self).get("recipe_"))
-        learned = self._export_state()
-        container.write(path, export_parameters(self) | {"learned": learned, "recipe": recipe})
+        state = {"learned": self._export_state(), "input": json.dumps(self._export_input())}
+        container.write(path, export_parameters(self) | state)
 
     def __getstate__(self) -> State:
-        state = vars(self).copy()
+        state = {name: value for name, value in vars(self).items() if name not in OF_THE_INPUT}
         if "_learned" in state:
             state["_learned"] = (container.FORMAT_VERSION, self._export_state())
+            state["_input"] = self._export_input()
         return state
 
     def __setstate__(self, state: State) -> None:
@@ -94,6 +130,9 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
             except container.Unreadable as error:
                 raise ValueError(f"the pickled model {error}") from None
             self._restore_state(migrated(learned, version, self))
+            self._restore_input(
+                self.__dict__.pop("_input" if version > 2 else "recipe_", None), version
+            )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -107,9 +146,49 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         """Sets them in one step, which neither Ctrl-C nor another thread can cut in two."""
         self.__dict__.update(attributes)
 
-    def _forget_recipe(self) -> None:
-        """After a new fit, the command line's record of the old input no longer holds."""
-        self.__dict__.pop("recipe_", None)
+    def _keep_input(self, encoder: Any, origin: Origin | None) -> Any:
+        self._publish(encoder_=encoder, _origin=origin)
+        return self
+
+    def _forget_input(self) -> None:
+        for name in OF_THE_INPUT:
+            self.__dict__.pop(name, None)
+
+    def _export_input(self) -> State:
+        names = {str(label): name for label, name in vars(self).get("_cluster_names", {}).items()}
+        encoder = self.encoder_ and self.encoder_._stored()
+        return {
+            "encoder": encoder,
+            "origin": msgspec.to_builtins(self._origin),
+            "cluster_names": names,
+        }
+
+    def _restore_input(self, state: Any, version: int) -> None:
+        state = state if version > 2 else migrated_recipe(state, self.n_features_in_)
+        encoder = state["encoder"] and restored_encoder(state["encoder"])
+        width = len(encoder._names() or []) if encoder else 0
+        require(width <= self.n_features_in_, "its encoder makes more features than it takes")
+        self._keep_input(encoder, msgspec.convert(state["origin"], Origin | None))
+        self._cluster_names = msgspec.convert(state["cluster_names"], dict[int, str], strict=False)
+
+    def _reads(self, X: Data) -> bool:
+        """Whether X is raw input, for its encoder."""
+        return bool(self.encoder_) and not isinstance(X, Matrix) and self.encoder_._takes(X)
+
+    def _as_rows(self, values: Any, learns: bool) -> Matrix:
+        """Encoded rows. Features that it has never seen count against the match, if they can."""
+        known = self.n_features_in_
+        if hasattr(values, "tocsr") and not self._can_widen:
+            values = as_wide_as(values[:, :known], known)
+        elif hasattr(values, "tocsr"):
+            if learns and values.shape[1] > known:
+                self.widen(values.shape[1])
+            return replace(as_matrix(as_wide_as(values, max(values.shape[1], known))), is_open=True)
+        if values.shape[1] != known:
+            raise ValueError(
+                f"the input has {values.shape[1]:,} features, but the model takes {known:,}"
+            )
+        return as_matrix(values)
 
     def _fitted(self) -> Any:
         if "_learned" not in vars(self):
@@ -128,6 +207,11 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     def _check_input(self, X: Data, learns: bool = False) -> Matrix:
         """X, if it has the columns that the model learned from, in their order."""
         layout = self._layout
+        if isinstance(X, Matrix) and X.is_open:
+            return X
+        if self._reads(X):
+            frame = self.encoder_._frame(X, self._origin)
+            return self._as_rows(self.encoder_._values(frame, learns and self._can_widen), learns)
         if layout.tokens is not None and not isinstance(X, Matrix):
             X = token_rows(X, layout.tokens, learns)
         matrix = as_matrix(X)
@@ -160,8 +244,8 @@ def load(path: FilePath) -> Any:
     try:
         model = construct(state)
         model._restore_state(migrated(entry(state, "learned", dict), version, model))
-        if (recipe := json.loads(entry(state, "recipe", str))) is not None:
-            model.recipe_ = recipe
+        text = entry(state, "input" if version > 2 else "recipe", str)
+        model._restore_input(json.loads(text), version)
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} contradicts itself: {error}") from error
     return model

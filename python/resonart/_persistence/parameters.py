@@ -9,6 +9,7 @@ from resonart._persistence.schema import State, array_entry, count_entry, entry,
 
 #: resonart's own estimators, by name. A file can name no other class.
 ESTIMATORS: dict[str, Any] = {}
+ENCODERS: dict[str, Any] = {}
 
 
 def export_parameters(estimator: BaseEstimator) -> State:
@@ -27,6 +28,14 @@ def construct(state: Any) -> Any:
     require(name in ESTIMATORS, f"{name!r} is no estimator")
     parameters = entry(state, "parameters", dict)
     return ESTIMATORS[name](**{key: _revived(value) for key, value in parameters.items()})
+
+
+def restored_encoder(state: Any) -> Any:
+    name = entry(state, "encoder", str)
+    require(name in ENCODERS, f"{name!r} is no encoder")
+    return ENCODERS[name](**entry(state, "parameters", dict))._restore(
+        entry(state, "learned", dict)
+    )
 
 
 def _plain(value: Any) -> Any:

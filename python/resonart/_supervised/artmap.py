@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from resonart._composite.composite import Composite, check_network, has_classes_within
 from resonart._engine.locks import exclusive
-from resonart._engine.matrix import Matrix, as_matrix
+from resonart._engine.matrix import Matrix, as_matrix, as_one_row
 from resonart._engine.network import Field, Network
 from resonart._engine.parameters import check_count, check_flag, check_number
 from resonart._engine.settings import Settings
@@ -19,7 +19,7 @@ from resonart._engine.streaming import learn_batch
 from resonart._engine.threads import check_threads, quiet_call, side_by_side, threads_for
 from resonart._engine.trace import Trace
 from resonart._networks.base import BaseART
-from resonart._networks.estimator import registered
+from resonart._networks.estimator import from_scratch, registered
 from resonart._networks.fuzzy_art import FuzzyART
 from resonart._persistence.schema import State, count_entry, entry, require
 from resonart._supervised.classes import Classes, as_labels
@@ -103,7 +103,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         super().set_params(**params)
         return self
 
-    @exclusive
+    @from_scratch
     def fit(self, X: Data, y: Any) -> Self:
         """Learns from scratch, in passes, until the rows are all right or nothing changes."""
         return self._fit_for(X, y, None)
@@ -130,7 +130,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
             trial = partial(self._trial, ensemble, matrix, codes, means)
             ensemble = replace(ensemble, blur=chosen_blur(matrix.count, trial))
         self._publish(_learned=ensemble, n_iter_=max(passes), converged_=all(ended))
-        self._forget_recipe()
+        self._forget_input()
         return self
 
     @exclusive
@@ -180,7 +180,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
 
     def trace(self, x: Data, voter: int = 0) -> Trace:
         """One voter's search for its highest choice, whatever the match."""
-        return self.networks_[voter]._search(x, -np.inf)
+        return self.networks_[voter]._search(self._check_input(as_one_row(x)), -np.inf)
 
     def rules(self, voter: int = 0) -> Rules:
         """The categories of one FuzzyART voter as if-then rules, those of most rows first.
@@ -198,7 +198,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         for box, *facts in zip(network.boxes_, labels, sizes, ids, strict=True):
             narrow = np.flatnonzero((box[:, 0] > lows) | (box[:, 1] < highs)).tolist()
             rules.append(Rule({name_of(at): tuple(box[at].tolist()) for at in narrow}, *facts))
-        return Rules(sorted(rules, key=lambda rule: -rule.size))
+        return Rules(sorted(rules, key=lambda rule: -rule.size)).in_words(self.encoder_)
 
     @property
     def classes_(self) -> Array:

@@ -10,10 +10,10 @@ from sklearn.utils import Tags, check_array
 
 from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
-from resonart._engine.matrix import Matrix, as_matrix
+from resonart._engine.matrix import Matrix, as_matrix, as_one_row
 from resonart._engine.trace import Trace
 from resonart._networks.base import BaseART
-from resonart._networks.estimator import Estimator, registered
+from resonart._networks.estimator import Estimator, from_scratch, registered
 from resonart._networks.fuzzy_art import FuzzyART
 from resonart._persistence.schema import State, array_entry, entry, require
 from resonart._supervised.artmap import ARTMAP, MEAN_HALF_POWER
@@ -65,7 +65,7 @@ class ARTMAPRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     random_state: Seed = None
     n_threads: int | None = None
 
-    @exclusive
+    @from_scratch
     def fit(self, X: Data, y: Any) -> Self:
         """Learns from scratch."""
         matrix, (classifier, targets) = as_matrix(X), self._parts()
@@ -75,7 +75,7 @@ class ARTMAPRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         learned = Regression(classifier, targets, sums, np.asarray(y).ndim == 1)
         classifier._fit_for(matrix, targets.labels_, learned.means)
         self._keep(learned)
-        self._forget_recipe()
+        self._forget_input()
         return self
 
     @exclusive
@@ -120,11 +120,12 @@ class ARTMAPRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             if learned.is_flat
             else list(map(tuple, learned.means.tolist()))
         )
-        return Rules(replace(at, label=means[at.label]) for at in learned.classifier.rules(voter))
+        rules = (replace(rule, label=means[rule.label]) for rule in learned.classifier.rules(voter))
+        return Rules(rules).in_words(self.encoder_)
 
     def trace(self, x: Data, voter: int = 0) -> Trace:
         """As ARTMAP's."""
-        return self._current().classifier.trace(x, voter)
+        return self._current().classifier.trace(self._check_input(as_one_row(x)), voter)
 
     @exclusive
     def widen(self, features: Any) -> Self:
@@ -136,7 +137,7 @@ class ARTMAPRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return ARTMAP(self.network)._template()
 
     @property
-    def _can_widen(self) -> bool:
+    def _can_widen(self) -> bool:  # type: ignore[override]
         return self._template()._can_widen
 
     @property

@@ -1,6 +1,6 @@
 """Fuzzy ARTMAP's categories as if-then rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from resonart._text import printable
@@ -15,6 +15,8 @@ class Rule:
     size: int
     #: Its id in the network.
     category: int
+    #: The conditions in the words of the table, if the model has its encoder.
+    wording: str = ""
 
     @property
     def condition(self) -> str:
@@ -22,7 +24,7 @@ class Rule:
             f"{name} = {low:.10g}" if low == high else f"{low:.10g} <= {name} <= {high:.10g}"
             for name, (low, high) in self.conditions.items()
         ]
-        return " and ".join(tests) or "anything"
+        return self.wording or " and ".join(tests) or "anything"
 
     def __str__(self) -> str:
         rows = "1 row" if self.size == 1 else f"{self.size:,} rows"
@@ -31,6 +33,13 @@ class Rule:
 
 class Rules(list[Rule]):
     """A list that prints one rule a line."""
+
+    def in_words(self, encoder: Any) -> "Rules":
+        """With the conditions in the units and the words of the encoder's table."""
+        for place, rule in enumerate(self if hasattr(encoder, "_worded") else []):
+            conditions, wording = encoder._worded(rule.conditions)
+            self[place] = replace(rule, conditions=conditions, wording=wording)
+        return self
 
     def __repr__(self) -> str:
         return "\n".join(map(str, self))

@@ -2,17 +2,19 @@
 
 import importlib
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import click
 
+import resonart
+from resonart._jobs.options import ClusterOptions
 from resonart.cli.options import (
     EXISTING_FILE,
     INPUT,
     NEW_FILE,
     SHARE,
     answer_options,
-    files_of,
     flat_option,
     inputs_argument,
     network_options,
@@ -54,6 +56,7 @@ def _work(module: str) -> Any:
 )
 @click.option(
     "--clusters",
+    "n_clusters",
     type=click.IntRange(1),
     metavar="N",
     help="Give N clusters, or as near as the rows and the network allow.",
@@ -85,11 +88,11 @@ def _work(module: str) -> Any:
 @flat_option
 @network_options
 @reading_options
-def cluster(**options: Any) -> None:
+def cluster(inputs: list[Path], **options: Any) -> None:
     """Clusters the rows of files, and writes id,cluster,match for each.
 
-    INPUT is a table (CSV, a workbook, Parquet, JSON Lines), molecules (SMILES, SDF, FPS), lines of
-    sentences, items or a log, .npy, .npz or svmlight. It may be compressed, or - for standard
+    INPUT is a table (CSV, a workbook, Parquet, Arrow, JSON), molecules (SMILES, SDF, FPS), lines of
+    sentences, items or a log, or an array or word vectors. It may be compressed, or - for standard
     input. The cluster -1 means none, as for a row of zeros.
 
     \b
@@ -99,8 +102,8 @@ def cluster(**options: Any) -> None:
       resonart cluster embeddings.npy --vigilance 0.8 -o labels.parquet
       resonart cluster more.csv --resume model.art --save model.art
     """
-    _refuse_conflicts(options)
-    _work("cluster").cluster(**options)
+    ClusterOptions(**options)  # A conflict is named before the libraries load.
+    resonart.cluster(inputs, **options)
 
 
 @click.command(cls=Command)
@@ -139,7 +142,11 @@ def predict(**options: Any) -> None:
 )
 @click.option("--save", type=NEW_FILE, help="Write the model, for `resonart predict`.")
 @click.option(
-    "-o", "--output", type=NEW_FILE, help="Write the rules here. By default, to standard output."
+    "-o",
+    "--output",
+    type=NEW_FILE,
+    default="-",
+    help="Write the rules here. By default, to standard output.",
 )
 @click.option(
     "--vigilance",
@@ -159,7 +166,7 @@ def predict(**options: Any) -> None:
 )
 @network_options
 @reading_options
-def train(**options: Any) -> None:
+def train(inputs: list[Path], **options: Any) -> None:
     """Trains an ARTMAP classifier or regressor. For a table of numbers, it writes if-then rules.
 
     \b
@@ -168,7 +175,22 @@ def train(**options: Any) -> None:
       resonart train mushroom.data --target 1 --save model.art
       resonart predict model.art unseen.csv
     """
-    _work("train").train(**options)
+    resonart.train(inputs, **options)
+
+
+@click.command(cls=Command)
+@inputs_argument
+@click.option("-o", "--output", type=NEW_FILE, required=True, help="A .parquet file.")
+@reading_options
+def encode(**options: Any) -> None:
+    """Writes the input with its features. Later commands read that, and skip the slow step.
+
+    \b
+    Examples:
+      resonart encode tickets.csv --text title -o features.parquet
+      resonart cluster features.parquet --clusters 40
+    """
+    _work("encode").encode(**options)
 
 
 @click.command(cls=Command)
@@ -203,7 +225,6 @@ def split(**options: Any) -> None:
     "--to",
     multiple=True,
     type=INPUT,
-    callback=files_of,
     metavar="LIBRARY",
     help="Where to look for neighbours. By default, among the other rows.",
 )
@@ -285,23 +306,4 @@ def info(**options: Any) -> None:
     _work("info").info(**options)
 
 
-def _refuse_conflicts(options: dict[str, Any]) -> None:
-    conflicts = {
-        "clusters": ["vigilance", "min_tanimoto", "resume", "one_pass"],
-        "any_shape": ["lower_vigilance", "clusters", "resume", "scheduler", "min_tanimoto"],
-        "lower_vigilance": ["clusters", "resume", "scheduler", "min_tanimoto"],
-        "vigilance": ["min_tanimoto"],
-        "scheduler": [
-            "resume",
-            "one_pass",
-            "report",
-            "summary",
-            "outcome",
-            "keep_columns",
-            "outliers",
-        ],
-    }
-    for name, others in conflicts.items():
-        for other in others:
-            if all(options[at] is not None and options[at] is not False for at in (name, other)):
-                raise click.UsageError(f"--{name} cannot be used with --{other}".replace("_", "-"))
+COMMANDS = [cluster, predict, train, encode, similar, split, sweep, explain, info]

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from resonart import ARTMAP, ARTMAPRegressor, build_info, load
+from resonart._messages import listed
 from resonart._text import printable
-from resonart.files.messages import listed
-from resonart.files.recipe import KINDS, Recipe
 
 
 def info(model_file: Path | None) -> None:
@@ -18,8 +17,6 @@ def info(model_file: Path | None) -> None:
 
 
 def _facts(model: Any) -> dict[str, Any]:
-    recipe = Recipe.of(model).stored()
-    recipe.pop("quantiles", None)
     networks = getattr(model, "networks_", [model])
     facts = {
         "model": " ".join(repr(model).split()),
@@ -35,8 +32,13 @@ def _facts(model: Any) -> dict[str, Any]:
         facts["categories"] = model.n_categories_
     else:
         facts["clusters"] = str(model.n_clusters_)
-    if "kind" in recipe:
-        facts["input"] = KINDS[recipe.pop("kind")]
-    return facts | {
-        name: repr(value) if isinstance(value, str) else value for name, value in recipe.items()
+    if encoder := model.encoder_:
+        facts |= {"input": encoder._input, "columns": encoder._column_names()} | encoder._stored()[
+            "parameters"
+        ]
+        facts["revision"] = getattr(encoder, "revision_", None)
+    facts |= vars(model._origin) if model._origin else {}
+    facts["cluster names"] = list(getattr(model, "cluster_names_", {}).values()) or None
+    return {
+        name: value for name, value in facts.items() if value is not None and value is not False
     }

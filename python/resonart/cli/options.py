@@ -2,19 +2,16 @@
 
 import codecs
 import csv
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
-from resonart.files.messages import MOST_COLUMNS
+from resonart._jobs.options import Format, Network
+from resonart._messages import MOST_COLUMNS
+from resonart._origin import Fingerprint
 
-NETWORKS = ["ART1", "ART2", "ART2A", "ART2AE", "ART3", "FuzzyART", "GaussianART", "HypersphereART"]
-FORMATS = ["csv", "xlsx", "parquet", "jsonl", "smiles", "sdf", "text"]
-FORMATS += ["fps", "items", "log", "npy", "npz", "svmlight"]
-FINGERPRINTS = ["morgan", "chiral", "counts", "maccs", "rdkit", "atompair"]
 MOST_THREADS = 1024
 
 SHARE = click.FloatRange(0, 1)
@@ -22,32 +19,18 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
-NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 
 output_option = click.option(
     "-o",
     "--output",
     type=NEW_FILE,
+    default="-",
     help="A .csv, .parquet, .xlsx or .sdf file. By default, standard output.",
 )
 
 
-def files_of(context: Any, option: Any, paths: Sequence[Path]) -> list[Path]:
-    """A folder stands for its Parquet parts, with part.2 before part.10."""
-    files = []
-    for path in paths:
-        parts = [at for at in path.rglob("*.parquet") if at.is_file()] if path.is_dir() else [path]
-        if path.is_dir():
-            parts = [at for at in parts if not re.search(r"/[._]", f"/{at.relative_to(path)}")]
-        if not parts:
-            raise click.BadParameter(f"the folder {path} has no .parquet files")
-        files += sorted(parts, key=lambda at: re.sub(r"\d+", lambda n: n[0].zfill(30), str(at)))
-    return files
-
-
-inputs_argument = click.argument(
-    "inputs", metavar="INPUT...", nargs=-1, required=True, type=INPUT, callback=files_of
-)
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=INPUT)
 
 
 def _encoding(context: Any, option: Any, value: str | None) -> str | None:
@@ -97,12 +80,11 @@ READING = [
     click.option(
         "--one-hot",
         is_flag=True,
-        default=None,
         help="Code every column of text as categories; if there is no text, every column.",
     ),
     click.option(
         "--format",
-        type=click.Choice(FORMATS),
+        type=click.Choice(get_args(Format)),
         help="By default, from the file's name and first lines.",
     ),
     click.option(
@@ -153,7 +135,7 @@ READING = [
     ),
     click.option(
         "--fingerprint",
-        type=click.Choice(FINGERPRINTS),
+        type=click.Choice(get_args(Fingerprint)),
         help="By default morgan, which has no stereochemistry. chiral and counts are its variants.",
     ),
     click.option(
@@ -237,7 +219,7 @@ def network_options(command: Command) -> Command:
     )(command)
     return click.option(
         "--network",
-        type=click.Choice(NETWORKS, case_sensitive=False),
+        type=click.Choice(get_args(Network), case_sensitive=False),
         help="By default, what suits the input.",
     )(command)
 

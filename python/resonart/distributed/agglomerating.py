@@ -24,7 +24,7 @@ from resonart.distributed.partitions import Partitions, counting_from, shuffle
 DESTINATIONS_TO_A_PARTITION = 4
 
 
-class RemoteRows(NamedTuple):
+class Agglomerating(NamedTuple):
     rows: Partitions
 
     def agglomerate(self, linkage: Linkage) -> Tree:

@@ -1,6 +1,6 @@
 """`fit` over partitions. The core's one driver runs here, and its passes on the workers."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from dask.delayed import delayed
@@ -13,7 +13,7 @@ from resonart._networks.base import BaseART
 from resonart._networks.descriptions import Sets
 from resonart._types import Data, Integers
 from resonart.distributed import tasks
-from resonart.distributed.agglomerating import RemoteRows, summarise_members
+from resonart.distributed.agglomerating import Agglomerating, summarise_members
 from resonart.distributed.partitions import Partitions, shipped
 
 Model = TypeVar("Model", bound=BaseART | AgglomerativeART)
@@ -37,21 +37,28 @@ def fit(estimator: Model, X: Data) -> Model:
         raise TypeError(
             f"this takes a flat network or an AgglomerativeART, not {type(estimator).__name__}"
         )
-    settings = estimator._settings()
-    if settings.shuffle:
-        raise ValueError("shuffle must be False, since rows stay where they are: shuffle X itself")
-    data = Partitions(get_client(), X)
-    network = estimator._new_engine(data, is_whole=True)
-    outcome = _fit_in_turn(network, settings, data)
-    settings.warn_unless(outcome.converged)
-    snapshot = network.snapshot()
-    snapshot.records[:, Field.REPRESENTATIVE] = (
-        summarise_members(data, snapshot.rule, settings, outcome.labels).central
-        if estimator._describer is Sets
-        else best_members(snapshot, settings, data, outcome.labels)
-    )
-    estimator._adopt(network.restore(snapshot), outcome)
-    return estimator
+    return RemoteRows(Partitions(get_client(), X)).fit_in_turn(estimator)  # type: ignore[no-any-return]
+
+
+class RemoteRows(Agglomerating):
+    def fit_in_turn(self, estimator: Any) -> Any:
+        """A flat network, on one partition after another."""
+        data, settings = self.rows, estimator._settings()
+        if settings.shuffle:
+            raise ValueError(
+                "shuffle must be False, since rows stay where they are: shuffle X itself"
+            )
+        network = estimator._new_engine(data, is_whole=True)
+        outcome = _fit_in_turn(network, settings, data)
+        settings.warn_unless(outcome.converged)
+        snapshot = network.snapshot()
+        snapshot.records[:, Field.REPRESENTATIVE] = (
+            summarise_members(data, snapshot.rule, settings, outcome.labels).central
+            if estimator._describer is Sets
+            else best_members(snapshot, settings, data, outcome.labels)
+        )
+        estimator._adopt(network.restore(snapshot), outcome)
+        return estimator
 
 
 def _fit_in_turn(network: Network, settings: Settings, data: Partitions) -> Outcome:

@@ -1,1 +1,1 @@
-"""The command line's readers and writers. docs/command-line.md describes the formats."""
+"""Files as Arrow batches, and back. Nothing here knows what a column is for."""

@@ -3,28 +3,26 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow as pa
 
 from resonart._engine.packed import PackedBits
-from resonart.files.messages import InputError, OtherKind, check_width, quoted
-from resonart.files.molecules import check_fingerprint_type
-from resonart.files.reading import Batch, Reading
+from resonart._messages import InputError, Mismatch, check_width, quoted
+from resonart._origin import Origin
+from resonart.files.frames import Frame
 from resonart.files.streams import Lines, Source
 
 
-def read_fps(source: Source) -> Iterator[Batch]:
-    (reading := source.reading).recipe.settle_kind("bits")
+def read_fps(source: Source) -> Iterator[Frame]:
     n_bits, is_in_header = None, True
 
-    def parse(lines: Lines) -> Batch | None:
+    def parse(lines: Lines) -> Frame | None:
         nonlocal n_bits, is_in_header
         fingerprints, ids, numbers = [], [], []
         for number, line in lines:
             if line.startswith("#"):
                 # Files are often joined with cat, so a header may come again.
-                stated = _read_header(number, line, reading)
+                stated = _read_header(number, line, source.reading.origin)
                 if stated and not is_in_header and stated != n_bits:
-                    raise OtherKind(f"num_bits changes from {n_bits} to {stated}", number)
+                    raise Mismatch(f"num_bits changes from {n_bits} to {stated}", number)
                 n_bits = stated or n_bits
                 continue
             is_in_header = False
@@ -50,19 +48,18 @@ def read_fps(source: Source) -> Iterator[Batch]:
             numbers.append(number)
         if not (n_bits and ids):
             return None
-        return Batch(_as_bits(fingerprints, n_bits, numbers), {"id": pa.array(ids)})
+        return source.frame({"id": ids}, numbers, matrix=_as_bits(fingerprints, n_bits, numbers))
 
-    return filter(None, source.by_lines(parse))
+    return source.by_lines(parse)
 
 
-def _read_header(number: int, line: str, reading: Reading) -> int | None:
+def _read_header(number: int, line: str, origin: Origin) -> int | None:
     """Returns num_bits, if this line states it."""
     key, _, value = (part.strip() for part in line[1:].partition("="))
     if key.lower() == "type":
-        known = reading.recipe.fingerprint_type = reading.recipe.fingerprint_type or value
-        if value != known:
-            raise OtherKind(f"its type is {quoted(value)}, but {quoted(known)} came before", number)
-        check_fingerprint_type(reading.recipe, number)
+        if value != (known := origin.fingerprint_type or value):
+            raise Mismatch(f"its type is {quoted(value)}, but {quoted(known)} came before", number)
+        origin.fingerprint_type = known
     if key.lower() != "num_bits":
         return None
     if not (value.isdecimal() and len(value) < 10 and int(value) > 0):

@@ -3,15 +3,19 @@
 import itertools
 import re
 import statistics
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from resonart.files.messages import InputError, check_width
-from resonart.files.reading import Block, Reading
+from resonart._messages import InputError
+from resonart.files.cells import MISSING, key
+from resonart.files.frames import Frame
+from resonart.files.reading import Reading
+from resonart.files.streams import Source
 
 #: A record's line or row, and its cells.
 Record = tuple[int, list[str]]
@@ -19,18 +23,12 @@ Record = tuple[int, list[str]]
 HEAD_RECORDS = 50
 #: With any marks for decimals and thousands: enough to tell data from a name.
 NUMBER = re.compile(r"[-+]?(\d[\d.,\s]*|[.,]\d+)(e[-+]?\d+)?|true|false", re.IGNORECASE)
-MISSING = ("", "na", "n/a", "nan", "nat", "<na>", "#n/a", "null", "none", "?", "-")
-ID_NAME, SMILES_NAMES = "id", ("smiles", "canonical_smiles", "cxsmiles", "isomeric_smiles")
+SMILES_NAMES = ("smiles", "canonical_smiles", "cxsmiles", "isomeric_smiles")
+#: A row that has one of these is a header.
+USUAL_NAMES = {"id", "name", "text", "title", "label", *SMILES_NAMES}
 SMILES = re.compile(
     r"(?=[^A-Za-z]*[A-Za-z][^A-Za-z]*[A-Za-z])(\[[\w@+:-]+]|Br|Cl|[BCNOSPFIbcnosp\d()=#+/\\%.-])+"
 )
-#: As pandas and Dask call an index that had no name.
-INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_index__")
-
-
-def key(name: str) -> str:
-    """Names are the same whatever their letter case, outer spaces and way of storing accents."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def is_number(cell: str) -> bool:
@@ -55,7 +53,8 @@ class Header:
     cells: list[int]
     first_place: int
     unit: str
-    indexes: list[str]
+    is_in_file: bool
+    indexes: Sequence[str] = ()
 
     @property
     def width(self) -> int:
@@ -64,67 +63,80 @@ class Header:
     def ragged(self, cells: int, place: int) -> InputError:
         return InputError(
             f"it has {cells} cells, but the table has {self.width} columns. If each line is a set "
-            "of items, give --format items; if the cells are cut wrongly, --separator",
+            "of items, give `format='items'`; if the cells are cut wrongly, `separator`",
             place,
             self.unit,
         )
 
-    def named_cells(self, block: Block, reading: Reading) -> Block:
-        """Without the empty rows, and the empty columns that have no name."""
-        places, columns, _ = block
+    def frames(self, source: Source, columns: list[Any], places: Any) -> Iterator[Frame]:
+        """Without empty rows, repeats of the header, and the empty columns that have no name."""
 
-        def is_filled(at: int) -> np.ndarray:
-            return np.asarray(pc.binary_length(pc.utf8_trim_whitespace(columns[at]))) > 0
+        def is_filled(cells: Any) -> Any:
+            return np.asarray(pc.binary_length(pc.utf8_trim_whitespace(cells))) > 0
 
-        for at in sorted(set(range(len(columns))) - set(self.cells), reverse=True):
-            for row in np.flatnonzero(is_filled(at)):
-                if at >= self.width:
-                    raise self.ragged(at + 1, places[row])
-                fault = f"it has a value in column {at + 1}, which is empty above"
-                raise InputError(fault, places[row], self.unit)
-        has_value = np.zeros(len(places), bool)
-        for at in self.cells:
-            if (has_value := has_value | is_filled(at)).all():
-                return Block(places, [columns[at] for at in self.cells])
-        reading.tally("empty rows, skipped", places[~has_value], self.unit)
-        return Block(places[has_value], [columns[at].filter(has_value) for at in self.cells])
-
-
-def first_records(records: Iterable[Record], reading: Reading) -> list[Record]:
-    head: list[Record] = []
-    for place, cells in records:
-        check_width(len(cells), place)
-        if place >= (reading.option("header") or 0):
-            head.append((place, cells))
-        if len(head) == HEAD_RECORDS or (len(head) > 4 and len(head) * len(cells) > 2**18):
-            break
-    if not head:
-        raise InputError("it has no rows")
-    return head
+        faults: dict[Any, InputError] = {}
+        for place in sorted(set(range(len(columns))) - set(self.cells)):
+            for row in np.flatnonzero(is_filled(columns[place])):
+                fault = f"it has a value in column {place + 1}, which is empty above"
+                faults[row] = InputError(fault, places[row], self.unit)
+                faults[row] = (
+                    self.ragged(place + 1, places[row]) if place >= self.width else faults[row]
+                )
+        named = [columns[place] for place in self.cells]
+        is_empty, is_header = np.ones(len(places), bool), np.full(len(places), self.is_in_file)
+        for name, cells in zip(self.names, named, strict=True):
+            if not (is_empty.any() or is_header.any()):
+                break
+            trimmed = pc.utf8_trim_whitespace(cells)
+            is_empty &= np.asarray(pc.equal(trimmed, ""))
+            is_header &= np.asarray(pc.equal(trimmed, "" if name in self.indexes else name))
+        is_header &= len(named) > 1 and not all(map(is_number, self.names))
+        notes, where = source.reading.notes, source.places(places, self.unit)
+        notes.tally("empty rows, skipped", is_empty, where)
+        if source.is_live:
+            for row in np.flatnonzero(is_header):
+                faults[row] = InputError("it repeats the header", places[row])
+        else:
+            notes.tally("repeats of the header, skipped", is_header, where)
+        table, is_kept = pa.table(named, self.names), ~(is_empty | is_header)
+        marks = {"has_names": self.is_in_file, "indexes": self.indexes}
+        for before, end in itertools.pairwise([-1, *sorted(faults), len(places)]):
+            if (kept := is_kept[(rows := slice(before + 1, end))]).any():
+                some = table[rows] if kept.all() else table[rows].filter(kept)
+                yield source.frame(some, places[rows][kept], self.unit, **marks)
+            if end in faults:
+                yield source.bad_row(faults[end])
 
 
 def read_header(head: list[Record], reading: Reading, unit: str) -> Header:
+    if not head:
+        raise InputError("it has no rows")
     head = [_without_comment_mark(record, head[-1][1]) for record in head]
     # The other columns are a margin, as of a table that starts at C4.
-    filled = sorted({at for _, cells in head for at, cell in enumerate(cells) if cell.strip()})
-    rows = [[cells[at] for at in filled if at < len(cells)] for _, cells in head]
+    filled = sorted(
+        {place for _, cells in head for place, cell in enumerate(cells) if cell.strip()}
+    )
+    rows = [[cells[place] for place in filled if place < len(cells)] for _, cells in head]
     width, first = statistics.mode(map(extent, reversed(rows))), 0
-    if reading.option("header") is None:
+    if reading.header is None:
         while extent(rows[first]) < width and not all(map(is_number, rows[first])):
             first += 1
         if first > 0 and _heads_named_rows(rows[first - 1], rows[first:], width):
             first -= 1
-        has_header = _is_header(rows[first:], head[first][0], width, reading, unit)
+        if (has_header := _is_header(rows[first], rows[first + 1 :], width, reading)) is None:
+            doubt = "this may be the header or a row of data: give"
+            place = head[first][0]
+            raise InputError(f"{doubt} `header={place}` or `header=0`", place, unit)
         if first > 0 and has_header:
-            reading.note(f"took what is above {unit} {head[first][0]} for a title")
+            reading.notes.add(f"took what is above {unit} {head[first][0]} for a title")
     else:
-        has_header = reading.option("header") > 0
-    if reading.recipe.has_header is None:
-        reading.recipe.has_header = has_header
+        has_header = reading.header > 0
+    if reading.origin.has_header is None:
+        reading.origin.has_header = has_header
     if not has_header:
-        reading.note("no header, so the columns are called 1, 2 and so on")
+        reading.notes.add("no header, so the columns are called 1, 2 and so on")
         names = [str(column + 1) for column in range(len(filled))]
-        return Header(names, filled, head[0][0], unit, [])
+        return Header(names, filled, head[0][0], unit, False)
     place, cells = head[first][0], rows[first]
     if _heads_named_rows(cells, rows[first + 1 :], width):
         cells = ["", *cells]
@@ -132,7 +144,7 @@ def read_header(head: list[Record], reading: Reading, unit: str) -> Header:
     names = [cell.strip() or str(column + 1) for column, cell in enumerate(cells)]
     indexes = [] if cells[0].strip() else names[:1]
     first_place = place + 1 + (unit == "line") * sum(cell.count("\n") for cell in cells)
-    return Header(names, filled[: len(names)], first_place, unit, indexes)
+    return Header(names, filled[: len(names)], first_place, unit, True, indexes)
 
 
 def _without_comment_mark(record: Record, data: list[str]) -> Record:
@@ -153,57 +165,55 @@ def _heads_named_rows(cells: list[str], below: list[list[str]], width: int) -> b
     return are_names and has_numbers and len(set(names)) == len(names) and all(cells)
 
 
-def _is_header(rows: list[list[str]], place: int, width: int, reading: Reading, unit: str) -> bool:
-    recipe = reading.recipe
-    cells, below = rows[0], [cells for cells in rows[1:] if len(cells) >= width]
-    if _heads_named_rows(cells, below, width):
+def _is_header(
+    cells: list[str], rows: list[list[str]], width: int, reading: Reading
+) -> bool | None:
+    """None if the cells cannot tell."""
+    below = [row for row in rows if len(row) >= width and row != cells]
+    names = USUAL_NAMES | {key(name) for name in reading.expected if not name.isdecimal()}
+    if _heads_named_rows(cells, below, width) or names & set(map(key, cells[:width])):
         return True
-    cells = cells[:width]
-    asked = [
-        recipe.id_column,
-        recipe.target,
-        recipe.smiles_column,
-        *(recipe.columns or []),
-        recipe.text_column,
-        *(reading.options.get("ignore") or []),
-    ]
-    names = {key(name) for name in asked if name and not name.isdecimal()}
-    if (names | {ID_NAME, *SMILES_NAMES}) & set(map(key, cells)):
-        return True
-    columns = list(zip(*below, strict=False))
-    above_numbers = [
-        cell
-        for cell, column in zip(cells, columns, strict=False)
-        if 2 * sum(map(is_number, column)) > len(column)
-    ]
     if not below:
-        return recipe.has_header is not False and not any(map(is_number, cells))
-    doubt = f"this may be the header or a row of data: give --header {place} or --header 0"
-    if not above_numbers:  # Names differ, and do not come again below.
-        pairs = list(zip(cells, columns, strict=False))
-        if recipe.has_header is False or len(set(cells)) < len(cells):
-            return False
-        if any(cell in column for cell, column in pairs):
-            return False
-        for cell, column in pairs:
-            if recipe.smiles_column and 2 * sum(map(is_smiles, column)) > len(column):
-                return not is_smiles(cell)
-        has_categories = any(len(set(column)) < len(column) for column in columns)
-        if not has_categories and (recipe.one_hot or recipe.smiles_column or recipe.text_column):
-            raise InputError(doubt, place, unit)
-        return True
+        return reading.origin.has_header is not False and not any(map(is_number, cells))
+    columns = list(zip(cells[:width], zip(*below, strict=False), strict=False))
+    numeric = [cell for cell, column in columns if 2 * sum(map(is_number, column)) > len(column)]
+    if numeric:
+        return _heads_numbers(cells[:width], numeric)
+    return reading.origin.has_header is not False and _heads_words(columns)
+
+
+def _heads_numbers(cells: list[str], above_numbers: list[str]) -> bool | None:
     # A gap in the first row of data says nothing either way.
     if not (above_numbers := [cell for cell in above_numbers if key(cell) not in MISSING]):
-        if any(key(cell) not in MISSING for cell in cells):
-            return True
-        raise InputError(doubt, place, unit)
+        return any(key(cell) not in MISSING for cell in cells) or None
     if not any(map(is_number, above_numbers)) or (not cells[0].strip() and _counts_up(cells[1:])):
         return True
     may_be_numbered = len(above_numbers) > 2 and _counts_up(above_numbers)
     may_be_dated = len(above_numbers) < len(cells) and _are_like_years(above_numbers)
-    if all(map(is_number, above_numbers)) and not (may_be_numbered or may_be_dated):
+    is_data = all(map(is_number, above_numbers)) and not (may_be_numbered or may_be_dated)
+    return False if is_data else None
+
+
+def _heads_words(columns: Sequence[tuple[str, Sequence[str]]]) -> bool | None:
+    """Names differ from each other, never come again below, and are unlike what they head."""
+
+    def kind(cell: str) -> tuple[bool, ...]:
+        return len(cell.split()) > 3, is_smiles(cell), any(map(str.isdigit, cell)), cell.islower()
+
+    if len({cell for cell, _ in columns}) < len(columns) or any(
+        cell in column or any(map(all, zip(kind(cell)[:2], kind(column[0]), strict=False)))
+        for cell, column in columns
+    ):
         return False
-    raise InputError(doubt, place, unit)
+    return (
+        any(
+            kind(cell) not in map(kind, column)
+            or not min(map(len, column)) <= len(cell) <= max(map(len, column))
+            or 5 * len(set(column)) <= len(column)  # A value would have come again.
+            for cell, column in columns
+        )
+        or None
+    )
 
 
 def _counts_up(cells: list[str]) -> bool:

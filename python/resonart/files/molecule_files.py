@@ -1,23 +1,31 @@
 """SMILES files and SDF, as tables."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
+import joblib
 import numpy as np
 import pyarrow as pa
 
-from resonart.files.header import SMILES_NAMES, key
-from resonart.files.messages import InputError
-from resonart.files.molecules import in_parallel, read_sdf_records
-from resonart.files.reading import Block, Sheet
-from resonart.files.streams import MOST_LINE_CHARACTERS, Source
+from resonart._engine.threads import unbound
+from resonart._extras import import_extra
+from resonart._messages import InputError
+from resonart.files.cells import key
+from resonart.files.frames import Frame
+from resonart.files.header import SMILES_NAMES, is_smiles
+from resonart.files.streams import MOST_LINE_CHARACTERS, Lines, Source
 
 #: ChemAxon's extension belongs to the SMILES. A line that starts with a tab has no molecule.
 FIRST_CELL = re.compile(r" *(\S*(?: \|[^|\t]*\|)?)(?: *\t| *)(.*)")
+#: Fewer molecules than this are done sooner than more processes would start.
+FEWEST_FOR_PROCESSES = 8000
+#: The hidden column of an SDF's own text of each molecule.
+MOLBLOCK = "\0molblock"
 
 
-def open_smiles(source: Source) -> Sheet:
-    """Each line is a SMILES, its id, and any other columns."""
+def read_smiles(source: Source) -> Iterator[Frame]:
+    """Each line is a SMILES and its id, in either order, and any other columns."""
     head = [line for line in source.head if not line.startswith("#")] or [""]
     header = head[0] if set(map(key, head[0].split())) & set(SMILES_NAMES) else None
     if header:
@@ -34,40 +42,81 @@ def open_smiles(source: Source) -> Sheet:
         )
         return [first, *map(str.strip, others), *[""] * len(names)][: len(names)]
 
-    def blocks() -> Iterator[Block]:
-        for lines in source.filled_lines():
-            rows = {at: cells(line) for at, line in lines if line[0] != "#" and line != header}
-            yield Block(np.array(list(rows)), list(map(pa.array, zip(*rows.values(), strict=True))))
+    first, second = (sum(is_smiles(cells(line)[place]) for line in head) for place in (0, 1))
+    smiles = next((name for name in names if key(name) in SMILES_NAMES), None)
+    smiles = smiles or names[2 * first < len(head) < 2 * second]
+    title = next(name for name in names if name != smiles)
 
-    smiles = next((name for name in names if key(name) in SMILES_NAMES), "1")
-    ids = [name for name in names if name != smiles]
-    return Sheet(names, blocks(), smiles=smiles, id=ids[0])
+    def parse(lines: Lines) -> Frame | None:
+        rows = {number: cells(line) for number, line in lines if line[0] != "#" and line != header}
+        if not rows:
+            return None
+        table = pa.table(list(map(pa.array, zip(*rows.values(), strict=True))), names)
+        return source.frame(table, list(rows), content=smiles, title=title)
+
+    return source.by_lines(parse)
 
 
-def open_sdf(source: Source) -> Sheet:
+def read_sdf(source: Source) -> Iterator[Frame]:
     """The columns are each record's title, its SMILES and its fields."""
-    field = re.compile(r"^>[^<\n]*<(.+)>", re.MULTILINE)
-    fields = list({name: None for at in source.preview() for name in field.findall(at.text)})
-    title, smiles = (
-        f"{name} (structure)" if name in map(key, fields) else name for name in ("title", "smiles")
-    )
+    names: dict[str, None] = {}
 
-    def block(records: list[str], line: int) -> Block:
-        places = line + np.cumsum([0, *(record.count("\n") + 1 for record in records[:-1])])
-        rows = in_parallel(read_sdf_records, records, source.reading.threads, fields)
-        *columns, molblocks = map(pa.array, zip(*(row for at in rows for row in at), strict=True))
-        return Block(places, columns, molblocks)
+    def frame(records: list[str], line: int) -> Frame:
+        parts = in_parallel(_parsed_records, records, source.reading.threads)
+        titles, smiles, molblocks, fields = zip(
+            *(row for part in parts for row in part), strict=True
+        )
+        names.update({} if names and source.is_live else {n: None for own in fields for n in own})
+        title, content = (
+            f"{name} (structure)" if name in map(key, names) else name
+            for name in ("title", "smiles")
+        )
+        table: dict[str, Any] = {title: titles, content: smiles}
+        table |= {name: [own.get(name, "") for own in fields] for name in names}
+        table |= {MOLBLOCK: molblocks} if source.reading.keeps_structures else {}
+        lines = line + np.cumsum([0, *(record.count("\n") + 1 for record in records[:-1])])
+        return source.frame(table, lines, content=content, title=title, hidden=[MOLBLOCK])
 
-    def blocks() -> Iterator[Block]:
-        unfinished, line = "", 1
-        for piece in source.pieces():
-            *records, unfinished = re.split(r"(?m)^\$\$\$\$.*\n", unfinished + piece.text)
-            if len(unfinished) > MOST_LINE_CHARACTERS:
-                raise InputError("this record has no end, so the file is no SDF", line)
-            if records:
-                yield block(records, line)
-                line += sum(record.count("\n") + 1 for record in records)
-        if unfinished.strip():
-            yield block([unfinished], line)
+    unfinished, line = "", 1
+    for piece in source.pieces():
+        *records, unfinished = re.split(r"(?m)^\$\$\$\$.*\n", unfinished + piece.text)
+        if len(unfinished) > MOST_LINE_CHARACTERS:
+            raise InputError("this record has no end, so the file is no SDF", line)
+        if records:
+            yield frame(records, line)
+            line += sum(record.count("\n") + 1 for record in records)
+    if unfinished.strip():
+        yield frame([unfinished], line)
 
-    return Sheet([title, smiles, *fields], blocks(), smiles=smiles, id=title)
+
+def in_parallel(work: Callable[..., Any], texts: list[str], threads: int, *others: Any) -> Any:
+    """In processes, since RDKit holds the GIL."""
+    parts = (texts[start : start + 500] for start in range(0, len(texts), 500))
+    if len(texts) < FEWEST_FOR_PROCESSES and sum(map(len, texts)) <= 2**21:
+        return [work(part, *others) for part in parts]
+    with unbound():
+        return joblib.Parallel(threads)(joblib.delayed(work)(part, *others) for part in parts)
+
+
+def _parsed_records(records: list[str]) -> list[tuple[str, str, str, dict[str, str]]]:
+    """Each one's title, SMILES, molblock and fields."""
+    chemistry, rows = import_extra("rdkit.Chem", "smiles"), []
+
+    def parsed(record: str, sanitize: bool) -> Any:
+        (supplier := chemistry.SDMolSupplier()).SetData(record + "$$$$\n", sanitize=sanitize)
+        return next(supplier, None)
+
+    with import_extra("rdkit.rdBase", "smiles").BlockLogs():
+        for record in records:
+            # RDKit stops reading fields at one that has no name.
+            molecule = parsed(record := re.sub(r"(?m)^(>.*)<>", r"\1<unnamed>", record), True)
+            smiles = "" if molecule is None else chemistry.MolToSmiles(molecule)
+            molecule = molecule or parsed(record, False)  # One that is refused keeps its fields.
+            fields = (
+                {name: molecule.GetProp(name) for name in molecule.GetPropNames()}
+                if molecule
+                else {}
+            )
+            molblock = "".join(record.partition("\nM  END")[:2]) if molecule else ""
+            rows.append((record.partition("\n")[0].strip(), smiles, molblock, fields))
+    return rows

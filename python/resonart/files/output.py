@@ -19,8 +19,11 @@ from resonart._extras import import_extra
 from resonart._persistence.atomic import check_writable, is_stream, open_stream, replacing
 from resonart._text import printable
 from resonart.files.cells import texts_of
+from resonart.files.formats import inputs_of
 from resonart.files.streams import COMPRESSED, extension
 
+#: Standard input, or standard output.
+STANDARD = Path("-")
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": ",", ".out": ",", "": ","}
 PAGES = {".html", ".htm", ""}
 PICTURES = {".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ""}
@@ -48,7 +51,8 @@ def check_targets(
     """Refuses, before any work, outputs that cannot be written, would replace a file in use, or
     have a name that denies their content.
     """
-    inputs = [path for path in inputs if str(path) != "-"]
+    inputs = [path for path, _ in inputs_of(inputs) if path != STANDARD]
+    table, summary = (None if path == STANDARD else path for path in (table, summary))
     named = [target for target in (table, summary, page, picture, model) if target is not None]
     for place, target in enumerate(named):
         check_writable(target)
@@ -60,7 +64,7 @@ def check_targets(
     for result in filter(None, (table, summary)):
         if result.suffix.lower() == ".xlsx":
             import_extra("xlsxwriter", "xlsx")
-        elif not _is_parquet(result) and extension(result) not in [*SEPARATORS, ".sdf"]:
+        elif not is_parquet(result) and extension(result) not in [*SEPARATORS, ".sdf"]:
             raise ValueError(
                 f"cannot write {result}: results go to .parquet or .xlsx, or to .csv, .tsv or "
                 ".sdf, which .gz, .bz2, .xz or .zst may follow"
@@ -75,12 +79,12 @@ def check_targets(
         raise ValueError(f"cannot write {model}: a model is no {model.suffix} file. Name it .art")
 
 
-def write_table(path: Path | None, columns: dict[str, Any]) -> None:
-    """None is standard output. An SDF takes its structures from a column called molblock."""
-    table = pa.table(columns)
+def write_table(path: Path, columns: dict[str, Any], metadata: Any = None) -> None:
+    """An SDF takes its structures from a column called molblock."""
+    table = pa.table(columns, metadata=metadata)
     if is_sdf(path) and "molblock" not in columns:
         raise ValueError(f"these results are no molecules: write {path} as .csv instead")
-    if path and path.suffix.lower() == ".xlsx" and len(table) > MOST_SHEET_ROWS:
+    if path.suffix.lower() == ".xlsx" and len(table) > MOST_SHEET_ROWS:
         raise ValueError(f"a sheet holds {MOST_SHEET_ROWS:,} rows: write {path} as .csv instead")
     with table_writer(path, table.schema) as write:
         for start in range(0, len(table), BLOCK_ROWS):
@@ -88,16 +92,16 @@ def write_table(path: Path | None, columns: dict[str, Any]) -> None:
 
 
 @contextlib.contextmanager
-def table_writer(path: Path | None, schema: pa.Schema, is_live: bool = False) -> Iterator[Write]:
+def table_writer(path: Path, schema: pa.Schema, is_live: bool = False) -> Iterator[Write]:
     """If live, each block can be read as soon as it is written."""
     with contextlib.ExitStack() as stack:
         file: Any = sys.stdout.buffer
-        if path is not None:
+        if path != STANDARD:
             opened = open_stream if is_stream(path) else _in_place if is_live else replacing
             file = stack.enter_context(opened(path))
-        suffix, kind = (path.suffix.lower(), extension(path)) if path else ("", "")
+        suffix, kind = path.suffix.lower(), extension(path)
         header = pa.table([[name] for name in schema.names], schema.names)
-        if path and _is_parquet(path):
+        if is_parquet(path):
             yield stack.enter_context(parquet.ParquetWriter(file, schema)).write_table
             return
         is_terminal = file.isatty()
@@ -120,15 +124,11 @@ def is_sdf(path: Path | None) -> bool:
     return path is not None and extension(path) == ".sdf"
 
 
-def keeps_types(path: Path | None) -> bool:
-    return path is not None and (_is_parquet(path) or path.suffix.lower() == ".xlsx")
-
-
 def _in_place(path: Path) -> IO[bytes]:
     return path.open("wb")
 
 
-def _is_parquet(path: Path) -> bool:
+def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
@@ -140,7 +140,7 @@ def _as_csv(table: pa.Table, separator: str, is_terminal: bool) -> Any:
     columns, needs_quotes = [], False
     for cells in table.columns:
         if not _is_number(cells):
-            cells = texts_of(cells)
+            cells = texts_of(cells).combine_chunks()
             if is_terminal:
                 cells = pa.array(map(printable, _without_formulas(cells).to_pylist()), pa.string())
             # All of a column's bytes at once tell that most columns need no care.
@@ -185,6 +185,8 @@ def _sheet_writer(file: IO[bytes]) -> Iterator[Write]:
     def write_rows(table: pa.Table) -> None:
         for row, number in zip(_rows(table), numbers, strict=False):
             for column, value in enumerate(row):
+                if isinstance(value, int) and abs(value) >= 10**15:  # A sheet would round it.
+                    value = str(value)
                 write = sheet.write_string if isinstance(value, str) else sheet.write_number
                 if value not in (None, "") and value == value and write(number, column, value):
                     raise ValueError(f"row {number + 1} does not fit a sheet: write a .csv instead")

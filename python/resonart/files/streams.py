@@ -3,20 +3,24 @@
 import codecs
 import io
 import itertools
-import re
+import shutil
 import sys
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Any, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import webencodings
 from xopen import xopen
 
-from resonart.files.messages import InputError, Result, blamed_on_the_file
+from resonart._messages import InputError, blamed_on_the_file, listed, row_by_row
+from resonart.files.cells import Places
+from resonart.files.frames import Frame, Marks
 from resonart.files.reading import Reading
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -29,26 +33,17 @@ HEAD_LINES = 50
 #: In a live stream a byte that is no text becomes a NUL, so that only its own row is refused.
 codecs.register_error("resonart.nul", lambda error: ("\0", error.end))
 
+Lines = list[tuple[int, str]]
+
 
 def is_pipe(path: Path) -> bool:
-    return str(path) == "-" or not path.is_file()
+    return str(path) == "-" or (path.exists() and not path.is_file() and not path.is_dir())
 
 
 def extension(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).suffix.lower()
-
-
-def chunks(path: Path, is_live: bool = False) -> Iterator[bytes]:
-    """If live, whatever has arrived."""
-    opened: Any = nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
-    with opened as file, blamed_on_the_file("a whole compressed file"):
-        stream: Any = xopen(file, "rb", threads=0)
-        total = 0
-        while chunk := (stream.read1 if is_live else stream.read)(CHUNK_BYTES):
-            total += len(chunk)
-            if file.seekable():
-                check_expansion(total, file.tell())
-            yield chunk
+    """Parquet's own compression is often named too, as in x.parquet.gzip."""
+    is_wrapped = path.suffix.lower() in (*COMPRESSED, ".gzip", ".snappy", ".zstd")
+    return (path.with_suffix("") if is_wrapped else path).suffix.lower()
 
 
 def check_expansion(unpacked: int, packed: int) -> None:
@@ -59,27 +54,15 @@ def check_expansion(unpacked: int, packed: int) -> None:
         )
 
 
-def check_archive(path: Path, most_bytes: int) -> None:
-    """For the formats that are zip files, before their libraries unpack them."""
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    check_expansion(unpacked, path.stat().st_size)
+def checked_archive(file: IO[bytes], most_bytes: float) -> zipfile.ZipFile:
+    """For zip files, before a library unpacks them."""
+    archive = zipfile.ZipFile(file)
+    unpacked = sum(member.file_size for member in archive.infolist())
+    check_expansion(unpacked, file.seek(0, io.SEEK_END))
     if unpacked > most_bytes:
-        raise InputError(
-            f"it decompresses to over {most_bytes >> 30} GiB, the limit for its format"
-        )
-
-
-def seekable(path: Path, scratch: Path) -> Path:
-    """The file itself, or a decompressed copy of it in `scratch`."""
-    if path.suffix.lower() not in COMPRESSED:
-        return path
-    with NamedTemporaryFile(dir=scratch, suffix=extension(path), delete=False) as copy:
-        copy.writelines(chunks(path))
-    return Path(copy.name)
-
-
-Lines = list[tuple[int, str]]
+        raise InputError(f"it decompresses to over {most_bytes / 2**30:g} GiB, its format's limit")
+    file.seek(0)
+    return archive
 
 
 class Piece(NamedTuple):
@@ -88,18 +71,59 @@ class Piece(NamedTuple):
     first_line: int
     text: str
 
-    def numbered(self) -> Iterator[tuple[int, str]]:
-        return enumerate(self.text.split("\n")[:-1], self.first_line)
+    def since(self, line: int) -> "Piece":
+        above = max(line - self.first_line, 0)
+        return Piece(self.first_line + above, "".join(self.text.split("\n", above)[above:]))
 
 
-class Source:
+class Source(ExitStack):
     """One input. Its start can be looked at, even in a pipe, before it is read once."""
 
-    def __init__(self, path: Path, reading: Reading, is_live: bool = False) -> None:
-        self.path, self.reading, self.is_live = path, reading, is_live
-        self.is_strict = True
+    def __init__(self, path: Path, reading: Reading, folder: Path | None = None) -> None:
+        super().__init__()
+        self.path, self.folder, self.reading, self.format = path, folder, reading, ""
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self.is_live = reading.is_live and is_pipe(path)
         self._looked_at: list[Piece] = []
-        self._rest = self._decoded()
+        self._rest, self._files = self._decoded(), {}  # type: ignore[var-annotated]
+
+    def open(self) -> None:
+        is_stdin = str(self.path) == "-"
+        self.file: Any = sys.stdin.buffer if is_stdin else self.enter_context(self.path.open("rb"))
+        if is_pipe(self.path) and not self.is_live:
+            self.file = self._copy(self.file)
+        if self.path.suffix.lower() == ".zip":
+            with blamed_on_the_file("a zip file"):
+                archive = checked_archive(self.file, np.inf)
+                names = [name for name in archive.namelist() if not name.endswith("/")]
+                names = [name for name in names if not Path(name).name.startswith(".")]
+                if len(names) != 1:
+                    raise InputError(f"a zip must hold one file, not {listed(names) or 'none'}")
+                self.path, self.file = Path(names[0]), self._copy(archive.open(names[0]))
+
+    def seekable(self) -> IO[bytes]:
+        """The file itself, or a decompressed copy."""
+        if self.path.suffix.lower() not in COMPRESSED and not self.is_live:
+            return self.file  # type: ignore[no-any-return]
+        (copy := self.enter_context(TemporaryFile())).writelines(self._chunks())  # noqa: SIM115
+        copy.seek(0)
+        return copy
+
+    def frame(
+        self, table: Any, numbers: Any, unit: str = "line", matrix: Any = None, **marks: Any
+    ) -> Frame:
+        table = table if isinstance(table, pa.Table) else pa.table(table)
+        marked = Marks(self.format, **marks)
+        return Frame(table, self.places(numbers, unit), marked, matrix, self.reading.notes)
+
+    def places(self, numbers: Any, unit: str = "line") -> Places:
+        files = self._files.setdefault(unit, [(0, self.name, unit)])
+        return Places(np.asarray(numbers, np.int64), files)
+
+    def bad_row(self, error: ValueError) -> Frame:
+        if not self.is_live:
+            raise error
+        return Frame(pa.table({}), self.places([0]), fault=InputError(f"{self.name}: {error}"))
 
     def peek(self, least_lines: int = 1) -> str:
         """The first lines. A live pipe is waited on for no more than `least_lines`."""
@@ -120,68 +144,63 @@ class Source:
         return list(itertools.islice(lines, HEAD_LINES))
 
     def pieces(self) -> Iterator[Piece]:
-        yield from self._looked_at
-        yield from self._rest
+        return itertools.chain(self._looked_at, self._rest)
 
-    def preview(self) -> Iterator[Piece]:
-        """All of a file beforehand, but only the start of a live pipe."""
-        return iter([Piece(1, self.peek())]) if self.is_live else self._decoded()
-
-    def parsed(
-        self,
-        parse: Callable[[Piece], Result],
-        pieces: Iterable[Piece] | None = None,
-        record: str = ".*\n",
-    ) -> Iterator[Result]:
-        """Each piece, or in a live stream each stretch of records between the bad ones."""
-        for piece in self.pieces() if pieces is None else pieces:
-            yield from self._parsed(parse, piece, record) if self.is_live else [parse(piece)]
-
-    def by_lines(self, parse: Callable[[Lines], Result]) -> Iterator[Result]:
-        """The same for lines that are not blank."""
-
-        def parse_filled(piece: Piece) -> list[Result]:
-            lines = [(number, line) for number, line in piece.numbered() if line.strip()]
-            return [parse(lines)] if lines else []
-
-        return itertools.chain.from_iterable(self.parsed(parse_filled))
-
-    def _parsed(
-        self, parse: Callable[[Piece], Result], piece: Piece, record: str
-    ) -> Iterator[Result]:
-        records = re.findall(record, piece.text)
-        lines = list(itertools.accumulate(at.count("\n") for at in ["", *records]))
-
-        def work(rows: slice) -> Result:
-            part = Piece(piece.first_line + lines[rows.start], "".join(records[rows]))
-            self.check_text(part)
-            return parse(part)
-
-        return self.reading.by_rows(work, len(records))
+    def by_lines(self, parse: Callable[[Lines], Frame | None]) -> Iterator[Frame]:
+        """Parses the lines that are not blank, some at a time."""
+        for piece in self.pieces():
+            numbered = enumerate(piece.text.split("\n")[:-1], piece.first_line)
+            if lines := [(number, line) for number, line in numbered if line.strip()]:
+                yield from filter(None, self._parsed(parse, lines))
 
     def check_text(self, piece: Piece) -> None:
         if (place := piece.text.find("\0")) >= 0:
-            fault = "it holds a NUL, so it is not text, or needs --encoding utf-16"
-            if self.is_live:
-                fault = "it has a byte that is no text. If all rows do, name their --encoding"
-            raise InputError(fault, piece.first_line + piece.text.count("\n", 0, place))
+            raise self.not_text(piece.first_line + piece.text.count("\n", 0, place))
 
-    def filled_lines(self) -> Iterator[Lines]:
-        """The lines that are not blank, with their numbers, a piece at a time."""
-        return self.by_lines(list)
+    def not_text(self, line: int) -> InputError:
+        if self.is_live:
+            return InputError("it has a byte that is no text. If all do, name the `encoding`", line)
+        return InputError("it holds a NUL, so it is not text, or needs `encoding='utf-16'`", line)
+
+    def _parsed(self, parse: Callable[[Lines], Any], lines: Lines) -> Iterator[Frame | None]:
+        def checked(rows: slice) -> Any:
+            for line in lines[rows]:
+                self.check_text(Piece(*line))
+            return parse(lines[rows])
+
+        for _, result in (
+            row_by_row(checked, 0, len(lines)) if self.is_live else [(0, parse(lines))]
+        ):
+            yield self.bad_row(result) if isinstance(result, ValueError) else result
+
+    def _copy(self, stream: Any) -> IO[bytes]:
+        shutil.copyfileobj(stream, copy := self.enter_context(TemporaryFile()))  # noqa: SIM115
+        copy.seek(0)
+        return copy
+
+    def _chunks(self) -> Iterator[bytes]:
+        """If live, whatever has arrived."""
+        with blamed_on_the_file("a whole compressed file"):
+            stream: Any = xopen(self.file, "rb", threads=0)
+            total = 0
+            while chunk := (stream.read1 if self.is_live else stream.read)(CHUNK_BYTES):
+                total += len(chunk)
+                if self.file.seekable():
+                    check_expansion(total, self.file.tell())
+                yield chunk
 
     def _decoded(self) -> Iterator[Piece]:
         """A byte order mark outranks the encoding."""
-        codec = codecs.lookup(self.reading.option("encoding") or "utf-8")
+        codec = codecs.lookup(self.reading.encoding or "utf-8")
         fallback = webencodings.Encoding(codec.name, codec)
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        unfinished, line, errors = "", 1, "strict" if self.is_strict else "replace"
-        errors = "resonart.nul" if self.is_strict and self.is_live else errors
+        # A log goes on after a bad byte, which any program may write to it.
+        is_log, unfinished, line = self.format == "log", "", 1
+        errors = "replace" if is_log else "resonart.nul" if self.is_live else "strict"
         try:
-            data = chunks(self.path, self.is_live)
-            for decoded in webencodings.iter_decode(data, fallback, errors)[0]:
+            for decoded in webencodings.iter_decode(self._chunks(), fallback, errors)[0]:
                 text = unfinished + newlines.decode(decoded)
-                text = text if self.is_strict else text.replace("\0", "\ufffd")
+                text = text.replace("\0", "\ufffd") if is_log else text
                 if not self.is_live:
                     self.check_text(Piece(line, text))
                 end = text.rfind("\n") + 1
@@ -195,7 +214,7 @@ class Source:
         except UnicodeError as error:
             before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
             raise InputError(
-                f"it is not {codec.name} text. Name its encoding, such as --encoding cp1252 for a "
+                f"it is not {codec.name} text. Name its encoding, as `encoding='cp1252'` for a "
                 "file from Excel on Windows",
                 line + before.count(b"\n"),
             ) from None

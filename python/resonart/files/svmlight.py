@@ -5,18 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from resonart.files.cells import same_label
-from resonart.files.messages import InputError, quoted
-from resonart.files.reading import Batch
+from resonart._messages import InputError, quoted
+from resonart.files.frames import Frame
 from resonart.files.streams import Lines, Source
 
 
-def read_svmlight(source: Source) -> Iterator[Batch]:
-    source.reading.recipe.settle_kind("sparse")
-
-    def parse(batch: Lines) -> Batch | None:
+def read_svmlight(source: Source) -> Iterator[Frame]:
+    def parse(batch: Lines) -> Frame | None:
         lines = [(number, line) for number, line in batch if not line.lstrip().startswith("#")]
         if not lines:
             return None
@@ -26,14 +22,10 @@ def read_svmlight(source: Source) -> Iterator[Batch]:
             _blame_a_line(lines)
             raise
         labels = [line.split(None, 1)[0] for _, line in lines]
-        for (number, _), label in zip(lines, labels, strict=True):
-            if ":" in label and source.reading.option("target"):
-                raise InputError("it has no label", number)
-        source.reading.option("target")
-        targets = pa.array("" if ":" in label else same_label(label) for label in labels)
-        return Batch(rows, {"target": targets}, places=[number for number, _ in lines])
+        table = {"label": ["" if ":" in label else label for label in labels]}
+        return source.frame(table, [number for number, _ in lines], matrix=rows)
 
-    return filter(None, source.by_lines(parse))
+    return source.by_lines(parse)
 
 
 def _parse(lines: list[str]) -> Any:

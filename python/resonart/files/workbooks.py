@@ -5,62 +5,55 @@ import itertools
 import re
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
 from resonart._extras import import_extra
-from resonart.files.header import HEAD_RECORDS, Record, first_records, read_header
-from resonart.files.messages import InputError, blamed_on_the_file, listed, quoted
-from resonart.files.reading import Block, Reading, Sheet
-from resonart.files.streams import Source, check_archive, seekable
+from resonart._messages import InputError, blamed_on_the_file, listed, quoted
+from resonart.files.frames import Frame
+from resonart.files.header import HEAD_RECORDS, Record, read_header
+from resonart.files.reading import Reading
+from resonart.files.streams import Source, checked_archive
 
-MOST_BYTES, MOST_CELLS, BLOCK_CELLS = 2**32, 2**27, 2**18
+MOST_BYTES, BLOCK_CELLS = 2**32, 2**18
+#: Beside a sheet of this many times its cells, another is taken for notes.
+NOTES_RATIO = 5
 
 
-def open_workbook(source: Source) -> Sheet:
-    reading, path = source.reading, seekable(source.path, source.reading.scratch)
-    with blamed_on_the_file("a workbook"), path.open("rb") as file:
-        if zipfile.is_zipfile(path):
-            _check_contents(path)
+def read_workbook(source: Source) -> Iterator[Frame]:
+    reading, file = source.reading, source.seekable()
+    with blamed_on_the_file("a workbook"):
+        if zipfile.is_zipfile(file):
+            _check_formulas(file)
+        file.seek(0)
         sheet = _chosen_sheet(import_extra("python_calamine", "xlsx"), file, reading)
-    header = read_header(first_records(_records(sheet), reading), reading, "row")
-
-    def blocks() -> Iterator[Block]:
-        rows = (row for row in _records(sheet, True) if row[0] >= header.first_place)
-        while block := list(itertools.islice(rows, BLOCK_CELLS // header.width + 1)):
-            places, cells = zip(*block, strict=True)
-            columns = [pa.array(column) for column in zip(*cells, strict=True)]
-            yield header.named_cells(Block(np.array(places), columns), reading)
-
-    return Sheet(header.names, blocks(), "row", header.indexes)
+    below = (record for record in _records(sheet) if record[0] >= (reading.header or 0))
+    header = read_header(list(itertools.islice(below, HEAD_RECORDS)), reading, "row")
+    rows = (row for row in _records(sheet, True) if row[0] >= header.first_place)
+    while block := list(itertools.islice(rows, BLOCK_CELLS // header.width + 1)):
+        places, cells = zip(*block, strict=True)
+        columns = [pa.array(column) for column in zip(*cells, strict=True)]
+        yield from header.frames(source, columns, np.array(places))
 
 
-def _check_contents(path: Path) -> None:
-    """calamine holds a sheet's whole rectangle, and gives a formula's stored result unchecked."""
-    check_archive(path, MOST_BYTES)
-    with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        is_stale = "xl/workbook.xml" in names and b'fullCalcOnLoad="1"' in archive.read(
-            "xl/workbook.xml"
-        )
-        for name in filter(re.compile(r"xl/worksheets/[^/]*xml").fullmatch, names):
-            content = archive.read(name)
-            if is_stale and re.search(rb"<f[ >]", content):
-                raise InputError(
-                    "its formulas have never been calculated. Open the workbook and save it"
-                )
-            if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', content):
-                columns = sum((at - 64) * 26**power for power, at in enumerate(corner[1][::-1]))
-                if columns * int(corner[2]) > MOST_CELLS:
-                    raise InputError(f"a sheet spans over {MOST_CELLS:,} cells, which is the limit")
+def _check_formulas(file: IO[bytes]) -> None:
+    """calamine gives a formula's stored result, and cannot say whether it has a true one."""
+    archive = checked_archive(file, MOST_BYTES)
+    names = archive.namelist()
+    book = archive.read("xl/workbook.xml") if "xl/workbook.xml" in names else b""
+    is_stale = b'fullCalcOnLoad="1"' in book
+    # A formula that gives an empty text has the type "str".
+    doubtful = rb"<f[ >]" if is_stale else rb'(?<!"str")><f[ >][^<]*(</f>)?(<v ?/>|<v></v>)?</c>'
+    for name in filter(re.compile(r"xl/worksheets/[^/]*xml").fullmatch, names):
+        if re.search(doubtful, archive.read(name)):
+            raise InputError("its formulas have never been calculated. Open it, and save it")
 
 
 def _chosen_sheet(calamine: Any, file: Any, reading: Reading) -> Any:
     book = calamine.CalamineWorkbook.from_filelike(file)
-    if (asked := reading.option("sheet")) is not None:
+    if (asked := reading.sheet) is not None:
         titles = [title for title in book.sheet_names if title.casefold() == asked.casefold()]
         if not titles:
             raise InputError(f"it has no sheet {quoted(asked)}, only {listed(book.sheet_names)}")
@@ -72,20 +65,15 @@ def _chosen_sheet(calamine: Any, file: Any, reading: Reading) -> Any:
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
     sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in titles}
-    widths = {title: _width_of(sheet) for title, sheet in sheets.items()}
-    # Beside a table, a sheet of one column is a read-me.
-    least = min(max(widths.values(), default=0), 2) or 1
-    if len(filled := [title for title in widths if widths[title] >= least]) > 1:
-        raise InputError(f"it has the sheets {listed(filled)}: choose one with --sheet")
-    if not filled:
+    if not (cells := {title: s.height * s.width for title, s in sheets.items() if s.end}):
         raise InputError("it has no rows")
-    reading.note(f"sheet {quoted(filled[0])}")
-    return sheets[filled[0]]
-
-
-def _width_of(sheet: Any) -> int:
-    head = itertools.islice(_records(sheet), HEAD_RECORDS)
-    return max((sum(map(bool, cells)) for _, cells in head), default=0)
+    # Beside a table, a sheet of one column is a read-me.
+    cells = {title: count for title, count in cells.items() if sheets[title].width > 1} or cells
+    if len(large := [t for t in cells if NOTES_RATIO * cells[t] > max(cells.values())]) > 1:
+        raise InputError(f"it has the sheets {listed(large)}: choose one, as `sheet={large[0]!r}`")
+    others = listed([title for title in titles if title != large[0] and sheets[title].end])
+    reading.notes.add(f"sheet {quoted(large[0])}" + f", and not {others}" * bool(others))
+    return sheets[large[0]]
 
 
 def _records(sheet: Any, with_empty: bool = False) -> Iterator[Record]:

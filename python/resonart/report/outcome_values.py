@@ -8,10 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from resonart._messages import InputError, listed, quoted
 from resonart._types import Floats
-from resonart.files.cells import Column, same_label
+from resonart.encoders._numbers import numbers_of
+from resonart.encoders._profile import Profile
+from resonart.files.cells import Column, Places, as_cells, plain, same_label
+from resonart.files.frames import Frame
 from resonart.files.header import is_number
-from resonart.files.messages import InputError, listed, quoted
 
 #: Of these the first is counted.
 OPPOSITES = [("positive", "negative"), ("pos", "neg"), ("yes", "no"), ("true", "false")]
@@ -32,18 +35,28 @@ class Outcome(NamedTuple):
     limits: int = 0
 
 
-def read_outcome(
-    given: Any, name: str | None = None, value: str | None = None, decimal: str | None = None
-) -> Outcome:
+def outcome_column(frame: Frame, asked: str) -> tuple[Column, str | None]:
+    """From COLUMN or COLUMN=VALUE, where either may have a = of its own."""
+    name, value = asked, None
+    while "=" in name and frame.find(name) is None:
+        name = name.rpartition("=")[0]
+        value = asked[len(name) + 1 :]
+    return frame.column(name, True), value
+
+
+def read_outcome(given: Any, value: str | None = None, decimal: str | None = None) -> Outcome:
     """With `value`, the rows that have it are counted, against all others."""
-    name = name or getattr(given, "name", None)
-    column = Column(name or "outcome", _as_cells(given), range(len(given)), "row")
+    name, column = getattr(given, "name", None), given
+    if not isinstance(given, Column):
+        column = Column(
+            str(name or "outcome"), plain(as_cells(given)), Places(np.arange(len(given)))
+        )
     is_text = not (
         pa.types.is_integer(column.cells.type) or pa.types.is_floating(column.cells.type)
     )
     if not is_text and value is None and len(column.cells.drop_null().unique()) > 1:
-        return Outcome(column.numbers(None), name)
-    coded = pc.utf8_lower(cells := column.present()).dictionary_encode()
+        return Outcome(numbers_of(column), name)
+    coded = pc.utf8_lower(cells := column.present()).combine_chunks().dictionary_encode()
     words = coded.dictionary.to_pylist()
     if not words:
         raise InputError(f"column {quoted(column.name)} has no values")
@@ -51,9 +64,12 @@ def read_outcome(
     # With no plain number, <=50K and >50K are names of bands. A lone number is a tick.
     if value is None and numbers and len(words) > 1:
         limits = pc.sum(pc.match_substring_regex(cells, QUALIFIER)).as_py()
-        column.cells = pc.replace_substring_regex(cells, QUALIFIER, r"\1")
-        if column.holds_numbers():
-            return Outcome(_numbers(column, decimal), name, limits=limits)
+        profile = Profile(
+            column.with_cells(pc.replace_substring_regex(cells, QUALIFIER, r"\1")), None
+        )
+        if not profile.is_text or profile.weight(profile.other_texts) <= 0.5:
+            mark = decimal or (next(iter(profile.readings)) if profile.is_text else None)
+            return Outcome(numbers_of(profile.column, mark, profile.unit), name, limits=limits)
     codes = np.asarray(coded.indices.fill_null(len(words)))
     words = [*map(same_label, words), ""]
     counts: Counter[str] = Counter()
@@ -62,22 +78,6 @@ def read_outcome(
     scores = _scores(counts, value, column.name)
     values = np.array([scores.get(word, np.nan) for word in words])[codes]
     return Outcome(values, name, next(word for word in scores if scores[word]))
-
-
-def _as_cells(given: Any) -> pa.Array:
-    if isinstance(given, pa.ChunkedArray):
-        return given.combine_chunks()
-    try:
-        return pa.array(given, from_pandas=True)
-    except pa.ArrowException:  # They are of mixed types, as 4.8 beside ">10".
-        return pa.array(map(str, given), pa.string())
-
-
-def _numbers(column: Column, decimal: str | None) -> Floats:
-    is_word = pc.match_substring_regex(column.cells, r"^[^\d]*$").fill_null(False)
-    is_truth = pc.match_substring_regex(column.cells, "^(?i:true|false|yes|no)$").fill_null(False)
-    column.refuse(pc.and_not(is_word, is_truth), "has {} among its numbers: empty that cell")
-    return column.numbers(decimal)
 
 
 def _scores(counts: Counter[str], value: str | None, name: str) -> dict[str, float]:
@@ -94,7 +94,7 @@ def _scores(counts: Counter[str], value: str | None, name: str) -> dict[str, flo
     if len(words) > 2:
         raise ValueError(
             f"an outcome is a number or one of two words, not {listed(words)}. Name the one to "
-            f"count, as in {quoted(f'{name}={words[0]}')}"
+            f"count, as in `outcome={f'{name}={words[0]}'!r}`"
         )
     if len(words) == 1:  # A lone word is a tick among blanks.
         words = ["", *words] if NEGATIVE.fullmatch(words[0]) else [*words, ""]

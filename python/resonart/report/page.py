@@ -15,6 +15,7 @@ from resonart._persistence.atomic import replacing
 from resonart._sweeps import Trial
 from resonart._types import Data, FilePath, Floats, Integers
 from resonart._version import __version__
+from resonart.encoders import MoleculeEncoder
 from resonart.report.charts import (
     cluster_map,
     curve,
@@ -63,6 +64,9 @@ def write_page(
         summary.outcomes,
     )
     has_cluster, vigilance = summary.labels >= 0, model._settings().vigilance
+    if isinstance(encoder := summary.encoder, MoleculeEncoder):
+        radius = encoder.radius if encoder.fingerprint == "morgan" else None
+    image_shape = image_shape or (model._origin and model._origin.image_shape) or None
     portraits = Portraits(summary, radius, image_shape)
 
     def row_entry(row: int) -> dict[str, Any]:

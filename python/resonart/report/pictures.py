@@ -9,7 +9,7 @@ import numpy as np
 
 from resonart._extras import import_extra
 from resonart._types import Floats
-from resonart.files.molecules import generator, molecule
+from resonart.encoders._molecules import generator, molecule
 
 #: A larger molecule would be a blur, and would take long to lay out.
 MOST_ATOMS = 150

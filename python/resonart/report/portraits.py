@@ -72,6 +72,6 @@ class Portraits:
         )
 
     def _name(self, feature: int) -> str:
-        if not (names := self.summary.names):
+        if not (names := self.summary.scaled_names):
             return f"x{feature}"
         return str(names[feature])[:60] if feature < len(names) else "a new token"

@@ -2,26 +2,40 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from resonart._agglomerative.estimator import AgglomerativeART
-from resonart._engine.matrix import sparse_rows
+from resonart._engine.matrix import Matrix, sparse_rows
 from resonart._networks.clusterer import Clusterer
 from resonart._networks.descriptions import Centres, NameOf, Sets
+from resonart._origin import Origin
 from resonart._types import Data, Floats, Integers
+from resonart.encoders import TableEncoder
+from resonart.encoders._roles import row_ids, stated_id
+from resonart.files.frames import Frame
 from resonart.report import wording
-from resonart.report.outcome_values import Outcome
+from resonart.report.outcome_values import Outcome, outcome_column, read_outcome
 from resonart.report.outcomes import compare_outcomes
 
 SHOWN_CLUSTERS, SHOWN_ENRICHED = 20, 50
 
 
+class Encoded(NamedTuple):
+    """Raw input, with the rows that an encoder made of it."""
+
+    frame: Frame
+    encoder: Any
+    rows: Matrix
+
+
 class Summary:
     """How a fitted clusterer groups X. ``table`` has a row for each cluster.
+
+    If the model has an encoder, X is raw input, and its ids, SMILES and sentences are found in it.
 
     Parameters
     ----------
@@ -29,8 +43,8 @@ class Summary:
         By default ``labels_`` if X is what an AgglomerativeART was fitted on, and else ``predict``.
     ids : iterable, optional
         One for each row, to name it by. By default its number.
-    outcome : array, optional
-        For each row a number, one of two words, or NaN. Each cluster gets a rate or a median.
+    outcome : array or str, optional
+        A column of X, or for each row a number, a word or NaN. Clusters get a rate or a median.
     smiles, sentences : iterable of str, optional
         One for each row, to describe clusters by a common substructure or by keywords.
     feature_names : sequence of str, optional
@@ -51,13 +65,29 @@ class Summary:
         *,
         labels: ArrayLike | None = None,
         ids: Iterable[Any] | None = None,
-        outcome: ArrayLike | Outcome | None = None,
+        outcome: ArrayLike | Outcome | str | None = None,
         smiles: Iterable[str] | None = None,
         sentences: Iterable[str] | None = None,
         feature_names: Sequence[str] | None = None,
     ) -> None:
         if not isinstance(model, Clusterer):
             raise TypeError(f"a summary is of a clusterer, not {type(model).__name__}")
+        if not isinstance(X, Encoded) and model._reads(X):
+            frame = model.encoder_._frame(X, origin := model._origin or Origin())
+            X = Encoded(frame, model.encoder_, model._check_input(frame))
+            if ids is None:
+                ids = row_ids(frame, frame.find(origin.id) or stated_id(frame), model.encoder_)
+        self.encoder = X.encoder if isinstance(X, Encoded) else model.encoder_
+        if isinstance(X, Encoded):
+            examples = X.encoder._examples(X.frame) if X.encoder and X.frame.matrix is None else {}
+            smiles = examples.get("smiles") if smiles is None else smiles
+            sentences = examples.get("sentences") if sentences is None else sentences
+            outcome = (
+                read_outcome(*outcome_column(X.frame, outcome))
+                if isinstance(outcome, str)
+                else outcome
+            )
+            X = X.rows
         self.model, self.matrix = model, model._check_input(X)
         self.labels: Integers = self._own_labels() if labels is None else np.asarray(labels)
         self.ids = self._texts("ids", np.arange(self.matrix.count) if ids is None else ids)
@@ -72,6 +102,19 @@ class Summary:
         self.names = feature_names or (layout.columns and layout.columns.labels)
         self.names = self.names or (layout.tokens and list(layout.tokens)) or None
         self.show: wording.ShowValue = lambda _, value: f"{value:.4g}"
+        if feature_names is None and (encoder := self.encoder) and (names := encoder._names()):
+            self.names = [*names, *["a new token"] * (self.matrix.width - len(names))]
+        #: A table's columns as the model sees them, which may be on another scale.
+        self.scaled_names = self.names
+        if isinstance(table := self.encoder, TableEncoder) and table._names() and not feature_names:
+            self.show = lambda place, value: (
+                f"about {table._shown(place, table._unscaled(place, value), 4)}"
+            )
+            count = len(table._numeric) * bool(table.scale)
+            self.scaled_names = [
+                f"{table.scale} of {name}" if place < count else name
+                for place, name in enumerate(self.names or [])
+            ]
         counts = np.bincount(self.labels + 1)[1:]
         self.clusters = np.flatnonzero(counts)
         self.sizes = counts[self.clusters]
@@ -128,6 +171,12 @@ class Summary:
 
     @cached_property
     def descriptions(self) -> list[str]:
+        """The model's own names for its clusters, where it has them."""
+        names = list(map(self.model.cluster_names_.get, self.clusters.tolist()))
+        found = names if all(names) else self._descriptions()
+        return [name or other or "" for name, other in zip(names, found, strict=True)]
+
+    def _descriptions(self) -> list[str]:
         description, count = self.model._description, len(self.sizes)
         name_of: NameOf = self.names.__getitem__ if self.names else "x{}".format
         if self.sentences:

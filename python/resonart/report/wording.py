@@ -12,7 +12,7 @@ from resonart._engine.matrix import dense_floats, sparse_rows
 from resonart._extras import import_extra
 from resonart._networks.descriptions import NameOf
 from resonart._types import Floats, Integers
-from resonart.files.molecules import molecule
+from resonart.encoders._molecules import molecule
 
 MOST_ITEMS, MOST_KEYWORDS, MOST_COLUMNS, MOST_MOLECULES = 8, 5, 3, 40
 

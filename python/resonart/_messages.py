@@ -1,22 +1,35 @@
-"""How faults in a file are worded, and the limits on its size."""
+"""How faults and findings are worded.
 
+A message names an option as a keyword in backticks, such as `decimal='comma'`. The command line
+rewrites those as its flags.
+"""
+
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
 MOST_COLUMNS = 2**20
+#: What an estimator says of input that is no features.
+RAW_INPUT = "resonart.cluster, resonart.train and resonart.encoders take such input"
 Result = TypeVar("Result")
+
+log = logging.getLogger("resonart")
+
+
+class UsageError(ValueError):
+    """Options that do not suit each other, or the input."""
 
 
 class InputError(ValueError):
-    """What is wrong with an input file, and on which line or row."""
+    """What is wrong with the input, and on which line or row."""
 
     def __init__(self, message: str, place: int | None = None, unit: str = "line") -> None:
         super().__init__(message if place is None else f"{unit} {place}: {message}")
 
 
-class OtherKind(InputError):
-    """What follows is of another kind than what came before, so a stream cannot go on."""
+class Mismatch(InputError):
+    """The fault of a whole input, after which a stream cannot go on as it does after a bad row."""
 
 
 def row_by_row(
@@ -25,7 +38,7 @@ def row_by_row(
     """Does the work on as many rows at once as it takes, and gives each other row its error."""
     try:
         result: Result | ValueError = work(slice(start, stop))
-    except OtherKind:
+    except (Mismatch, UsageError):
         raise
     except ValueError as error:
         result = error
@@ -42,9 +55,9 @@ def quoted(text: object) -> str:
     return repr(shown if len(shown) <= 50 else shown[:47] + "...")
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(map(quoted, names[:12]))
-    return shown if len(names) <= 12 else f"{shown} and {len(names) - 12:,} more"
+def listed(names: Sequence[str], most: int = 12) -> str:
+    shown = ", ".join(map(quoted, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def counted(count: int, noun: str) -> str:

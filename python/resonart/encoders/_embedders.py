@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from resonart._extras import import_extra
+from resonart._messages import Mismatch
 from resonart._types import Array
 
 #: A copy for ONNX, which lacks the files that say how the original pools and truncates.
@@ -62,7 +63,7 @@ def open_embedder(
             tokenizer.enable_truncation(tokens, direction=tokenizer.truncation["direction"])
         return Embedder(model, len(next(iter(model.embed(["a"])))), found)
     except Exception as error:
-        raise ValueError(f"the embedder {name} cannot be loaded: {error}") from error
+        raise Mismatch(f"the embedder {name} cannot be loaded: {error}") from error
 
 
 def _snapshot(repository: str, revision: str | None, files: list[str], may_download: bool) -> Path:
@@ -77,7 +78,10 @@ def _snapshot(repository: str, revision: str | None, files: list[str], may_downl
         if any((folder / file).exists() for file in files):
             return folder
     if not may_download:
-        raise ValueError("a model file cannot ask for a download: name it with --embedder")
+        command = f"hf download {repository}" + f" --revision {revision}" * bool(revision)
+        raise ValueError(
+            f"a file cannot ask for a download. Name it as `embedder`, or run: {command}"
+        )
     # The download's own first request would wait for a silent hub without end.
     wait = min(hub.constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     hub.model_info(repository, revision=revision, timeout=wait)

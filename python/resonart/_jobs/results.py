@@ -1,0 +1,191 @@
+"""What a job writes and says once its rows have labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from resonart._engine.matrix import Matrix
+from resonart._extras import import_extra
+from resonart._jobs.inputs import Dataset
+from resonart._jobs.options import ClusterOptions, Options
+from resonart._messages import UsageError, counted, log, quoted
+from resonart._origin import Origin
+from resonart._types import Floats, Integers
+from resonart.encoders import TokenEncoder
+from resonart.encoders._molecules import molecule
+from resonart.files.cells import Column, key, name_of
+from resonart.files.molecule_files import MOLBLOCK
+from resonart.files.output import is_sdf, write_table
+from resonart.report.outcome_values import Outcome, outcome_column, read_outcome
+from resonart.report.page import write_page
+from resonart.report.summary import Encoded, Summary
+from resonart.report.wording import keywords
+
+#: Topics are named from about this many sentences.
+MOST_NAMING_ROWS = 100_000
+
+
+def outcome_of(data: Dataset, options: Options) -> Outcome | None:
+    if options.outcome is None:
+        return None
+    column, value = outcome_column(data.frame, options.outcome)
+    outcome = read_outcome(column, value, options.decimal)
+    if outcome.limits:
+        log.info(f"  outcomes such as >10, taken at their limit: {outcome.limits:,}")
+    if outcome.word is not None:
+        log.info(
+            f"The outcome that is counted: {quoted(outcome.word) if outcome.word else 'a blank'}."
+        )
+    if unknown := int(np.isnan(outcome.values).sum()):
+        log.info(f"  with no outcome, and left out of its tests: {counted(unknown, 'row')}")
+    return outcome
+
+
+def name_topics(model: Any, data: Dataset) -> None:
+    is_text = data.encoder and not isinstance(data.encoder, TokenEncoder)
+    if is_text and (sentences := data.encoder._examples(data.frame).get("sentences")):
+        step, labels = len(sentences) // MOST_NAMING_ROWS + 1, model.labels_
+        names = keywords(sentences[::step].to_pylist(), labels[::step], labels.max() + 1)
+        model.cluster_names_.update((label, name) for label, name in enumerate(names) if name)
+
+
+def write_results(
+    model: Any,
+    data: Dataset,
+    rows: Matrix,
+    labels: Integers,
+    matches: Floats,
+    outcome: Outcome | None,
+    options: ClusterOptions,
+) -> None:
+    results = {"cluster": labels, "match": matches}
+    if options.given("report summary outcome keep_columns"):
+        encoded = Encoded(data.frame, data.encoder, rows)
+        summary = Summary(model, encoded, labels=labels, ids=data.ids(), outcome=outcome)
+        summary.matches = matches
+    if options.report:
+        write_page(summary, options.report, None, data.origin.image_shape)
+    if path := options.summary:
+        table = dict(zip((made := summary.table).column_names, made.columns, strict=True))
+        if is_sdf(path):
+            table = {
+                "representative": None,
+                **table,
+                "molblock": _molblocks(data, summary.representatives),
+            }
+        write_table(path, table)
+    if options.outliers:
+        results["outlier_score"] = model.outlier_scores(rows)
+    if options.keep_columns:
+        results["cluster_size"] = np.append(summary.sizes, 0)[summary.places]
+        results["is_representative"] = np.zeros(len(labels), np.int8)
+        results["is_representative"][summary.representatives] = 1
+        results |= _about_own_cluster(summary)
+    write_rows(results, data, options)
+    if options.outcome:
+        _say_what_stands_out(summary)
+
+
+def write_rows(results: dict[str, Any], data: Dataset, options: Options) -> None:
+    """`results` has a row for each of the input's."""
+    if options.output:
+        structures = (
+            {"molblock": _molblocks(data, np.arange(data.frame.count))}
+            if is_sdf(options.output)
+            else {}
+        )
+        kept = data.frame.columns if options.keep_columns and data.frame.matrix is None else []
+        results = {"id": data.ids()} | results | structures
+        write_table(options.output, with_columns(results, kept, name_of(data.id), data.origin))
+
+
+def with_columns(
+    results: dict[str, Any],
+    columns: Sequence[Column],
+    id_name: str | None,
+    origin: Origin,
+    as_text: bool = False,
+) -> dict[str, Any]:
+    """The id, the input's columns, and the other results. No name comes twice."""
+    joined = {"id": results["id"]}
+    for column in columns:
+        if (name := column.name) == id_name and key(name) == "id":
+            continue
+        while name in joined or name in results:
+            name = f"input_{name}"
+        if origin.format == "items" and pa.types.is_list(column.cells.type):
+            joined[name] = pc.binary_join(column.cells, origin.separator or ",")
+        else:
+            joined[name] = column.texts() if as_text else column.cells
+    return joined | results
+
+
+def finish(model: Any, path: Path | None) -> None:
+    """Saves after the results, so that a run whose output fails can be repeated and teach once."""
+    for holder in (model, getattr(model, "network", model), model.encoder_ or model):
+        passing = {"n_threads": None, "verbose": False}  # These suit this run, not the next.
+        vars(holder).update({name: passing[name] for name in passing.keys() & vars(holder)})
+    # An interruption may have come between a token and its column.
+    if model.encoder_ and model.encoder_._grows and model.encoder_._width() > model.n_features_in_:
+        model.widen(model.encoder_._width())
+    if path:
+        model.save(path)
+
+
+def summarise(labels: Integers, matches: Floats, unlabelled: str = "no cluster") -> None:
+    has_cluster = labels >= 0
+    sizes = np.unique(labels[has_cluster], return_counts=True)[1]
+    parts = [f"These rows fall into {counted(len(sizes), 'cluster')}"]
+    if len(sizes):
+        parts += [counted(int((sizes == 1).sum()), "singleton")]
+        parts += [f"the largest of {counted(sizes.max(), 'row')}"]
+        parts += [f"mean match {matches[has_cluster].mean():.3f}"]
+    if not has_cluster.all():
+        parts += [f"{counted(int((~has_cluster).sum()), 'row')} with {unlabelled} (-1)"]
+    log.info(", ".join(parts) + ".")
+
+
+def _molblocks(data: Dataset, rows: Integers) -> list[str]:
+    frame = data.frame
+    if not (
+        data.encoder
+        and frame.matrix is None
+        and "smiles" in (examples := data.encoder._examples(frame))
+    ):
+        raise UsageError("an SDF takes molecules, and this input has none")
+    chemistry, has_own = import_extra("rdkit.Chem", "smiles"), MOLBLOCK in frame.table.schema.names
+    given = frame.table[MOLBLOCK].take(rows).to_pylist() if has_own else [""] * len(rows)
+    return [
+        block or chemistry.MolToMolBlock(molecule(smiles) or chemistry.Mol()).rstrip("\n")
+        for block, smiles in zip(given, examples["smiles"].take(rows).to_pylist(), strict=True)
+    ]
+
+
+def _about_own_cluster(summary: Summary) -> dict[str, Any]:
+    """For each row, what a reader would otherwise have to look up in the summary."""
+    has_topics = summary.sentences or summary.model.cluster_names_
+    columns: dict[str, Any] = {"topic": summary.descriptions} if has_topics else {}
+    if found := summary.outcomes:
+        columns |= {f"cluster_{name}": values for name, values in found.columns.items()}
+        del columns["cluster_p_value"]
+    places = np.ma.masked_less(summary.places, 0)
+    return {
+        name: pa.array(values, from_pandas=True).take(places) for name, values in columns.items()
+    }
+
+
+def _say_what_stands_out(summary: Summary) -> None:
+    if found := summary.outcomes:
+        log.info(f"The {found.name} in all rows is {found.overall:.3g}.")
+        for side, places in found.sides.items():
+            log.info(
+                f"{side.title()} the other rows, at q < 0.05: {counted(len(places), 'cluster')}."
+            )
+            for place in places[:5]:
+                facts = f"{found.name} {found.values[place]:.3g}, q = {found.q_values[place]:.2g}"
+                size = counted(summary.sizes[place], "row")
+                log.info(f"  cluster {summary.clusters[place]}: {size}, {facts}")

@@ -1,0 +1,86 @@
+"""Stored features: a column of vectors, of packed bytes, or of zeros and ones as text."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from resonart._engine.packed import PackedBits
+from resonart._messages import blamed_on_the_file, check_width
+from resonart._types import Array
+from resonart.files.cells import Column, Places, is_text
+from resonart.files.frames import Notes
+from resonart.files.scratch import slices, stacked
+
+BLOCK_CELLS = 2**22
+
+
+def vectors_of(column: Column, width: int, bit_order: str, notes: Notes) -> Any:
+    check_width(width)
+    length = -(-width // 8) if bit_order else width
+
+    def read(part: Column) -> Any:
+        lists = part.cells
+        if is_text(lists.type):
+            texts = pc.utf8_trim(part.present(), "[], \n")
+            with blamed_on_the_file("vectors"):
+                lists = pc.split_pattern_regex(texts, r"[,\s]+").cast(pa.list_(pa.float64()))
+        if not hasattr(lists.type, "value_type"):
+            part.refuse([True], "has no list of numbers, but {}")
+        lengths = np.asarray(pc.list_value_length(lists).fill_null(0))
+        for row in np.flatnonzero((lengths != length) & (lengths > 0)):
+            part[row : row + 1].refuse(
+                [True], f"has a list of {lengths[row]} numbers, not {length}"
+            )
+        flat = pc.list_flatten(lists)
+        is_short = flat.type in (pa.float32(), pa.float16())
+        kind = flat.type if bit_order else pa.float32() if is_short else pa.float64()
+        values = np.asarray(flat.cast(kind, safe=False)).reshape(-1, length)
+        if not lengths.all():
+            values, found = np.zeros((len(lengths), length), values.dtype), values
+            values[lengths > 0] = found
+        if bit_order:
+            return as_bits(values, bit_order, width)
+        return without_gaps(values, part.places, notes, lengths == 0)
+
+    return stacked(
+        read(column[rows]) for rows in slices(len(column.cells), BLOCK_CELLS // width + 1)
+    )
+
+
+def without_gaps(values: Array, places: Places, notes: Notes, is_missing: Any = False) -> Array:
+    """A vector with a gap becomes zeros, which get no cluster."""
+    is_missing = is_missing | np.isnan(values).any(axis=1)
+    notes.tally("missing vectors, which get -1", is_missing, places)
+    return np.where(is_missing[:, None], 0, values) if is_missing.any() else values
+
+
+def bits_of(column: Column, width: int, _: str, notes: Notes) -> Any:
+    def read(part: Column) -> PackedBits:
+        texts = part.present()
+        notes.tally("missing vectors, which get -1", np.asarray(texts.is_null()), part.places)
+        texts = texts.fill_null("0" * width)
+        is_good = pc.and_(
+            pc.match_substring_regex(texts, "^[01]*$"), pc.equal(pc.binary_length(texts), width)
+        )
+        part.refuse(pc.invert(is_good), f"has {{}}, which is not {width} zeros and ones")
+        digits = np.frombuffer("".join(texts.to_pylist()).encode(), np.uint8).reshape(-1, width)
+        return PackedBits(
+            np.packbits(digits & 1, axis=1, bitorder="little"), width, bitorder="little"
+        )
+
+    return stacked(
+        read(column[rows]) for rows in slices(len(column.cells), BLOCK_CELLS // width + 1)
+    )
+
+
+def as_bits(array: Array, bit_order: Any, n_bits: int | None) -> PackedBits:
+    """sentence-transformers takes 128 from each byte to make it signed. JSON has wider integers."""
+    check_width(8 * array.shape[1])
+    if array.dtype == np.int8:
+        array = array.view(np.uint8) ^ 128
+    elif array.dtype.kind == "i" and array.min() >= 0 and array.max() < 256:
+        array = array.astype(np.uint8)
+    with blamed_on_the_file(f"packed bits (`packed={bit_order!r}`)"):
+        return PackedBits(array, n_bits, bitorder=bit_order)

@@ -1,0 +1,126 @@
+"""Data that may exceed memory, in nameless temporary files that are mapped.
+
+The system deletes such a file when its last map goes, however the process ends.
+"""
+
+import itertools
+import mmap
+import threading
+import weakref
+from collections.abc import Iterable
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from resonart._engine.matrix import row_blocks
+from resonart._engine.packed import PackedBits
+from resonart._types import Array, Floats
+
+
+class Scratch:
+    """It is written by calls and not through the map, so that a full disk is an error."""
+
+    def __init__(self) -> None:
+        self.file, self.lock = TemporaryFile(), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def append(self, array: Array, dtype: Any) -> None:
+        for block in row_blocks(array):
+            self.file.write(np.ascontiguousarray(block, dtype).data)
+
+    def mapped(self, dtype: Any) -> Array:
+        size = self.file.seek(0, 2)
+        content = mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ) if size else b""
+        return np.frombuffer(content, dtype)
+
+
+class NumberStore(Scratch):
+    """Room for the columns of a table as numbers, so that text is parsed once."""
+
+    def __init__(self, columns: int, rows: int) -> None:
+        super().__init__()
+        self.file.truncate(8 * columns * rows)
+        self.columns = self.mapped(np.float64).reshape(columns, rows)
+
+    def keep(self, place: int, numbers: Floats) -> Floats:
+        with self.lock:
+            self.file.seek(place * numbers.nbytes)
+            self.file.write(numbers.data)
+            self.file.flush()
+        return np.asarray(self.columns[place])
+
+
+class Tables(Scratch):
+    def add(self, table: pa.Table) -> None:
+        with pa.ipc.new_stream(self.file, table.schema) as stream:
+            stream.write_table(table)
+
+    def all(self) -> list[pa.Table]:
+        reader, tables = pa.BufferReader(pa.py_buffer(self.mapped(np.uint8))), []
+        while reader.tell() < reader.size():
+            tables.append(pa.ipc.open_stream(reader).read_all())
+        return tables
+
+
+class Stack:
+    """Blocks of rows as one matrix. A lone block, such as a mapped .npy, stays where it is."""
+
+    def __init__(self) -> None:
+        self.first: Any = None
+        self.files: list[Scratch] = []
+        self.count = self.width = self.entries = 0
+
+    def add(self, block: Any) -> None:
+        if self.first is None:
+            self.first = block
+        else:
+            if isinstance(block, np.ndarray) and not np.can_cast(block.dtype, self._dtype):
+                self.first, self.files = (
+                    self.matrix().astype(np.result_type(block, self._dtype)),
+                    [],
+                )
+            waiting = [] if self.files else [self.first]
+            self.files = self.files or [Scratch() for _ in range(1 + 2 * sparse.issparse(block))]
+            for values in (*waiting, block):
+                self._write(values)
+        self.count, self.width = self.count + block.shape[0], max(self.width, block.shape[1])
+
+    def matrix(self) -> Any:
+        if not self.files:
+            return self.first
+        values = self.files[0].mapped(self._dtype)
+        if isinstance(first := self.first, PackedBits):
+            return PackedBits(values.reshape(self.count, -1), first.n_bits, bitorder=first.bitorder)
+        if not sparse.issparse(first):
+            return values.reshape(self.count, -1)
+        matrix = sparse.csr_array((self.count, self.width))
+        # Assigned, since the constructor would copy the indices to a narrower type.
+        matrix.data, matrix.indices = values, self.files[1].mapped(np.int64)
+        matrix.indptr = np.append(0, self.files[2].mapped(np.int64))
+        return matrix
+
+    @property
+    def _dtype(self) -> Any:
+        kind = (self.first.data if isinstance(self.first, PackedBits) else self.first).dtype
+        return np.float64 if sparse.issparse(self.first) else kind
+
+    def _write(self, block: Any) -> None:
+        self.files[0].append(block if isinstance(block, np.ndarray) else block.data, self._dtype)
+        if sparse.issparse(block):
+            self.files[1].append(block.indices, np.int64)
+            self.files[2].append(block.indptr[1:].astype(np.int64) + self.entries, np.int64)
+            self.entries += block.nnz
+
+
+def stacked(blocks: Iterable[Any]) -> Any:
+    stack = Stack()
+    for block in blocks:
+        stack.add(block)
+    return stack.matrix()
+
+
+def slices(count: int, step: int) -> Iterable[slice]:
+    return itertools.starmap(slice, itertools.pairwise([*range(0, count, step), count]))
