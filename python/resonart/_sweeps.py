@@ -66,8 +66,8 @@ def sweep_vigilance(
     """
     network = estimator._template() if isinstance(estimator, AgglomerativeART) else estimator
     _check_clusterer(network)
-    asked = network._typical_vigilances if vigilances is None else vigilances
-    checked = [check_number("vigilance", vigilance, 0, 1) for vigilance in asked]
+    requested = network._typical_vigilances if vigilances is None else vigilances
+    checked = [check_number("vigilance", vigilance, 0, 1) for vigilance in requested]
     matrix = as_matrix(X)
     if network is not estimator:
         if not isinstance(network, ART1):

@@ -39,7 +39,7 @@ def count_scores(tree: Tree, costs: Floats, prior: Prior) -> dict[int, float]:
     usual = min(math.sqrt(rows) / 2, prior.largest_usual)
 
     def is_peak(count: int) -> bool:
-        finer = (value for at, value in silhouettes.items() if count <= at <= 2 * count)
+        finer = (value for other, value in silhouettes.items() if count <= other <= 2 * count)
         is_known = count <= prior.largest_usual or 2 * count in silhouettes
         return is_known and silhouettes[count] == max(finer)
 

@@ -140,10 +140,10 @@ class AgglomerativeART(Wrapper):
             raise ValueError("cut needs vigilance or n_clusters, and not both")
         linkage, tree = self._linkage(self._layout), self._tree
         if vigilance is None:
-            at = linkage.cut_for(tree, check_count("n_clusters", n_clusters))
+            cut = linkage.cut_for(tree, check_count("n_clusters", n_clusters))
         else:
-            at = linkage.cut_at(tree, self._checked("vigilance", vigilance))
-        return linkage.labels(tree, at)[0]
+            cut = linkage.cut_at(tree, self._checked("vigilance", vigilance))
+        return linkage.labels(tree, cut)[0]
 
     @property
     def dendrogram_(self) -> Dendrogram:

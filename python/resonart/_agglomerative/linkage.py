@@ -64,10 +64,10 @@ class Linkage(ABC):
     def cut_for(self, tree: Tree, n_clusters: int) -> Cut:
         return Cut(*tree.dendrogram.core.cut_for(n_clusters, self.height_of_copies))
 
-    def labels(self, tree: Tree, at: Cut) -> tuple[Integers, Integers]:
+    def labels(self, tree: Tree, cut: Cut) -> tuple[Integers, Integers]:
         """The rows' labels, from the largest cluster, and the clusters' sizes."""
         return tree.dendrogram.core.cut(
-            *at, quiet_call(self.settings.n_threads, len(tree.dendrogram.parents))
+            *cut, quiet_call(self.settings.n_threads, len(tree.dendrogram.parents))
         )
 
     def snapshot(

@@ -34,8 +34,8 @@ class SetLinkage(Linkage):
                 break
             cuts.setdefault(height, Cut(height))
         ordered = sorted(cuts.values(), reverse=True)
-        census = zip(ordered, tree.dendrogram.core.census(ordered), strict=True)
-        levels = [Level(at.height, *counts) for at, counts in census]
+        counted = zip(ordered, tree.dendrogram.core.census(ordered), strict=True)
+        levels = [Level(cut.height, *counts) for cut, counts in counted]
         return Levels(levels, ordered.index(tree.cut))
 
     def clustering(self, source: Source, tree: Tree, n_clusters: int | None) -> Clustering:

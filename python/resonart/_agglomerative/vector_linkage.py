@@ -80,15 +80,15 @@ class VectorLinkage(Linkage):
         if count == 0:
             network = self.snapshot(sparse.csr_array((0, self.layout.width)), members, sizes)
             return Clustering(members, network, self.settings.vigilance)
-        # Strays get the nearest cluster, but do not move its centre.
-        is_stray = members >= count
-        members[is_stray] = -1
+        # Rows of small clusters get the nearest large one, but do not move its centre.
+        in_small_cluster = members >= count
+        members[in_small_cluster] = -1
         for turn in range(1, MOST_ROUNDS + 1):
             centres, labels, matches = self._assign(source, self._average(source, members, count))
             found = int(labels.max()) + 1
             if found == count and turn >= ROUNDS:
                 break
-            members = np.where(is_stray, -1, labels)
+            members = np.where(in_small_cluster, -1, labels)
             if found < count:
                 _reseed(members, range(found, count), labels, matches, tree.dendrogram.keys)
         central = _best_rows(labels, matches, found)

@@ -171,9 +171,9 @@ class TopoART(Joined):
 
     def __getstate__(self) -> State:
         return {
-            at: value
-            for at, value in super().__getstate__().items()
-            if at not in ("_graph", "_view")
+            name: value
+            for name, value in super().__getstate__().items()
+            if name not in ("_graph", "_view")
         }
 
     @property
@@ -188,17 +188,17 @@ class TopoART(Joined):
 
     def _learn(self, network: Network, graph: Graph, matrix: Matrix, order: Integers | None) -> Any:
         """Yields the graph after each stretch of rows."""
-        settings, at = self._settings(), 0
+        settings, start = self._settings(), 0
         network.check(matrix)
-        while at < matrix.count:
-            some = slice(at, at := at + self.period - network.core.clock() % self.period)
+        while start < matrix.count:
+            some = slice(start, start := start + self.period - network.core.clock() % self.period)
             rows = as_matrix(matrix.values[some if order is None else order[some]])
             links, call = np.full(2 * rows.count, -1), quiet_call(settings.n_threads, rows.count)
             network.ask(
                 network.core.link, rows, settings.pass_options(), self.second_rate, links, call
             )
             graph = graph.linked(links)
-            yield (graph := graph if at > matrix.count else self._forget(network, graph))
+            yield (graph := graph if start > matrix.count else self._forget(network, graph))
 
     def _forget(self, network: Network, graph: Graph) -> Graph:
         ids, sizes = network.core.records()[:, [Field.ID, Field.SIZE]].T

@@ -1,4 +1,4 @@
-"""One thread at a time may change a model. Those that only ask use the core's read-write lock."""
+"""One thread at a time may change a model. Queries use the core's read-write lock."""
 
 import functools
 import os

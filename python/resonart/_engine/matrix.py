@@ -146,7 +146,7 @@ def as_one_row(x: Data) -> Data:
 def row_blocks(values: Array) -> Iterator[Array]:
     """So that a memory map is never loaded whole."""
     step = max(2**20 * len(values) // max(values.size, 1), 1)
-    return (values[at : at + step] for at in range(0, len(values), step))
+    return (values[start : start + step] for start in range(0, len(values), step))
 
 
 def has_gaps(values: Array) -> bool:
@@ -174,7 +174,9 @@ def sparse_rows(values: Any) -> Any:
         return sparse.csr_array(values if sparse.issparse(values) else np.asarray(values, float))
     # In blocks, so that the bits are never all unpacked at once.
     starts = range(0, max(len(values), 1), 1024)
-    return sparse.vstack([sparse.csr_array(values[at : at + 1024].unpack()) for at in starts])
+    return sparse.vstack(
+        [sparse.csr_array(values[start : start + 1024].unpack()) for start in starts]
+    )
 
 
 def side_by_side_in_play(row: Any, prototype: Any) -> tuple[Floats, Floats, Integers]:

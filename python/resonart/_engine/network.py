@@ -162,7 +162,9 @@ class Network:
         records = self.core.records()
         places = np.unique(records[:, Field.CLUSTER], return_inverse=True)[1]
         is_active = self.core.clock() - records[:, Field.LAST_RESONANCE] <= longest
-        sizes, active = (np.bincount(places, at) for at in (records[:, Field.SIZE], is_active))
+        sizes, active = (
+            np.bincount(places, weights) for weights in (records[:, Field.SIZE], is_active)
+        )
         return np.asarray(((sizes < least) | (active == 0))[places])
 
     @exclusive

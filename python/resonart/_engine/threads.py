@@ -62,9 +62,9 @@ def default_threads() -> int:
     """Read at each call, so that threadpoolctl and a container's quota are honoured."""
     others = (runtime.num_threads for runtime in _binding()[0] if _core.HAS_OPENMP)
     limit: int = max([_core.openmp_thread_limit(), *others])
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if asked.isdecimal() and int(asked) > 0:
-        return min(limit, int(asked))
+    requested = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if requested.isdecimal() and int(requested) > 0:
+        return min(limit, int(requested))
     with unbound():
         return min(limit, int(joblib.cpu_count(only_physical_cores=True)))
 
@@ -77,10 +77,10 @@ def check_threads(n_threads: Any) -> int | None:
 
 
 def threads_for(n_threads: int | None, rows: int) -> int:
-    asked = check_threads(n_threads)
+    requested = check_threads(n_threads)
     _binding()  # Before the core starts its first thread.
     # Counting the cores would take longer than a few rows do.
-    return 1 if rows <= _core.FEW_ROWS else asked or default_threads()
+    return 1 if rows <= _core.FEW_ROWS else requested or default_threads()
 
 
 def quiet_call(n_threads: int | None = 1, rows: int = 0) -> _core.Call:

@@ -24,7 +24,7 @@ from resonart._networks.fuzzy_art import FuzzyART
 from resonart._persistence.schema import State, count_entry, entry, require
 from resonart._supervised.classes import Classes, as_labels
 from resonart._supervised.rules import Rule, Rules
-from resonart._supervised.smoothing import BLURS, chosen_blur
+from resonart._supervised.smoothing import SMOOTHINGS, chosen_smoothing
 from resonart._supervised.votes import Votes
 from resonart._types import Array, Data, Floats, Integers, Seed
 
@@ -128,7 +128,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         ensemble = replace(ensemble, classes=classes)
         if self.graded:
             trial = partial(self._trial, ensemble, matrix, codes, means)
-            ensemble = replace(ensemble, blur=chosen_blur(matrix.count, trial))
+            ensemble = replace(ensemble, blur=chosen_smoothing(matrix.count, trial))
         self._publish(_learned=ensemble, n_iter_=max(passes), converged_=all(ended))
         self._forget_input()
         return self
@@ -197,7 +197,9 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         sizes, ids = network.cluster_sizes_.tolist(), network.cluster_ids_.tolist()
         for box, *facts in zip(network.boxes_, labels, sizes, ids, strict=True):
             narrow = np.flatnonzero((box[:, 0] > lows) | (box[:, 1] < highs)).tolist()
-            rules.append(Rule({name_of(at): tuple(box[at].tolist()) for at in narrow}, *facts))
+            rules.append(
+                Rule({name_of(column): tuple(box[column].tolist()) for column in narrow}, *facts)
+            )
         return Rules(sorted(rules, key=lambda rule: -rule.size)).in_words(self.encoder_)
 
     @property
@@ -224,19 +226,19 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
 
     def _polls(self, X: Data, half_power: int = CLASS_HALF_POWER) -> Iterator[Votes]:
         """For some rows at a time."""
-        matrix, asked = self._check_input(X), self._ensemble()
-        for rows in asked.voters[0].blocks(matrix, max(2**12 // self.n_voters, 1)):
+        matrix, ensemble = self._check_input(X), self._ensemble()
+        for rows in ensemble.voters[0].blocks(matrix, max(2**12 // self.n_voters, 1)):
             call = quiet_call(self.n_threads, rows.count)
             if self.graded:
-                grading = VOTING, half_power, asked.blur, call
-                ballots = [voter.ask(voter.core.grade, rows, *grading) for voter in asked.voters]
+                grading = VOTING, half_power, ensemble.blur, call
+                ballots = [voter.ask(voter.core.grade, rows, *grading) for voter in ensemble.voters]
             else:
-                winners = (voter.ask(voter.core.classify, rows, call) for voter in asked.voters)
+                winners = (voter.ask(voter.core.classify, rows, call) for voter in ensemble.voters)
                 ballots = [(codes[:, None], 1.0 - is_guess[:, None]) for codes, is_guess in winners]
             codes, weights = map(np.hstack, zip(*ballots, strict=True))
             # Another thread may have added classes meanwhile, or fitted other voters altogether.
             latest = self._learned
-            classes = (latest if latest.voters is asked.voters else asked).classes
+            classes = (latest if latest.voters is ensemble.voters else ensemble).classes
             yield Votes(codes, weights, classes, self.graded)
 
     @exclusive
@@ -293,8 +295,14 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         call, rows = quiet_call(self.n_threads, len(learned)), as_matrix(matrix.values[held_out])
         voter.fit(as_matrix(matrix.values[learned]), self._settings(), None, call, codes[learned])
         half_power = CLASS_HALF_POWER if means is None else MEAN_HALF_POWER
-        ballots = (voter.ask(voter.core.grade, rows, VOTING, half_power, at, call) for at in BLURS)
-        return [Votes(*at, ensemble.classes, True).loss(codes[held_out], means) for at in ballots]
+        ballots = (
+            voter.ask(voter.core.grade, rows, VOTING, half_power, smoothing, call)
+            for smoothing in SMOOTHINGS
+        )
+        return [
+            Votes(*ballot, ensemble.classes, True).loss(codes[held_out], means)
+            for ballot in ballots
+        ]
 
     def _ensemble(self) -> Ensemble:
         """What was learned, under the network's parameters as they are set now."""

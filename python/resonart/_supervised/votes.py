@@ -59,7 +59,7 @@ class Votes:
         """Each row's classes by their ranks, in order, with each one's share at its first place."""
         ranks = np.where(self.codes < 0, -1, self.classes.ranks[self.codes])
         order = np.argsort(ranks, axis=1, kind="stable")
-        ranks, weights = (np.take_along_axis(at, order, 1) for at in (ranks, weights))
+        ranks, weights = (np.take_along_axis(array, order, 1) for array in (ranks, weights))
         firsts = np.flatnonzero(np.diff(ranks, axis=1, prepend=-2))
         sums = np.zeros(ranks.shape)
         sums.flat[firsts] = np.add.reduceat(weights.ravel(), firsts)

@@ -38,8 +38,8 @@ class Agglomerating(NamedTuple):
                 break
             tree = steps.grow([steps.sample(some, level) for some in groups], level)
             count = DESTINATIONS_TO_A_PARTITION * len(groups)
-            parcels = shuffle([steps.deal(some, tree, level, count) for some in groups])
-            merged = [steps.merge(some, tree, level) for some in parcels]
+            messages = shuffle([steps.partition(some, tree, level, count) for some in groups])
+            merged = [steps.merge(some, tree, level) for some in messages]
             groups, merges = data.persist([both[0] for both in merged], [b[1] for b in merged])
             for some in data.compute(merges):
                 dendrogram.core.take(some)
@@ -78,12 +78,14 @@ class _Steps:
     def grow(self, samples: list[Array], level: int) -> Array:
         return self.linkage.core.grow(samples, level, self.call)
 
-    def deal(self, chunks: list[Array], tree: Array, level: int, count: int) -> list[Any]:
-        parcels = self.linkage.core.deal(chunks, tree, level, count, self.call)
-        return [(destination, parcel) for destination, parcel in enumerate(parcels) if parcel.size]
+    def partition(self, chunks: list[Array], tree: Array, level: int, count: int) -> list[Any]:
+        messages = self.linkage.core.deal(chunks, tree, level, count, self.call)
+        return [
+            (destination, message) for destination, message in enumerate(messages) if message.size
+        ]
 
-    def merge(self, parcels: list[list[Array]], tree: Array, level: int) -> Any:
-        return self.linkage.core.merge(_joined(parcels), tree, level, self.call)
+    def merge(self, messages: list[list[Array]], tree: Array, level: int) -> Any:
+        return self.linkage.core.merge(_joined(messages), tree, level, self.call)
 
     def finish(self, chunks: list[Array], level: int) -> Any:
         return self.linkage.core.finish(chunks, level, self.call)
@@ -99,8 +101,8 @@ def summarise_members(
     """Each cluster's members meet on one worker."""
     count = DESTINATIONS_TO_A_PARTITION * len(data.parts)
     threshold = rule.threshold or 0
-    parcels = [delayed(_by_cluster)(*piece, threshold, count) for piece in data.labelled(labels)]
-    tasks = [delayed(_summarise)(some, settings.n_threads) for some in shuffle(parcels)]
+    messages = [delayed(_by_cluster)(*piece, threshold, count) for piece in data.labelled(labels)]
+    tasks = [delayed(_summarise)(some, settings.n_threads) for some in shuffle(messages)]
     if not (found := _joined(data.compute(tasks))):
         return Members(np.empty(0, np.int64), sparse.csr_array((0, data.width)), np.empty(0))
     clusters, central, templates, largest = zip(*found, strict=True)
@@ -128,8 +130,8 @@ def _by_cluster(
 
 def _summarise(destinations: list[list[Any]], n_threads: int | None) -> list[Any]:
     found = []
-    for parcels in destinations:
-        rows, labels, bits = zip(*sorted(parcels, key=lambda parcel: parcel[0][0]), strict=True)
+    for messages in destinations:
+        rows, labels, bits = zip(*sorted(messages, key=lambda message: message[0][0]), strict=True)
         clusters, places = np.unique(np.concatenate(labels), return_inverse=True)
         if isinstance(first := bits[0], PackedBits):
             data = np.concatenate([part.data for part in bits])

@@ -88,16 +88,16 @@ def _on_matrix(
         return task(as_matrix(part), *arrays)
 
 
-def shuffle(parcels: list[Any]) -> list[Any]:
-    """Each task gives pairs of a destination and a parcel. Returns as many new tasks, which
-    each give a list of parcels for each of some destinations.
+def shuffle(messages: list[Any]) -> list[Any]:
+    """Each task gives pairs of a destination and a message. Returns as many new tasks, which
+    each give a list of messages for each of some destinations.
     """
-    groups = dask.bag.from_delayed(parcels).groupby(itemgetter(0), shuffle="tasks")
+    groups = dask.bag.from_delayed(messages).groupby(itemgetter(0), shuffle="tasks")
     return list(groups.map_partitions(_without_destinations).to_delayed(optimize_graph=False))
 
 
 def _without_destinations(groups: Any) -> list[list[Any]]:
-    return [[parcel for _, parcel in pairs] for _, pairs in groups]
+    return [[message for _, message in pairs] for _, pairs in groups]
 
 
 @contextmanager

@@ -75,7 +75,9 @@ class Agglomeration(ABC, Generic[Content]):
         """The leaves of a tree that splits until each holds few of a sample."""
         most = min(64, level.shard_size)
         drawn = {mix(group.key ^ level.salt): group for group in groups}
-        sample = [drawn[at] for at in sorted(drawn) if at >> 32 < (most << 32) // level.shard_size]
+        sample = [
+            drawn[key] for key in sorted(drawn) if key >> 32 < (most << 32) // level.shard_size
+        ]
         if len(sample) > most:
             goes_right = self.split(sample[:512], level, draw)
             if len(set(map(goes_right, sample))) == 2:
@@ -86,7 +88,7 @@ class Agglomeration(ABC, Generic[Content]):
         yield ascending(groups)
 
     def grow(self, X: Sequence[Row]) -> Self:
-        groups = [group for at, row in enumerate(X) if (group := self.encode(at, row))]
+        groups = [group for index, row in enumerate(X) if (group := self.encode(index, row))]
         self.count, self.keys = len(X), {group.row: group.key for group in groups}
         self.merges: list[Merge] = []
         for level in self.levels():

@@ -42,7 +42,7 @@ class AgglomerativeART2(WardTree):
         apart = [k for k in counts if costs[k - 2] > 12 * costs[k - 1]]
         return max(apart, default=max(sorted(scores), key=scores.__getitem__, default=1))
 
-    def count_with_strays(self, wanted: int) -> int:
+    def count_with_small_clusters(self, wanted: int) -> int:
         least = least_cluster(len(self.keys), wanted)
         for count in range(wanted, 2 + sum(merge.height < 0 for merge in self.merges)):
             sizes = Counter(label for label in self.cut(count) if label != NO_CLUSTER)
@@ -71,10 +71,10 @@ class AgglomerativeART2(WardTree):
                 matches = [self.network.match(I, centre) for centre in centres]
                 nearest[row] = matches.index(max(matches)), max(matches)
             sizes = Counter(label for label, _ in nearest.values())
-            order = sorted(range(len(centres)), key=lambda at: -sizes[at])
+            order = sorted(range(len(centres)), key=lambda label: -sizes[label])
             if order == sorted(order):
                 return nearest
-            self.network.categories = [centres[at] for at in order]
+            self.network.categories = [centres[label] for label in order]
 
     def fit(self, X: Sequence[Row]) -> Self:
         if isinstance(self.network, ART2AE) and not len(self.network.bounds[0]):
@@ -85,14 +85,16 @@ class AgglomerativeART2(WardTree):
             return self
         points = {row: g.content.point for row in self.keys if (g := self.encode(row, X[row]))}
         inputs = {row: self.network.encode(X[row]) or [] for row in self.keys}
-        cut = self.cut(self.best_count() if wanted is None else self.count_with_strays(wanted))
+        cut = self.cut(
+            self.best_count() if wanted is None else self.count_with_small_clusters(wanted)
+        )
         count = min(max(cut) + 1, wanted or len(X))
         members = {row: cut[row] for row in self.keys if cut[row] < count}
         regulars = list(members)
         for turn in range(1, 11):
             self.network.categories = [
-                self.centre([points[row] for row in members if members[row] == at], len(X[0]))
-                for at in range(count)
+                self.centre([points[row] for row in members if members[row] == label], len(X[0]))
+                for label in range(count)
             ]
             nearest = self.assign(inputs)
             found = len({label for label, _ in nearest.values()})

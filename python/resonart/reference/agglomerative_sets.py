@@ -55,8 +55,8 @@ class AgglomerativeART1(Agglomeration[Pattern]):
     def search(self, group: Group[Pattern], categories: list[Group[Pattern]], v: float) -> int:
         """Where ART1's search ends, with a match that the larger of the two must reach."""
         choices = {
-            at: self.network.choice(group.content, category.content)
-            for at, category in enumerate(categories)
+            j: self.network.choice(group.content, category.content)
+            for j, category in enumerate(categories)
             if self.network.resonates(match(group, category), v)
         }
         return max(choices, key=choices.__getitem__, default=NO_CLUSTER)

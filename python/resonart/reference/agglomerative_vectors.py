@@ -46,7 +46,7 @@ def cost(left: Cluster, right: Cluster) -> float:
 
 
 def least_cluster(rows: int, clusters: int) -> int:
-    """A smaller one is a few strays."""
+    """A cluster below this size is small."""
     return math.ceil(math.sqrt(rows / clusters) / 2)
 
 
@@ -81,7 +81,9 @@ class WardTree(Agglomeration[Centre]):
             sample = sorted(sample, key=place)
             left = sum(place(group)[0] < middle for group in sample)
             left = min(max(left, fewest), len(sample) - fewest)
-            sides = [[group.content.point for group in at] for at in (sample[:left], sample[left:])]
+            sides = [
+                [group.content.point for group in side] for side in (sample[:left], sample[left:])
+            ]
             means = [[1 / len(side) * value for value in added(side)] for side in sides]
         return lambda group: place(group) >= place(sample[left])
 
@@ -97,7 +99,7 @@ class WardTree(Agglomeration[Centre]):
     def merge(self, shard: list[Cluster], level: Level) -> list[Cluster]:
         inputs = self.distinct(shard)
         count = min(len(inputs), 15)
-        probes = [inputs[(2 * at + 1) * len(inputs) // (2 * count)] for at in range(count)]
+        probes = [inputs[(2 * i + 1) * len(inputs) // (2 * count)] for i in range(count)]
         cheapest = [min((cost(p, g) for g in inputs if g is not p), default=0) for p in probes]
         limit = sorted(cheapest)[count // 2]
         categories: list[Cluster] = []
@@ -120,7 +122,7 @@ class WardTree(Agglomeration[Centre]):
     def conclude(self, groups: list[Cluster]) -> None:
         """The cheapest pair at a time, by Lance and Williams's update."""
         groups = self.distinct(groups)
-        sizes = {at: group.weight for at, group in enumerate(groups)}
+        sizes = {i: group.weight for i, group in enumerate(groups)}
         costs = {(i, j): cost(groups[i], groups[j]) for i in sizes for j in sizes if i != j}
         silhouette = Silhouette(groups)
         while len(sizes) > 1:
@@ -158,15 +160,17 @@ class Silhouette:
         self.homes = [kept if home == ended else home for home in self.homes]
 
     def score(self, sizes: dict[int, int], scores: dict[int, float]) -> None:
-        """At each count up to 32, and then 16 to each doubling. Strays score 0."""
+        """At each count up to 32, and then 16 to each doubling. Small clusters score 0."""
         rows, count = sum(self.counts), len(sizes)
-        large = [at for at in sizes if sizes[at] >= max(least_cluster(rows, count), 2)]
+        large = [
+            cluster for cluster in sizes if sizes[cluster] >= max(least_cluster(rows, count), 2)
+        ]
         if count // (count & -count) >= 32 or 2 * count > rows or len(large) < 2:
             return
         total = 0.0
-        for at, home in enumerate(self.homes):
+        for i, home in enumerate(self.homes):
             if home in large:
-                own = self.sums[home][at] / (sizes[home] - 1)
-                near = min(self.sums[other][at] / sizes[other] for other in large if other != home)
-                total += self.counts[at] * (near - own) / max(near, own, 1e-300)
+                own = self.sums[home][i] / (sizes[home] - 1)
+                near = min(self.sums[other][i] / sizes[other] for other in large if other != home)
+                total += self.counts[i] * (near - own) / max(near, own, 1e-300)
         scores[count] = total / rows

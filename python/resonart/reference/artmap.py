@@ -71,7 +71,9 @@ class ARTMAP:
             matches = [network.match(I, prototype) for prototype in network.categories]
             excited = (j for j in network.winners(I) if network.resonates(matches[j], -math.inf))
             best = {j: network.categories[j] for j in itertools.islice(excited, 20)}
-            furthest = max((network.distance(I, at) ** 2 for at in best.values()), default=0)
+            furthest = max(
+                (network.distance(I, prototype) ** 2 for prototype in best.values()), default=0
+            )
             for j, prototype in best.items():
                 vote = network.vote(I, prototype, self.sizes[j], power, self.blur_ * furthest)
                 votes[self.class_of[j]] = votes.get(self.class_of[j], 0) + vote
@@ -86,13 +88,13 @@ class ARTMAP:
     ) -> Self:
         """For graded answers: the least blur whose error on held-out rows is near the best."""
         losses = dict.fromkeys([0.0, 1 / 32, 1 / 8, 1 / 2], 0.0)
-        sample = sorted(range(len(X)), key=lambda at: at * 2654435761 % 2**32)[:5000]
+        sample = sorted(range(len(X)), key=lambda i: i * 2654435761 % 2**32)[:5000]
         for fold in range(min(5000 // len(sample), 5) if len(X) >= 50 else 0):
-            learned = [at for place, at in enumerate(sample) if place % 5 != fold]
-            trial = copy.deepcopy(self).fit([X[at] for at in learned], [y[at] for at in learned])
-            for blur, at in itertools.product(losses, sample[fold::5]):
+            learned = [i for place, i in enumerate(sample) if place % 5 != fold]
+            trial = copy.deepcopy(self).fit([X[i] for i in learned], [y[i] for i in learned])
+            for blur, i in itertools.product(losses, sample[fold::5]):
                 trial.blur_ = blur
-                losses[blur] += trial.squared_error(X[at], y[at], means)
+                losses[blur] += trial.squared_error(X[i], y[i], means)
         self.blur_ = min(blur for blur in losses if losses[blur] <= 1.01 * min(losses.values()))
         return self
 
@@ -102,7 +104,7 @@ class ARTMAP:
         if means is not None:
             return (self.mean(row, means) - means[label]) ** 2
         shares = {label: 0.0} | self.grade(row)
-        return sum((share - (at == label)) ** 2 for at, share in shares.items())
+        return sum((share - (other == label)) ** 2 for other, share in shares.items())
 
 
 class ARTMAPRegressor:

@@ -90,7 +90,7 @@ class TopoART:
             piece = {node}
             while more := {b for a in piece for b in a.neighbours if b in self.nodes} - piece:
                 piece |= more
-            ids = [at.cluster for at in piece if at.cluster is not None]
+            ids = [member.cluster for member in piece if member.cluster is not None]
             cluster = min(ids, default=self.next_cluster)
             self.next_cluster += not ids
             for member in piece:
@@ -103,7 +103,9 @@ class TopoART:
         return self
 
     def predict(self, X: Iterable[Row]) -> list[int]:
-        permanent = {j: at.cluster for j, at in enumerate(self.nodes) if at.cluster is not None}
+        permanent = {
+            j: node.cluster for j, node in enumerate(self.nodes) if node.cluster is not None
+        }
         view = copy.copy(self.network)
         view.categories = [self.network.categories[j] for j in permanent]
         return [[*permanent.values(), NO_CLUSTER][j] for j in view.predict(X)]

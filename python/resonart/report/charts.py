@@ -49,12 +49,12 @@ def level_bars(levels: Levels) -> list[Bar]:
     tallest = np.log1p(max(level.clusters for level in levels) or 1)
     return [
         Bar(
-            f"{at.vigilance:.3g}",
-            at.clusters,
-            np.log1p(at.clusters) / tallest,
+            f"{level.vigilance:.3g}",
+            level.clusters,
+            np.log1p(level.clusters) / tallest,
             place == levels.fitted,
         )
-        for place, at in enumerate(levels)
+        for place, level in enumerate(levels)
     ]
 
 

@@ -35,12 +35,12 @@ class Outcome(NamedTuple):
     limits: int = 0
 
 
-def outcome_column(frame: Frame, asked: str) -> tuple[Column, str | None]:
+def outcome_column(frame: Frame, requested: str) -> tuple[Column, str | None]:
     """From COLUMN or COLUMN=VALUE, where either may have a = of its own."""
-    name, value = asked, None
+    name, value = requested, None
     while "=" in name and frame.find(name) is None:
         name = name.rpartition("=")[0]
-        value = asked[len(name) + 1 :]
+        value = requested[len(name) + 1 :]
     return frame.column(name, True), value
 
 

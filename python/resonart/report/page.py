@@ -95,7 +95,9 @@ def write_page(
         *np.flatnonzero(~has_cluster)[: WORST_ROWS // 3],
         *_best_first(has_cluster, -matches)[:WORST_ROWS],
     ]
-    sides = {side: set(at.tolist()) for side, at in outcomes.sides.items()} if outcomes else {}
+    sides = (
+        {side: set(places.tolist()) for side, places in outcomes.sides.items()} if outcomes else {}
+    )
     enriched = set().union(*sides.values())
     mapped = np.argsort(-sizes, kind="stable")[:MAPPED_CLUSTERS]
     labels = summary.clusters[mapped]
@@ -119,7 +121,10 @@ def write_page(
         outcomes=outcomes,
         enriched=bool(enriched),
         sides={
-            side: (len(places), [cluster_entry(at) for at in summary.shown if at in places])
+            side: (
+                len(places),
+                [cluster_entry(place) for place in summary.shown if place in places],
+            )
             for side, places in sides.items()
         },
         clusters=[cluster_entry(place) for place in summary.shown if place not in enriched],

@@ -47,7 +47,10 @@ def draw_molecule(
         origins.AllocateBitInfoMap()
         generator("morgan", radius, n_bits).GetFingerprint(parsed, additionalOutput=origins)
         sources = (
-            at for bit, found in origins.GetBitInfoMap().items() if bit in bits for at in found
+            source
+            for bit, found in origins.GetBitInfoMap().items()
+            if bit in bits
+            for source in found
         )
         atoms = sorted({atom for atom, reach in sources if reach >= min(radius, 1)})
     canvas = import_extra("rdkit.Chem.Draw.rdMolDraw2D", "smiles").MolDraw2DSVG(200, 150)

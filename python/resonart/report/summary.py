@@ -133,7 +133,9 @@ class Summary:
         if examples := self.smiles or self.sentences:
             columns["example"] = examples.take(self.representatives)
         if found := self.outcomes:
-            columns |= {name: pa.array(at, from_pandas=True) for name, at in found.columns.items()}
+            columns |= {
+                name: pa.array(values, from_pandas=True) for name, values in found.columns.items()
+            }
         return pa.table(columns)
 
     @cached_property

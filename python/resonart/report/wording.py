@@ -78,34 +78,38 @@ def telling_columns(
     origin, step = dense_floats(values[:1])[0], max(2**21 // width, 1)
     sums, total, squares = np.zeros((clusters, width)), np.zeros(width), np.zeros(width)
     is_binary = np.ones(width, bool)
-    for at in range(0, count, step):
-        block = dense_floats(values[at : at + step])
+    for start in range(0, count, step):
+        block = dense_floats(values[start : start + step])
         if is_binary.any():
             is_binary &= ((block == 0) | (block == 1)).all(axis=0)
         block = block - origin
-        sums += membership(places[at : at + step], clusters) @ block
+        sums += membership(places[start : start + step], clusters) @ block
         total, squares = total + block.sum(axis=0), squares + np.einsum("ij,ij->j", block, block)
     means: Floats = sums / np.bincount(places + 1, minlength=clusters + 1)[1:, None]
     deviations = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 1e-300))
     gaps = (means - total / count) / deviations
 
-    def worded(cluster: int, at: int) -> str:
-        mean, is_high = means[cluster, at] + origin[at], gaps[cluster, at] > 0
-        if is_binary[at]:
+    def worded(cluster: int, feature: int) -> str:
+        mean, is_high = means[cluster, feature] + origin[feature], gaps[cluster, feature] > 0
+        if is_binary[feature]:
             return (
-                f"{name_of(at)} ({mean:.0%})" if is_high else f"not {name_of(at)} ({1 - mean:.0%})"
+                f"{name_of(feature)} ({mean:.0%})"
+                if is_high
+                else f"not {name_of(feature)} ({1 - mean:.0%})"
             )
-        return f"{'high' if is_high else 'low'} {name_of(at)} ({show(at, mean)})"
+        return f"{'high' if is_high else 'low'} {name_of(feature)} ({show(feature, mean)})"
 
     def described(cluster: int) -> str:
         # Of a column's one-hot features, one that the cluster has says most.
         ranked = np.argsort(-np.abs(gaps[cluster]), kind="stable")[: 4 * MOST_COLUMNS].tolist()
         chosen: dict[str, int] = {}
-        for at in (at for at in ranked if abs(gaps[cluster, at]) >= 0.5):
-            column = name_of(at).partition("=")[0] if is_binary[at] else name_of(at)
-            if gaps[cluster, chosen.setdefault(column, at)] < 0 < gaps[cluster, at]:
-                chosen[column] = at
-        return ", ".join(worded(cluster, at) for at in list(chosen.values())[:MOST_COLUMNS])
+        for feature in (feature for feature in ranked if abs(gaps[cluster, feature]) >= 0.5):
+            column = name_of(feature).partition("=")[0] if is_binary[feature] else name_of(feature)
+            if gaps[cluster, chosen.setdefault(column, feature)] < 0 < gaps[cluster, feature]:
+                chosen[column] = feature
+        return ", ".join(
+            worded(cluster, feature) for feature in list(chosen.values())[:MOST_COLUMNS]
+        )
 
     return [described(cluster) or "near the average" for cluster in range(clusters)]
 
