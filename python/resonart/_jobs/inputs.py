@@ -3,30 +3,27 @@
 import copy
 import logging
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from resonart._engine.matrix import as_wide_as, has_gaps
+from resonart._engine.matrix import as_wide_as
 from resonart._engine.threads import check_threads, default_threads
 from resonart._jobs.encoding import Precedent, chosen_encoder, refuse_idle_options
 from resonart._jobs.options import Options
 from resonart._messages import counted, log
-from resonart._networks.art2a import ART2A
-from resonart._networks.suited import suited_network
 from resonart._origin import Origin
 from resonart._types import Data
 from resonart.encoders._inputs import frame_of
 from resonart.encoders._roles import row_ids
-from resonart.encoders._vectors import as_bits, without_gaps
+from resonart.encoders._vectors import as_stated, stored_features
 from resonart.files.cells import Column, name_of
 from resonart.files.formats import EXTENSIONS
 from resonart.files.frames import Frame
 from resonart.files.output import is_sdf
 from resonart.files.reading import Reading
-from resonart.files.scratch import slices, stacked
 from resonart.files.streams import extension
 from resonart.report.outcome_values import outcome_column
 
@@ -122,29 +119,23 @@ def prepared(
     refuse_idle_options(options, reading.formats, frame, encoder)
     if precedent is None:
         origin.id, origin.target = name_of(id_column), name_of(target)
-    values = frame.matrix if own is None else encoder._values(own, not precedent or precedent.grows)
-    is_array = own is None and isinstance(values, np.ndarray)
-    if is_array and has_gaps(values) and suited_network(values) is ART2A:
-        parts = map(frame.__getitem__, slices(frame.count, 2**22 // values.shape[1] + 1))
-        values = stacked(without_gaps(p.matrix, p.places, frame.notes) for p in parts)
+    learns = not precedent or precedent.grows
+    values = stored_features(frame) if own is None else encoder._values(own, learns)
     values = as_wide_as(values, max(values.shape[1], precedent.width if precedent else 1))
     return Dataset(frame, encoder, origin, values, id_column, target)
 
 
 def _as_rows(frame: Frame, options: Options, origin: Origin, width: int | None) -> Frame:
-    """Pictures are flattened, and packed bytes become bits."""
+    """Notes in the origin what the options say of an array."""
     origin.packed = options.packed or origin.packed
     origin.image_shape = list(options.image_shape or []) or origin.image_shape
+    frame = as_stated(frame, origin, options.bits or width)
     if not isinstance(array := frame.matrix, np.ndarray):
         return frame
-    if array.ndim > 2:
-        origin.image_shape, array = list(array.shape[1:]), array.reshape(len(array), -1)
-    if origin.packed in ("big", "little"):
-        return replace(frame, matrix=as_bits(array, origin.packed, options.bits or width))
     is_settled = origin.packed or origin.image_shape or width == array.shape[1]
     if array.dtype in (np.uint8, np.int8) and not is_settled and array.view(np.uint8).max() > 1:
         raise frame.error(
             "its bytes may be packed bits. Give `packed='big'` (NumPy, bblean), `packed='little'` "
             "(RDKit), or `packed='no'` if they are plain numbers"
         )
-    return replace(frame, matrix=array)
+    return frame

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 from abc import ABCMeta, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast, dataclass_transform
@@ -175,6 +176,19 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         """Whether X is raw input, for its encoder."""
         return bool(self.encoder_) and not isinstance(X, Matrix) and self.encoder_._takes(X)
 
+    def _encoded(self, X: Data, learns: bool) -> Matrix:
+        """A file holds features, or raw input, whatever the model has learned from."""
+        from resonart.encoders._inputs import later_frame  # Encoders need Arrow, and fit does not.
+        from resonart.encoders._vectors import stored_features
+
+        encoder, width = self.encoder_, self.n_features_in_
+        frame = later_frame(X, self._origin, encoder._column_names() if encoder else [], width)
+        if encoder and encoder._takes(frame):
+            return self._as_rows(encoder._values(frame, learns and self._can_widen), learns)
+        if frame.matrix is None:
+            raise frame.error("it is a table, but the model learned from an array")
+        return self._as_rows(stored_features(frame), learns)
+
     def _as_rows(self, values: Any, learns: bool) -> Matrix:
         """Encoded rows. Features that it has never seen count against the match, if they can."""
         known = self.n_features_in_
@@ -210,8 +224,9 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         if isinstance(X, Matrix) and X.is_open:
             return X
         if self._reads(X):
-            frame = self.encoder_._frame(X, self._origin)
-            return self._as_rows(self.encoder_._values(frame, learns and self._can_widen), learns)
+            return self._encoded(X, learns)
+        if self._origin and not self.encoder_ and isinstance(X, np.ndarray | os.PathLike):
+            return self._encoded(X, learns)
         if layout.tokens is not None and not isinstance(X, Matrix):
             X = token_rows(X, layout.tokens, learns)
         matrix = as_matrix(X)

@@ -2,7 +2,6 @@
 
 import json
 from abc import ABCMeta, abstractmethod
-from copy import deepcopy
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
@@ -17,10 +16,9 @@ from resonart._origin import Origin
 from resonart._persistence.parameters import ENCODERS
 from resonart._persistence.schema import State
 from resonart._types import Array, Data
-from resonart.encoders._inputs import frame_of, is_features
+from resonart.encoders._inputs import frame_of, is_features, later_frame
 from resonart.files.cells import Column
 from resonart.files.frames import Frame
-from resonart.files.reading import Reading
 
 Kind = TypeVar("Kind")
 
@@ -95,7 +93,7 @@ class Encoder(TransformerMixin, BaseEstimator, metaclass=ABCMeta):  # type: igno
 
     def _frame(self, X: Data, origin: Origin | None) -> Frame:
         names = [name for name in self._column_names() if name]
-        return frame_of(X, Reading(origin=deepcopy(origin) or Origin(), expected=names))
+        return later_frame(X, origin, names, self._width())
 
     def _column_names(self) -> list[str]:
         return [self.column_]

@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ from resonart._engine.matrix import as_matrix
 from resonart._engine.objects import first_of, is_bit_vector
 from resonart._engine.packed import PackedBits, is_lazy
 from resonart._extras import import_extra
+from resonart._origin import Origin
 from resonart._types import Data
+from resonart.encoders._vectors import as_stated
 from resonart.files.cells import Places, as_cells
 from resonart.files.formats import inputs_of, read_frames
 from resonart.files.frames import Frame, Marks, whole
@@ -46,6 +49,12 @@ def frame_of(X: Data, reading: Reading | None = None) -> Frame:
     if not len(table):
         raise ValueError("X has no rows")
     return Frame(table, Places(np.arange(len(table))), marks)
+
+
+def later_frame(X: Data, origin: Origin | None, names: list[str], width: int) -> Frame:
+    """Read as a model's first input was."""
+    reading = Reading(origin=deepcopy(origin) or Origin(), expected=names)
+    return as_stated(frame_of(X, reading), reading.origin, width)
 
 
 def is_features(X: Data) -> bool:

@@ -1,16 +1,21 @@
 """Stored features: a column of vectors, of packed bytes, or of zeros and ones as text."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from resonart._engine.matrix import has_gaps
 from resonart._engine.packed import PackedBits
 from resonart._messages import blamed_on_the_file, check_width
+from resonart._networks.art2a import ART2A
+from resonart._networks.suited import suited_network
+from resonart._origin import Origin
 from resonart._types import Array
 from resonart.files.cells import Column, Places, is_text
-from resonart.files.frames import Notes
+from resonart.files.frames import Frame, Notes
 from resonart.files.scratch import slices, stacked
 
 BLOCK_CELLS = 2**22
@@ -47,6 +52,27 @@ def vectors_of(column: Column, width: int, bit_order: str, notes: Notes) -> Any:
     return stacked(
         read(column[rows]) for rows in slices(len(column.cells), BLOCK_CELLS // width + 1)
     )
+
+
+def as_stated(frame: Frame, origin: Origin, n_bits: int | None) -> Frame:
+    """Pictures are flattened, and packed bytes become bits."""
+    if not isinstance(array := frame.matrix, np.ndarray):
+        return frame
+    if array.ndim > 2:
+        origin.image_shape, array = list(array.shape[1:]), array.reshape(len(array), -1)
+    is_packed = origin.packed in ("big", "little") and array.shape[1] != n_bits
+    return replace(frame, matrix=as_bits(array, origin.packed, n_bits) if is_packed else array)
+
+
+def stored_features(frame: Frame) -> Any:
+    """Those of an input that needs no encoder."""
+    values = frame.matrix
+    if not (
+        isinstance(values, np.ndarray) and has_gaps(values) and suited_network(values) is ART2A
+    ):
+        return values
+    parts = map(frame.__getitem__, slices(frame.count, BLOCK_CELLS // values.shape[1] + 1))
+    return stacked(without_gaps(part.matrix, part.places, frame.notes) for part in parts)
 
 
 def without_gaps(values: Array, places: Places, notes: Notes, is_missing: Any = False) -> Array:

@@ -39,8 +39,11 @@ def sniffed_separator(lines: list[str], candidates: str) -> str | None:
     ]
     count = max(np.flatnonzero(is_whole), default=len(lines)) + 1
     sample = "\n".join(line.strip(" ") for line in lines[:count])[: SNIFFED_CHARACTERS + count]
+    outside = "".join(sample.split('"')[::2]) if sample.count('"') % 2 == 0 else sample
+    if not (marks := [mark for mark in candidates if mark in outside]):
+        return None
     try:
-        dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
+        dialect = clevercsv.Detector().detect(sample, delimiters=marks)
     except clevercsv.Error:
         dialect = None
     if dialect is None:
