@@ -17,6 +17,7 @@ from pyarrow import parquet
 from rdkit import Chem
 from resonart import load
 from resonart.encoders import TableEncoder
+from resonart.files import streams
 from scipy.io import mmwrite
 from scipy.sparse import coo_array
 
@@ -41,6 +42,7 @@ WRITERS = {
     "a.feather": TABLE.to_feather,
     "a.json": lambda name: TABLE.to_json(name, orient="records"),
     "indented.json": lambda name: TABLE.to_json(name, orient="records", indent=2),
+    "commas.tsv": lambda name: TABLE.to_csv(name, index=False),
     "a.csv.zip": lambda name: TABLE.to_csv(name, index=False),
     "a.parquet.gzip": lambda name: TABLE.to_parquet(name, compression="gzip"),
     "a.fvecs": write_fvecs,
@@ -90,6 +92,7 @@ def test_kept_values_come_back_as_typed_in_every_output():
     pd.DataFrame({"code": codes, "x": [1.5, 2.5, 9.5]}).to_csv("a.csv", index=False)
     run("cluster", "a.csv", "--ignore", "code", "--keep-columns", "-o", "out.parquet")
     assert parquet.read_table("out.parquet")["code"].to_pylist() == codes
+    assert parquet.read_table("out.parquet")["x"].to_pylist() == [1.5, 2.5, 9.5]
     orders = [10**17 + 1, 10**17 + 2]
     pd.DataFrame({"order": orders, "x": [1.5, 2.5]}).to_parquet("a.parquet")
     run("cluster", "a.parquet", "--ignore", "order", "--keep-columns", "-o", "out.xlsx")
@@ -163,6 +166,34 @@ def test_dates_and_decimal_commas_with_one_reading():
     assert (days.tolist(), np.ptp(times), amounts.tolist()) == ([2, 43], 0.5, [2.7, 11])
     short = written("b.csv", "day,x\n14/03/2024,1\n15/03/24,2\n16/03/2024,4\n")
     assert "line 3: column 'day'" in refusal("cluster", short, "--date-format", "%d/%m/%Y")
+
+
+def test_measures_are_not_taken_for_codes_nor_codes_for_measures():
+    rows = np.arange(24)
+    columns = {"year": 2000 + rows, "position_long": 1_992_059_008 + 137 * rows}
+    columns |= {"bought": 19700101 + rows, "hour": [f"{row + 1:02}:00" for row in rows]}
+    columns |= {"ill": [True, None, None] * 8, "subject": rows // 4, "area_code": ["2A", 1] * 12}
+    pd.DataFrame(columns).to_csv("a.csv", index=False)
+    found = (encoder := TableEncoder()).fit_transform(Path("a.csv")).toarray()
+    assert encoder.left_out_ == {"subject": "code"}
+    assert found[1, [0, 1, 2, 4]].tolist() == [2001, 1_992_059_145, 1, 0]
+    assert found[-1, 3] - found[11, 3] == 0.5
+
+
+def test_a_json_array_on_one_long_line(monkeypatch):
+    monkeypatch.setattr(streams, "MOST_LINE_CHARACTERS", 100)
+    monkeypatch.setattr(streams, "CHUNK_BYTES", 50)
+    TABLE.to_json("a.json", orient="records")
+    assert features_of("a.json").tolist() == TABLE.to_numpy().tolist()
+
+
+def test_the_advice_on_columns_that_are_left_out_works():
+    notes = [f"the parcel {row} was late" for row in range(24)]
+    TABLE.assign(note=notes, zip=np.arange(24) % 5).to_csv("a.csv", index=False)
+    said = run("cluster", "a.csv").stderr
+    assert re.search("'note'.* --text.*\n.*'zip'.* --columns", said)
+    assert "384 features" in run("cluster", "a.csv", "--text", "note").stderr
+    assert "2 features" in run("cluster", "a.csv", "--columns", "a,zip").stderr
 
 
 def test_an_sdf_gives_what_rdkits_supplier_gives():

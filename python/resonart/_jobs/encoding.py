@@ -226,11 +226,10 @@ def _note_roles(frame: Frame, roles: Roles) -> None:
         ).append(column.name)
     for role in sorted(by_role, key=lambda role: role.startswith("left out")):
         frame.notes.add(f"{role:<20}{listed(by_role[role], 30)}")
-    usable = [
-        name
-        for role in ("sentence", "name", "code")
-        for name in by_role.get(f"left out: {role}", [])
-    ]
-    if usable and not roles.caption:
-        advice = "To use one, name it as `text`, or list it with the other features in `columns`"
-        frame.notes.add(f"Left out: {listed(usable)}. {advice}.", is_warning=True)
+    uses = {
+        "sentence name other": "To cluster by such a text alone, name it as `text`",
+        "code": "To use such numbers, list them with the other features in `columns`",
+    }
+    for kinds, advice in {} if roles.caption else uses.items():
+        if names := [n for kind in kinds.split() for n in by_role.get(f"left out: {kind}", [])]:
+            frame.notes.add(f"Left out: {listed(names)}. {advice}.", is_warning=True)

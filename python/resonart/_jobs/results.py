@@ -15,11 +15,11 @@ from resonart._jobs.options import ClusterOptions, Options
 from resonart._messages import UsageError, counted, log, quoted
 from resonart._origin import Origin
 from resonart._types import Floats, Integers
-from resonart.encoders import TokenEncoder
+from resonart.encoders import TableEncoder, TokenEncoder
 from resonart.encoders._molecules import molecule
-from resonart.files.cells import Column, key, name_of
+from resonart.files.cells import Column, is_text, key, name_of
 from resonart.files.molecule_files import MOLBLOCK
-from resonart.files.output import is_sdf, write_table
+from resonart.files.output import is_parquet, is_sdf, write_table
 from resonart.report.outcome_values import Outcome, outcome_column, read_outcome
 from resonart.report.page import write_page
 from resonart.report.summary import Encoded, Summary
@@ -99,8 +99,20 @@ def write_rows(results: dict[str, Any], data: Dataset, options: Options) -> None
             else {}
         )
         kept = data.frame.columns if options.keep_columns and data.frame.matrix is None else []
+        is_typed = is_parquet(options.output) or options.output.suffix.lower() == ".xlsx"
+        if is_typed and isinstance(data.encoder, TableEncoder):
+            numbers = {f.name for f in data.encoder.features_ if f.role == "number"}
+            kept = [_as_numbers(column) if column.name in numbers else column for column in kept]
         results = {"id": data.ids()} | results | structures
         write_table(options.output, with_columns(results, kept, name_of(data.id), data.origin))
+
+
+def _as_numbers(column: Column) -> Column:
+    """A feature's cells, where a number reads back as the same text. Then a sheet can sum them."""
+    if not is_text(column.cells.type) or column.floats is None:
+        return column
+    numbers = column.with_cells(pa.array(column.floats, from_pandas=True))
+    return numbers if numbers.texts().equals(column.texts()) else column
 
 
 def with_columns(

@@ -253,7 +253,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     @property
     def cluster_names_(self) -> dict[int, str]:
-        """Names by label, which can be set, and are saved. Topics of sentences have keywords."""
+        """Names by label. Those that you add are saved too. Topics of sentences have keywords."""
         self._fitted()
         names: dict[int, str] = self.__dict__.setdefault("_cluster_names", {})
         return names

@@ -20,6 +20,7 @@ LIKE_A_DATE = (
     r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}($|[ t])|\d\d?[- ][a-z]{3,9}[- ]\d\d|[a-z]{3,9} \d\d?,? \d{4}"
     r"|\d\d?:\d\d(:\d\d)?( [ap]m)?$|(19|20)\d\d-\d\d$)"
 )
+COMPACT_DATE = r"^\d{4}(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
 #: The first of January 1000. An earlier date is a short year that was taken for a long one.
 EARLIEST_DAY = -354_285
 
@@ -44,7 +45,7 @@ def days_of(column: Column, form: str) -> Floats:
     is_bad = np.isnan(values) & np.asarray(texts.is_valid())
     if is_bad.any() and form != ISO:
         values = np.where(is_bad, days(texts, ISO), values)
-    fault = f"is no date of the form {form or 'YYYY-MM-DD'}: mend that cell"
+    fault = f"is no date of the form {form or 'YYYY-MM-DD'}: mend it, remove its row"
     column.refuse(
         is_bad & np.isnan(values), f"has {{}}, which {fault}, or give `ignore={column.name!r}`"
     )
@@ -54,7 +55,10 @@ def days_of(column: Column, form: str) -> Floats:
 def days(texts: Any, form: str) -> Floats:
     """NaN for a text that does not fit."""
     if form != ISO:
-        values = _since_1970(pc.strptime(texts, form, "us", error_is_null=True), None)
+        # Weather stations and meters end a day at 24:00.
+        starts = pc.replace_substring_regex(texts, r"(^| )24(:00(:00)?)$", r"\100\2")
+        values = _since_1970(pc.strptime(starts, form, "us", error_is_null=True), None)
+        values = values + np.asarray(pc.not_equal(starts, texts).fill_null(False))
         return np.where(values < EARLIEST_DAY, np.nan, values)
     return _iso_days(pc.if_else(pc.match_substring_regex(texts, r"^\d{4}-\d\d-\d\d"), texts, None))
 

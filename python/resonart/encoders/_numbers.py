@@ -58,7 +58,7 @@ def numbers_of(column: Column, decimal: str | None = None, unit: str = "") -> Fl
         if (is_bad := np.isnan(numbers) & np.asarray(texts.is_valid())).any():
             is_other = ~np.isnan(parsed(texts.filter(is_bad), other, unit)).any()  # type: ignore[arg-type]
             is_other &= not np.isnan(parsed(texts.drop_null(), other, unit)).any()  # type: ignore[arg-type]
-            advice = f"give `decimal={other!r}`" if is_other else "empty that cell"
+            advice = f"give `decimal={other!r}`" if is_other else "empty it, remove its row"
             fault = f"among its numbers: {advice}, or give `ignore={column.name!r}`"
             column.refuse(is_bad, "has the text {} " + fault)
     column.refuse(np.isinf(numbers), "has the infinite value {}")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from resonart._types import Floats
-from resonart.encoders._dates import LIKE_A_DATE, fitting_forms
+from resonart.encoders._dates import COMPACT_DATE, LIKE_A_DATE, fitting_forms
 from resonart.encoders._numbers import TRUTHS, Decimal, parsed, units_of
 from resonart.files.cells import Column, is_numeric, is_text
 
@@ -123,6 +123,10 @@ class Profile:
     @cached_property
     def date_forms(self) -> list[str]:
         given = self.date_format and self.filled and fitting_forms(self.values, self.date_format)
+        days = self.whole_numbers
+        is_compact = days is not None and len(days) and 19e6 < days.min() <= days.max() < 21e6
+        if is_compact and not given and self.share(COMPACT_DATE) == 1:
+            return ["%Y%m%d"]
         is_likely = self.is_text and self.share(f"(?i){LIKE_A_DATE}") > 0.5
         return given or (fitting_forms(self.values, None) if is_likely else [])
 

@@ -20,11 +20,18 @@ from resonart.files.header import SMILES, SMILES_NAMES
 
 MOST_CATEGORIES, FEW_VALUES = 100, 10
 OWNERS = "user|customer|client|account|order|product|item|movie|record|row|sample|patient|store"
+OWNERS += "|subject|participant|individual"
 ID_NAME = re.compile(
     rf"(?i:(.*[\W_])?(id|uuid|guid|cid|sid)([\W_].*)?|({OWNERS})[\W_]?(id|no|num|number|key)\W?)"
     r"|.*[a-z]I[Dd]"
 )
-CODE_NAME = re.compile(r"(?i:(.*[\W_])?(zip|zip.?code|post(al)?.?code|phone|fips))")
+CODE_NAME = re.compile(
+    rf"(?i:(.*[\W_])?(zip|zipcode|post(al)?code|phone|fips|code([\W_].*)?)|{OWNERS})"
+)
+#: These may count up, or have as many digits as a serial number.
+MEASURE_NAME = re.compile(
+    r"(?i:(.*[\W_])?(year|age|time(stamp)?|lat(itude)?|lon(g|gitude)?|price|amount)([\W_].*)?)"
+)
 #: As pandas, Dask and R call an index that had no name.
 INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_index__|rownames")
 
@@ -34,12 +41,19 @@ def _are_bits(p: Profile) -> bool:
     return any(re.fullmatch("[01]{16,}", cell) for cell in first) and p.share("^[01]{16,}$") == 1
 
 
+def _are_dates(p: Profile) -> bool:
+    is_typed = types.is_timestamp(p.kind) or types.is_date(p.kind)
+    return bool(is_typed or ((p.is_text or not ID_NAME.fullmatch(p.name)) and p.date_forms))
+
+
 def _are_codes(p: Profile) -> bool:
     """Whole numbers that measure nothing: by their name or digits, or as they count up."""
     if (numbers := p.whole_numbers) is None:
         return False
     if ID_NAME.fullmatch(p.name) or CODE_NAME.fullmatch(p.name):
         return True
+    if MEASURE_NAME.fullmatch(p.name):
+        return False
     counts_up = p.rows > 4 and np.ptp(numbers) + 1 == p.rows == len(np.unique(numbers))
     # An amount of so many digits would be round, or differ in length.
     is_serial = p.rows >= FEW_VALUES and numbers.min() >= 10**6 and (numbers % 10 > 0).mean() > 0.6
@@ -80,7 +94,7 @@ RULES: list[tuple[str, Callable[[Profile], object]]] = [
     ("vector", lambda p: p.width),
     ("set", lambda p: p.holds_sets),
     ("bits", _are_bits),
-    ("date", lambda p: types.is_timestamp(p.kind) or types.is_date(p.kind) or p.date_forms),
+    ("date", _are_dates),
     ("code", _are_codes),
     ("number", _are_numbers),
     ("smiles", _are_molecules),

@@ -193,9 +193,14 @@ class TableEncoder(Encoder):
                 )
                 if self.scale == "quantile":
                     feature.percentiles = np.quantile(known, PERCENTILES).tolist()
-                feature.median = float(np.median(known, overwrite_input=True))
+                # A column of ticks and blanks says yes and no.
+                is_flag = len(known) < len(values) and low == top == 1 and (known == 1).all()
+                feature.median = 0.0 if is_flag else float(np.median(known, overwrite_input=True))
                 is_skewed = (
-                    len(known) >= 50 and top - middle > 15 * (middle - low) and top > upper > middle
+                    feature.role == "number"
+                    and len(known) >= 50
+                    and top - middle > 15 * (middle - low)
+                    and top > upper > middle
                 )
             return bool(is_skewed), bool(is_total)
 

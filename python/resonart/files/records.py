@@ -26,7 +26,8 @@ UNPAIRED = "its quotation marks do not pair up. If they are plain text, give `no
 def stated_separator(source: Source) -> str | None:
     """By the user, by Excel's hint on the first line, or by the file's name."""
     hint = re.fullmatch(r"sep=(.)", source.head[0].rstrip(" "))
-    by_name = "\t" if extension(source.path) in (".tsv", ".tab") else None
+    is_tsv = extension(source.path) in (".tsv", ".tab")
+    by_name = "\t" if is_tsv and any("\t" in line for line in source.head) else None
     return source.reading.separator or (hint[1] if hint else by_name)
 
 

@@ -195,22 +195,23 @@ class Source(ExitStack):
         fallback = webencodings.Encoding(codec.name, codec)
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         # A log goes on after a bad byte, which any program may write to it.
-        is_log, unfinished, line = self.format == "log", "", 1
+        is_log, unfinished, line = self.format == "log", io.StringIO(), 1
+        # Programs write a JSON array on one line.
+        most = np.inf if extension(self.path) == ".json" else MOST_LINE_CHARACTERS
         errors = "replace" if is_log else "resonart.nul" if self.is_live else "strict"
         try:
             for decoded in webencodings.iter_decode(self._chunks(), fallback, errors)[0]:
-                text = unfinished + newlines.decode(decoded)
+                text = newlines.decode(decoded)
                 text = text.replace("\0", "\ufffd") if is_log else text
                 if not self.is_live:
                     self.check_text(Piece(line, text))
                 end = text.rfind("\n") + 1
-                if (text.index("\n") if end else len(text)) > MOST_LINE_CHARACTERS:
-                    fault = f"it is over the limit of {MOST_LINE_CHARACTERS:,} characters"
-                    raise InputError(fault, line)
-                unfinished = text[end:]
+                if unfinished.tell() + (text.index("\n") if end else len(text)) > most:
+                    raise InputError(f"it is over the limit of {most:,} characters", line)
                 if end:
-                    yield Piece(line, text[:end])
-                    line += text.count("\n")
+                    yield Piece(line, unfinished.getvalue() + text[:end])
+                    unfinished, line = io.StringIO(), line + text.count("\n")
+                unfinished.write(text[end:])
         except UnicodeError as error:
             before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
             raise InputError(
@@ -218,5 +219,5 @@ class Source(ExitStack):
                 "file from Excel on Windows",
                 line + before.count(b"\n"),
             ) from None
-        if unfinished:
-            yield Piece(line, unfinished + "\n")
+        if unfinished.tell():
+            yield Piece(line, unfinished.getvalue() + "\n")
