@@ -49,6 +49,7 @@ def client():
         (FuzzyART(0.85, learning_rate=0.5, max_clusters=90), POINTS, (600, -1)),
         (ART2A(0.8), POINTS, (400, -1)),
         (ART2AE(0.8, bounds=(-3, 3)), POINTS, (800, -1)),
+        (ART2AE(0.8), POINTS, (700, -1)),
     ],
 )
 def test_the_model_is_one_machines(client, estimator, X, chunks):

@@ -130,11 +130,11 @@ def test_the_same_rows_get_the_same_similarity_wherever_they_are(kind):
 
 def test_copies_of_a_row_do_not_all_meet(monkeypatch):
     X, sizes = np.tile(np.eye(3, dtype=bool), (2000, 1)), []
-    ask = neighbours.Library._ask  # noqa: SLF001
+    query = neighbours.Library._query  # noqa: SLF001
     monkeypatch.setattr(
         neighbours.Library,
-        "_ask",
-        lambda self, *given: sizes.append(self.network.core.size()) or ask(self, *given),
+        "_query",
+        lambda self, *given: sizes.append(self.network.core.size()) or query(self, *given),
     )
     assert_array_equal(linked_groups(X), np.arange(6000) % 3)
     assert similar_pairs(X, k=2)[[0, 3, 5997]].indices.tolist() == [3, 6, 0, 6, 0, 3]

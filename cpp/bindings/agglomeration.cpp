@@ -130,7 +130,7 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
             },
             arg("samples"), arg("level"), arg("call"))
         .def(
-            "deal",
+            "partition",
             [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t level_index,
                std::size_t destinations, const Call& call) {
                 return as_words(result_of(call, [&, views = views_of(chunks),
@@ -220,13 +220,13 @@ void bind_agglomeration(py::module_& module) {
             },
             arg("clusters"), arg("height_of_copies"))
         .def(
-            "count_with_strays",
+            "count_with_small_clusters",
             [](const HeldDendrogram& held, std::size_t wanted, double height_of_copies) {
                 return count_with_small_clusters(held.view(), wanted, height_of_copies);
             },
             arg("wanted"), arg("height_of_copies"))
         .def(
-            "census",
+            "counts_for_cuts",
             [](const HeldDendrogram& held, const std::vector<std::pair<double, Word>>& pairs) {
                 std::vector<Cut> cuts;
                 cuts.reserve(pairs.size());

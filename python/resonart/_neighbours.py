@@ -142,7 +142,7 @@ class Library:
     def _index(self, kept: Integers) -> Matrix:
         rows = self.rows if len(kept) == self.rows.count else as_matrix(self.rows.values[kept])
         call = quiet_call(self.n_threads, rows.count)
-        self.network.ask(self.network.core.index_rows, rows, self.at_least, call)
+        self.network.run(self.network.core.index_rows, rows, self.at_least, call)
         return rows
 
     def _blocks(
@@ -157,19 +157,19 @@ class Library:
         # A sample tells early whether the pairs are too many, and how many rows fill a block.
         count = min(SAMPLED_ROWS, rows.count, max(2**25 // self.rows.count, 8))
         sample = np.linspace(0, rows.count - 1, count).astype(int)
-        each = self._ask(rows.values[sample], most, None).nnz / count - is_own
+        each = self._query(rows.values[sample], most, None).nnz / count - is_own
         if each * rows.count > 1.5 * limit:
             raise TooManyPairs(each * rows.count)
         step = min(int(PAIRS_IN_A_BLOCK / max(each, 1)) + 1, 2**16)
         for first in range(0, rows.count, step):
             own = first if is_halved else None
-            yield first, self._ask(rows.values[first : first + step], most, own)
+            yield first, self._query(rows.values[first : first + step], most, own)
 
-    def _ask(self, values: Any, most: int, own_id: int | None) -> Any:
+    def _query(self, values: Any, most: int, own_id: int | None) -> Any:
         rows, core = as_matrix(values), self.network.core
         # A similarity of 0 is no pair.
         arguments = max(self.at_least, 1e-300), most, own_id, quiet_call(self.n_threads, rows.count)
-        found = self.network.ask(core.neighbours, rows, *arguments)
+        found = self.network.run(core.neighbours, rows, *arguments)
         return sparse.csr_array(found, (rows.count, self.rows.count))
 
 

@@ -97,7 +97,7 @@ def summarise_sets(
     matrix: Matrix, threshold: float | None, labels: Integers, n_threads: int | None
 ) -> Members:
     clusters, call = int(labels.max()) + 1, quiet_call(n_threads, matrix.count)
-    central, shared, largest = matrix.ask(
+    central, shared, largest = matrix.run(
         _core.summarise_members, threshold, labels, clusters, call
     )
     return Members(central, sparse.csr_array(shared, (clusters, matrix.width)), largest)
@@ -120,7 +120,7 @@ class LocalRows(NamedTuple):
         dendrogram = Dendrogram(np.empty(count, np.int64), np.empty(count), np.empty(count, "u8"))
         with call_with_progress(settings.n_threads, count, settings.verbose, "level") as call:
             arguments = linkage.rule.threshold, dendrogram.core, call
-            silhouettes = self.rows.ask(linkage.core.agglomerate, *arguments)
+            silhouettes = self.rows.run(linkage.core.agglomerate, *arguments)
         return Tree(dendrogram, silhouettes)
 
     def summarise(self, linkage: Linkage, labels: Integers) -> Members:

@@ -34,7 +34,7 @@ class SetLinkage(Linkage):
                 break
             cuts.setdefault(height, Cut(height))
         ordered = sorted(cuts.values(), reverse=True)
-        counted = zip(ordered, tree.dendrogram.core.census(ordered), strict=True)
+        counted = zip(ordered, tree.dendrogram.core.counts_for_cuts(ordered), strict=True)
         levels = [Level(cut.height, *counts) for cut, counts in counted]
         return Levels(levels, ordered.index(tree.cut))
 

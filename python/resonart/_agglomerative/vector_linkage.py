@@ -53,7 +53,7 @@ class VectorLinkage(Linkage):
             return self.cut_for(tree, chosen)
         wanted = self._at_most(n_clusters)
         return self.cut_for(
-            tree, tree.dendrogram.core.count_with_strays(wanted, self.height_of_copies)
+            tree, tree.dendrogram.core.count_with_small_clusters(wanted, self.height_of_copies)
         )
 
     def cut_at(self, tree: Tree, vigilance: float) -> Cut:
@@ -64,13 +64,13 @@ class VectorLinkage(Linkage):
     def levels(self, tree: Tree) -> Levels:
         costs = merge_costs(tree)
         scores, matches = count_scores(tree, costs, self.prior), self._typical_matches(costs)
-        [(fitted, _, _)] = tree.dendrogram.core.census([tree.cut])
+        [(fitted, _, _)] = tree.dendrogram.core.counts_for_cuts([tree.cut])
         by_size = itertools.groupby(sorted(scores), lambda count: (count * count).bit_length())
         counts = {max(alike, key=scores.__getitem__) for _, alike in by_size} | {fitted}
         cuts = [self.cut_for(tree, count) for count in sorted(counts, reverse=True)]
         levels = [
             ScoredLevel(float(matches[count - 1]), count, alone, most, scores.get(count, np.nan))
-            for count, alone, most in tree.dendrogram.core.census(cuts)
+            for count, alone, most in tree.dendrogram.core.counts_for_cuts(cuts)
         ]
         return Levels(levels, sum(count > fitted for count in counts))
 
@@ -114,7 +114,7 @@ class VectorLinkage(Linkage):
 
     def _sum(self, count: int, rows: Matrix, labels: Integers) -> tuple[Integers, Any]:
         call = quiet_call(self.settings.n_threads, rows.count)
-        clusters, sums = rows.ask(self.core.sum_members, None, labels, count, call)
+        clusters, sums = rows.run(self.core.sum_members, None, labels, count, call)
         return clusters, sparse.csr_array(sums, (len(clusters), self.layout.width))
 
     def _assign(self, source: Source, centres: Any) -> tuple[Any, Integers, Floats]:
@@ -134,7 +134,7 @@ class VectorLinkage(Linkage):
 
     def _nearest(self, snapshot: Snapshot, rows: Matrix) -> tuple[Integers, Floats, bool]:
         network, call = Network.of(snapshot), quiet_call(self.settings.n_threads, rows.count)
-        ids, matches = network.ask(network.core.nearest, rows, 2, call)
+        ids, matches = network.run(network.core.nearest, rows, 2, call)
         ties = (ids[:, 1] >= 0) & (matches[:, 0] == matches[:, 1])
         return ids[:, 0].copy(), matches[:, 0].copy(), bool(ties.any())
 

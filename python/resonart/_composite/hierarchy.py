@@ -109,7 +109,7 @@ class Hierarchy(ClusterMixin, Composite):  # type: ignore[misc]
         labels, own = [], None
         for level, settings in zip(levels, self._settings(len(levels)), strict=True):
             call = quiet_call(settings.n_threads, matrix.count)
-            own = level.ask(level.core.predict, matrix, settings.vigilance, call, classes=own)
+            own = level.run(level.core.predict, matrix, settings.vigilance, call, classes=own)
             labels.append(own)
         return np.column_stack(labels)
 

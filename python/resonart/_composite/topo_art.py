@@ -194,7 +194,7 @@ class TopoART(Joined):
             some = slice(start, start := start + self.period - network.core.clock() % self.period)
             rows = as_matrix(matrix.values[some if order is None else order[some]])
             links, call = np.full(2 * rows.count, -1), quiet_call(settings.n_threads, rows.count)
-            network.ask(
+            network.run(
                 network.core.link, rows, settings.pass_options(), self.second_rate, links, call
             )
             graph = graph.linked(links)

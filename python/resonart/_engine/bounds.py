@@ -37,7 +37,7 @@ def measured_bounds(matrix: Measurable, spread: _core.Spread, n_threads: int | N
     """A row of lows and a row of highs. Each partition is summarised where it lies."""
 
     def of_part(summarise: Any, *arguments: Any) -> Any:
-        return lambda rows: rows.ask(summarise, None, *arguments, quiet_call(n_threads, rows.count))
+        return lambda rows: rows.run(summarise, None, *arguments, quiet_call(n_threads, rows.count))
 
     def ends(count: int) -> Any:
         task = of_part(_core.column_ends, count)

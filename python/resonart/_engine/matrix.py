@@ -72,7 +72,7 @@ class Matrix:
     def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
         return [task(self, *per_row)]
 
-    def ask(
+    def run(
         self,
         method: Callable[..., Result],
         threshold: float | None,

@@ -83,7 +83,7 @@ class Network:
     def field(self, field: Field) -> Integers:
         return self.core.records()[:, field].copy()
 
-    def ask(
+    def run(
         self,
         method: Callable[..., Result],
         matrix: Matrix,
@@ -98,7 +98,7 @@ class Network:
             )
             method = getattr(network.core, method.__name__)
             matrix = as_matrix(as_wide_as(matrix.values, network.layout.width))
-        return matrix.ask(method, self.rule.threshold, *arguments, classes=classes)
+        return matrix.run(method, self.rule.threshold, *arguments, classes=classes)
 
     def _widened(self, width: int) -> Self:
         """A copy with room for features that it has not learned, kept until it changes."""
@@ -113,7 +113,7 @@ class Network:
 
     def check(self, matrix: Matrix, n_threads: int | None = 1) -> None:
         """Refuses bad rows, before a caller cuts them into parts or changes anything."""
-        self.ask(self.core.nearest, matrix, 0, quiet_call(n_threads, matrix.count))
+        self.run(self.core.nearest, matrix, 0, quiet_call(n_threads, matrix.count))
 
     def blocks(self, matrix: Matrix, most: int) -> Iterator[Matrix]:
         """Parts of at most so many rows. A bad value is refused first, by its row in the whole."""
@@ -132,7 +132,7 @@ class Network:
     ) -> Outcome:
         """From empty. Under match tracking it trains a classifier, and gives no labels."""
         arguments = settings.pass_options(), settings.max_passes, order, call
-        outcome = Outcome(*self.ask(self.core.fit, matrix, *arguments, classes=classes))
+        outcome = Outcome(*self.run(self.core.fit, matrix, *arguments, classes=classes))
         settings.warn_unless(outcome.converged)
         return outcome
 
@@ -148,7 +148,7 @@ class Network:
     ) -> bool:
         """Makes one pass, writes `labels` as it goes, and returns whether anything changed."""
         arguments = settings.pass_options(), labels, order, call
-        return self.ask(self.core.partial_fit, matrix, *arguments, classes=classes)[0]
+        return self.run(self.core.partial_fit, matrix, *arguments, classes=classes)[0]
 
     def prune(self, min_size: int | None, max_idle: int | None) -> Integers:
         return self.drop(self.prunable(min_size, max_idle))

@@ -130,4 +130,4 @@ class ART2(BaseART):
 
 def _sublayers(matrix: Matrix, sweeps: int, rule: RuleSpec) -> dict[str, Floats]:
     gains = (rule.parameters[name] for name in ("a", "b", "c", "d", "noise_threshold"))
-    return matrix.ask(_core.art2_sublayers, None, sweeps, *gains)
+    return matrix.run(_core.art2_sublayers, None, sweeps, *gains)

@@ -164,7 +164,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
         `vigilance`, if given, replaces the model's for this call alone.
         """
-        labels: Integers = self._ask("predict", X, self._vigilance(vigilance))
+        labels: Integers = self._query("predict", X, self._vigilance(vigilance))
         return labels
 
     def nearest(self, X: Data, k: int = 1) -> tuple[Integers, Floats]:
@@ -172,7 +172,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
         Both have a row for each of X's. Where there are fewer, -1 and 0 fill the rest.
         """
-        ids, matches = self._ask("nearest", X, check_count("k", k, 1, 2**31 - 1))
+        ids, matches = self._query("nearest", X, check_count("k", k, 1, 2**31 - 1))
         return ids, matches
 
     def score_samples(self, X: Data) -> Floats:
@@ -192,7 +192,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         scores = []
         for rows in network.blocks(matrix, 2**16):
             call = quiet_call(self._settings().n_threads, rows.count)
-            near, matches = network.ask(network.core.nearest, rows, 16, call)
+            near, matches = network.run(network.core.nearest, rows, 16, call)
             reached = sizes[np.where(near < 0, -1, np.searchsorted(ids, near))].cumsum(axis=1)
             weights = np.diff(np.minimum(reached, fifth), prepend=0)
             mean = (weights * matches).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
@@ -208,7 +208,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         ids = np.asarray(labels)
         if ids.dtype.kind not in "iu":
             raise ValueError(f"labels must be whole numbers, not {ids.dtype}")
-        matches: Floats = self._ask("match_samples", X, np.ascontiguousarray(ids, np.int64))
+        matches: Floats = self._query("match_samples", X, np.ascontiguousarray(ids, np.int64))
         return matches
 
     def trace(self, x: Data, vigilance: float | None = None) -> Trace:
@@ -220,7 +220,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         matrix = self._check_input(as_one_row(x))
         if matrix.count != 1:
             raise ValueError(f"trace takes one row, not {matrix.count}")
-        steps = tuple(map(Step._make, self._ask("trace", matrix, vigilance)))
+        steps = tuple(map(Step._make, self._query("trace", matrix, vigilance)))
         row = sparse_rows(matrix.values).astype(float)
 
         def compare(label: int) -> Comparison:
@@ -229,10 +229,10 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
         return Trace(steps, vigilance, compare)
 
-    def _ask(self, method: str, X: Data, argument: Any) -> Any:
+    def _query(self, method: str, X: Data, argument: Any) -> Any:
         matrix, network = self._check_input(X), self._engine
         call = quiet_call(self._settings().n_threads, matrix.count)
-        return network.ask(getattr(network.core, method), matrix, argument, call)
+        return network.run(getattr(network.core, method), matrix, argument, call)
 
     def _vigilance(self, override: float | None) -> float:
         if override is None:

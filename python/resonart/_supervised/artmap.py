@@ -231,9 +231,9 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
             call = quiet_call(self.n_threads, rows.count)
             if self.graded:
                 grading = VOTING, half_power, ensemble.blur, call
-                ballots = [voter.ask(voter.core.grade, rows, *grading) for voter in ensemble.voters]
+                ballots = [voter.run(voter.core.grade, rows, *grading) for voter in ensemble.voters]
             else:
-                winners = (voter.ask(voter.core.classify, rows, call) for voter in ensemble.voters)
+                winners = (voter.run(voter.core.classify, rows, call) for voter in ensemble.voters)
                 ballots = [(codes[:, None], 1.0 - is_guess[:, None]) for codes, is_guess in winners]
             codes, weights = map(np.hstack, zip(*ballots, strict=True))
             # Another thread may have added classes meanwhile, or fitted other voters altogether.
@@ -296,7 +296,7 @@ class ARTMAP(ClassifierMixin, Composite):  # type: ignore[misc]
         voter.fit(as_matrix(matrix.values[learned]), self._settings(), None, call, codes[learned])
         half_power = CLASS_HALF_POWER if means is None else MEAN_HALF_POWER
         ballots = (
-            voter.ask(voter.core.grade, rows, VOTING, half_power, smoothing, call)
+            voter.run(voter.core.grade, rows, VOTING, half_power, smoothing, call)
             for smoothing in SMOOTHINGS
         )
         return [

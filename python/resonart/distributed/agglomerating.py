@@ -67,7 +67,7 @@ class _Steps:
     def encode(self, part: Data, first_row: int) -> list[Array]:
         encode, threshold = self.linkage.core.encode, self.linkage.rule.threshold
         with counting_from(first_row):
-            return as_matrix(part).ask(encode, threshold, first_row, self.call)
+            return as_matrix(part).run(encode, threshold, first_row, self.call)
 
     def count(self, chunks: list[Array]) -> int:
         return self.linkage.core.count(chunks)
@@ -79,7 +79,7 @@ class _Steps:
         return self.linkage.core.grow(samples, level, self.call)
 
     def partition(self, chunks: list[Array], tree: Array, level: int, count: int) -> list[Any]:
-        messages = self.linkage.core.deal(chunks, tree, level, count, self.call)
+        messages = self.linkage.core.partition(chunks, tree, level, count, self.call)
         return [
             (destination, message) for destination, message in enumerate(messages) if message.size
         ]

@@ -20,20 +20,20 @@ def present(
     labels, call = np.empty(matrix.count, np.int64), quiet_call(settings.n_threads, matrix.count)
     options = settings.pass_options(moves_prototypes)
     with counting_from(first_row):
-        report = network.ask(network.core.partial_fit, matrix, options, labels, None, call)
+        report = network.run(network.core.partial_fit, matrix, options, labels, None, call)
     return network.snapshot(), labels, report
 
 
 def label(state: Snapshot, settings: Settings, part: Data) -> Integers:
     matrix, network = as_matrix(part), Network.of(state)
     call = quiet_call(settings.n_threads, matrix.count)
-    return network.ask(network.core.predict, matrix, settings.vigilance, call)
+    return network.run(network.core.predict, matrix, settings.vigilance, call)
 
 
 def match(state: Snapshot, settings: Settings, part: Data, labels: Integers) -> Floats:
     matrix, network = as_matrix(part), Network.of(state)
     call = quiet_call(settings.n_threads, matrix.count)
-    return network.ask(network.core.match_samples, matrix, labels, call)
+    return network.run(network.core.match_samples, matrix, labels, call)
 
 
 def best_members(

@@ -37,7 +37,7 @@ class BitScreen : public NoScreen<Rule> {
           lanes_(rule.width() <= kWidestBitLanes ? 8 * rule.kernels().vector_bytes : 0),
           row_bytes_(rule.row_bytes()),
           founders_with_(lanes_ > 0 ? rule.width() : 0) {
-        expect(&asks_of);
+        expect(&requirements);
     }
 
     [[nodiscard]] std::size_t lanes() const { return lanes_; }
@@ -124,8 +124,8 @@ class BitScreen : public NoScreen<Rule> {
 
    private:
     /// The rule's choice must be ART1's, and its match at most the overlap's share of the input.
-    static void asks_of(const Rule& rule, std::uint32_t size, std::uint32_t overlap,
-                        Category category) {
+    static void requirements(const Rule& rule, std::uint32_t size, std::uint32_t overlap,
+                             Category category) {
         expect<Table<Word>>(rule.prototypes());
         expect<std::vector<std::uint32_t>>(rule.template_sizes());
         expect<double>(rule.l_minus_one());

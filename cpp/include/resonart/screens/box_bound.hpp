@@ -20,7 +20,7 @@ struct BoxBound {
 
     /// A prototype must be a box's low corner, and then its high one.
     template <class Rule>
-    static void asks_of(const Rule& rule, Category category) {
+    static void requirements(const Rule& rule, Category category) {
         expect<Bounds>(rule.bounds());
         expect<double>(rule.weight_sum(category));
         expect<double>(rule.choice_denominator(category));

@@ -34,7 +34,7 @@ class ByteScreen : public NoScreen<Rule> {
         : NoScreen<Rule>(rule),
           bound_(std::move(bound)),
           bytes_(columns, Bound::kHasTwoParts ? columns : 0) {
-        expect(&Bound::template asks_of<Rule>);
+        expect(&Bound::template requirements<Rule>);
     }
 
     /// A screen of the rule's prototypes as they stand.

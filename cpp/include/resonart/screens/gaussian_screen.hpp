@@ -30,7 +30,7 @@ class GaussianScreen : public NoScreen<Rule> {
 
     explicit GaussianScreen(const Rule& rule)
         : NoScreen<Rule>(rule), terms_((2 * rule.width()) + 2) {
-        expect(&asks_of);
+        expect(&requirements);
     }
 
     static std::size_t lanes() { return kByteLanes; }
@@ -67,7 +67,7 @@ class GaussianScreen : public NoScreen<Rule> {
     }
 
    private:
-    static void asks_of(const Rule& rule, const Input& input, Category category) {
+    static void requirements(const Rule& rule, const Input& input, Category category) {
         expect<const double*>(rule.precisions(category));
         // A category's choice at its own mean.
         expect<double>(rule.height(category));

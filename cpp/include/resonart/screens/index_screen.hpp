@@ -18,7 +18,7 @@ class IndexScreen : public NoScreen<Rule> {
    public:
     static constexpr bool kPrunes = true;
 
-    explicit IndexScreen(const Rule& rule) : NoScreen<Rule>(rule) { expect(&asks_of); }
+    explicit IndexScreen(const Rule& rule) : NoScreen<Rule>(rule) { expect(&requirements); }
 
     static std::size_t block_rows(Category /*categories*/, std::size_t threads) {
         return 256 * threads;
@@ -65,7 +65,8 @@ class IndexScreen : public NoScreen<Rule> {
    private:
     using Posting = InvertedIndex::Posting;
 
-    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category category) {
+    static void requirements(const Rule& rule, const typename Rule::Input& input,
+                             Category category) {
         // The least product that can meet a row's demands, and what a product allows at most.
         expect<double>(rule.needed_dot(input, /*vigilance=*/0.0, /*bar=*/0.0));
         expect<Node<typename Rule::Choice>>(rule.bound(input, category, /*dot=*/0.0));

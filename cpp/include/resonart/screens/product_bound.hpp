@@ -22,7 +22,8 @@ class ProductBound {
     explicit ProductBound(const Rule& rule) : basis_(rule.width(), rule.kernels()) {}
 
     template <class Rule>
-    static void asks_of(const Rule& rule, const typename Rule::Input& input, Category category) {
+    static void requirements(const Rule& rule, const typename Rule::Input& input,
+                             Category category) {
         // What is taken from each of a prototype's products.
         expect<double>(rule.dot_offset(category));
         // The least product that can meet a row's demands, and what a product allows at most.
