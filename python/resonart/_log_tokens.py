@@ -1,6 +1,7 @@
 """A line of a log as a set of tokens, which lines of one kind share."""
 
 import re
+from functools import lru_cache
 
 #: One word in five may differ, such as a user's name, and the line is still of the same kind.
 LOG_VIGILANCE = 0.8
@@ -34,6 +35,8 @@ LEVEL = re.compile(r"(^|:)(trace|debug|info|notice|warn(ing)?|error|crit(ical)?|
 WORD = re.compile(r"\w[\w.:@+~-]*")
 #: Times, ids, addresses and amounts.
 VARIABLE = re.compile(r"[\d@]|\w:\w|^[a-fA-F]{7,}$")
+#: Most lines differ from an earlier one in their digits alone.
+DIGITS_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 def log_tokens(line: str) -> set[str]:
@@ -47,12 +50,18 @@ def log_tokens(line: str) -> set[str]:
     >>> sorted(log_tokens("2026-01-05 12:00:07 ERROR disk 3 full"))
     ['ERROR (1 of 3; error)', 'disk (2 of 3; error)', 'full (3 of 3; error)']
     """
-    text = NOISE.sub(" ", line := line[:MOST_CHARACTERS])
+    line = line[:MOST_CHARACTERS]
+    return _tokens(line, *_words_and_marks(line.translate(DIGITS_AS_ZEROS)))
+
+
+@lru_cache(2**12)
+def _words_and_marks(line: str) -> tuple[list[str], list[str]]:
+    text = NOISE.sub(" ", line)
     # A colon joins a name to its value, unless it follows a level, as in ERROR:root:Disk full.
     runs = WORD.findall(text)
     words = [word for run in runs for word in (run.split(":") if LEVEL.search(run) else [run])]
     events = filter(EVENT.fullmatch, (run.rstrip(".:").rpartition(":")[2] for run in words))
-    return _tokens(line, _constant(words), [*TROUBLE.findall(text), *events])
+    return _constant(words), [*TROUBLE.findall(text), *events]
 
 
 def version_2_log_tokens(line: str) -> set[str]:

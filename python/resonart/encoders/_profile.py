@@ -17,6 +17,8 @@ from resonart.files.cells import Column, is_numeric, is_text
 class Profile:
     def __init__(self, column: Column, date_format: str | None) -> None:
         self.column, self.date_format = column, date_format
+        #: Empty until the rules have been tried.
+        self.role = ""
         self.name, self.kind, self.rows = column.name.strip(), column.cells.type, len(column.cells)
 
     @classmethod

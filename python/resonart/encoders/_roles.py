@@ -37,8 +37,9 @@ INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|__index_level_\d+__|__null_dask_i
 
 
 def _are_bits(p: Profile) -> bool:
-    first = p.column.cells[:64].drop_null().to_pylist() if is_text(p.kind) else []
-    return any(re.fullmatch("[01]{16,}", cell) for cell in first) and p.share("^[01]{16,}$") == 1
+    form, first = "^[01]{16,}$", p.column.cells[:64]
+    is_likely = is_text(p.kind) and pc.any(pc.match_substring_regex(first, form)).as_py()
+    return bool(is_likely) and p.share(form) == 1
 
 
 def _are_dates(p: Profile) -> bool:
@@ -224,7 +225,7 @@ def _stated_content(frame: Frame, asked: Asked, taken: dict[Column, str]) -> dic
 
 def _role_of(column: Column, asked: Asked) -> str:
     profile = Profile.of(column, asked.date_format)
-    role = next(role for role, holds in RULES if holds(profile))
+    role = profile.role = profile.role or next(role for role, holds in RULES if holds(profile))
     if asked.is_whole:
         return role
     return {"empty": "number", "code": "number", "name": "category"}.get(role, role)

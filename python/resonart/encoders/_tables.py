@@ -26,7 +26,8 @@ from resonart.files.header import is_number
 from resonart.files.scratch import slices, stacked
 
 PERCENTILES = np.linspace(0, 1, 101)
-BLOCK_CELLS = 2**22
+#: Rows are filled a column at a time, so a block should fit the cache.
+BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**18, 1024
 
 
 @dataclass
@@ -275,7 +276,10 @@ class TableEncoder(Encoder):
             )
 
         rows = stacked(
-            map(encoded, slices(frame.count, max(BLOCK_CELLS // len(self.features_), 256)))
+            map(
+                encoded,
+                slices(frame.count, max(BLOCK_CELLS // len(self.features_), FEWEST_BLOCK_ROWS)),
+            )
         )
         for place in map(int, np.flatnonzero(gaps)):
             name, median = (

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,7 @@ def read_json_lines(source: Source) -> Iterator[Frame]:
     takes_all = source.is_live and not source.reading.expected
 
     def parse(lines: Lines) -> Frame:
-        records = [_record(_parsed(line, number), number) for number, line in lines]
+        records = list(map(_record, _values(lines), (number for number, _ in lines)))
         known = names or dict.fromkeys(records[0])
         if takes_all and (new := sorted({key for row in records for key in row} - known.keys())):
             raise InputError(f"the first line had no {listed(new)}", lines[0][0])
@@ -102,6 +103,14 @@ def read_json(source: Source) -> Iterator[Frame]:
         raise InputError("its JSON must be an array of records, or one record on each line")
     if records := [_record(value, row, "row") for row, value in enumerate(values)]:
         yield source.frame(_table(records, None), range(len(records)), "row")
+
+
+def _values(lines: Lines) -> list[Any]:
+    """As one array they parse several times faster. Only one by one do they name a bad line."""
+    with suppress(ValueError, RecursionError):
+        if len(values := json.loads(f"[{','.join(line for _, line in lines)}]")) == len(lines):
+            return list(values)
+    return [_parsed(line, number) for number, line in lines]
 
 
 def _parsed(text: str, first_line: int) -> Any:
