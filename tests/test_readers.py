@@ -273,6 +273,11 @@ BAD_FILES = {
         pd.DataFrame({"v": [[1.0, 2], [3.0]]}).to_parquet(),
         "row 1: column 'v' has a list of 1",
     ),
+    "mark.mtx": ("\n%%MatrixMarket matrix array real general\n1 1\n2\n", "as Matrix Market"),
+    "cut.mtx": (
+        "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 1\n",
+        "as Matrix Market",
+    ),
     "text.parquet": ("a,b", "cannot be read as Parquet"),
     "text.xlsx": ("a,b", "cannot be read as a workbook"),
     "long.csv": ("1" * (2**24 + 1), "line 1: it is over the limit"),

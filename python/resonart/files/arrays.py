@@ -1,6 +1,7 @@
 """Files that hold one matrix: NumPy's .npy, SciPy's .npz, .fvecs and Matrix Market."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,8 @@ def read_npz(source: Source) -> Iterator[Frame]:
 
 def read_matrix_market(source: Source) -> Iterator[Frame]:
     with blamed_on_the_file("Matrix Market"):
-        yield _frame(source, io.mmread(source.seekable(), spmatrix=False))
+        # After a fault SciPy seeks to before the start, which on a real file aborts the process.
+        yield _frame(source, io.mmread(BytesIO(source.seekable().read()), spmatrix=False))
 
 
 def _frame(source: Source, matrix: Any) -> Frame:
