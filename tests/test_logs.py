@@ -102,3 +102,7 @@ def test_a_model_of_a_log_reads_later_files_as_logs():
 def test_a_model_of_items_goes_on_reading_items():
     run("cluster", written("a.log", "a 1\nb 2\n"), "--format", "items", "--save", "m.art")
     assert sorted(labels_of(run("predict", "m.art", "a.log"))) == [0, 1]
+
+
+def test_accents_are_the_same_however_they_are_stored():
+    assert log_tokens("caf\u00e9s open") == log_tokens("cafe\u0301s open")

@@ -43,6 +43,10 @@ WRITERS = {
     "a.json": lambda name: TABLE.to_json(name, orient="records"),
     "indented.json": lambda name: TABLE.to_json(name, orient="records", indent=2),
     "commas.tsv": lambda name: TABLE.to_csv(name, index=False),
+    "array.jsonl": lambda name: TABLE.to_json(name, orient="records", indent=2),
+    "quoted.jsonl": lambda name: pd.DataFrame({"v": X[:, :3].astype(str).tolist()}).to_json(
+        name, orient="records", lines=True
+    ),
     "a.csv.zip": lambda name: TABLE.to_csv(name, index=False),
     "a.parquet.gzip": lambda name: TABLE.to_parquet(name, compression="gzip"),
     "a.fvecs": write_fvecs,

@@ -1,6 +1,7 @@
 """A line of a log as a set of tokens, which lines of one kind share."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 #: One word in five may differ, such as a user's name, and the line is still of the same kind.
@@ -50,7 +51,7 @@ def log_tokens(line: str) -> set[str]:
     >>> sorted(log_tokens("2026-01-05 12:00:07 ERROR disk 3 full"))
     ['ERROR (1 of 3; error)', 'disk (2 of 3; error)', 'full (3 of 3; error)']
     """
-    line = line[:MOST_CHARACTERS]
+    line = unicodedata.normalize("NFC", line[:MOST_CHARACTERS])
     return _tokens(line, *_words_and_marks(line.translate(DIGITS_AS_ZEROS)))
 
 

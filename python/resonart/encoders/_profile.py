@@ -69,11 +69,14 @@ class Profile:
             is_written = self.share(r"^\[\s*[-\d.e+]+([,\s]+[-\d.e+]+){3,}[,\s]*\]$") > 0.5
             return len(self.values[0].as_py().replace(",", " ")[1:-1].split()) if is_written else 0
         item = getattr(self.kind, "value_type", pa.null())
-        if types.is_null(item) or not is_numeric(item):
+        if is_text(item):
+            texts = pc.list_flatten(self.column.cells)
+            are_numbers = pc.all(pc.match_substring_regex(texts, r"^-?\d+\.\d+(e-?\d+)?$")).as_py()
+        else:
+            are_numbers = is_numeric(item) and not types.is_null(item)
+        if not are_numbers:
             return 0
-        lengths = set(pc.list_value_length(self.column.cells).drop_null().unique().to_pylist()) - {
-            0
-        }
+        lengths = set(pc.list_value_length(self.column.cells).unique().to_pylist()) - {0, None}
         return max(lengths, default=0) if len(lengths) == 1 or types.is_floating(item) else 0
 
     @property

@@ -128,7 +128,8 @@ def _format_by_name(source: Source) -> str | None:
     # Any text can be a log, so it is one only if the earlier input was.
     if known and "log" in (known, EXTENSIONS.get(suffix)):
         return "log" if known == "log" else None
-    return EXTENSIONS.get(suffix)
+    is_array = EXTENSIONS.get(suffix) == "jsonl" and re.match(r"\s*\[\s*\{", source.peek())
+    return "json" if is_array else EXTENSIONS.get(suffix)
 
 
 def _format_of_text(source: Source) -> str:
