@@ -90,7 +90,7 @@ def test_an_unfitted_encoder_is_copied_and_refuses_to_transform(encoder):
             copy.transform(SMILES)
 
 
-@pytest.mark.parametrize("X", [pd.DataFrame(TABLE), SMILES, MOLECULES], ids=type)
+@pytest.mark.parametrize("X", [pd.DataFrame(TABLE), SMILES, MOLECULES, TABLE, "a.csv"], ids=type)
 def test_a_bare_network_says_what_takes_raw_input(X):
     with pytest.raises((ValueError, TypeError), match=r"resonart\.cluster"):
         ART2AE().fit(X)

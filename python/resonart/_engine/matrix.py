@@ -236,6 +236,8 @@ def _as_array(X: Data) -> Array:
         raise ValueError(f"the rows of X must all have one length: {error}") from None
     if array.ndim == 1 and array.size and isinstance(array[0], np.ndarray | list):
         return _as_array(list(array))  # A frame's column of embeddings.
+    if array.ndim == 0 and array.dtype.kind in "OU":
+        raise ValueError(f"X is one {type(X).__name__}, and no features. {RAW_INPUT}")
     _check_dimensions(array.ndim)
     if array.dtype.kind in "biufc":
         return _in_core_type(array)

@@ -2,22 +2,22 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from resonart._engine.matrix import has_gaps
 from resonart._engine.threads import default_threads
-from resonart._messages import InputError, counted, listed, quoted
+from resonart._messages import InputError, listed, quoted
 from resonart._origin import Packed
 from resonart._types import Data, Floats
 from resonart.encoders._base import Encoder, stored_encoder
-from resonart.encoders._dates import ISO, days_of, shown_date
+from resonart.encoders._dates import shown_date
+from resonart.encoders._features import Feature, features_of, values_of
 from resonart.encoders._inputs import is_features
-from resonart.encoders._numbers import Decimal, numbers_of
-from resonart.encoders._profile import Profile
-from resonart.encoders._roles import MOST_CATEGORIES, Asked, assign_roles
+from resonart.encoders._numbers import Decimal
+from resonart.encoders._roles import Asked, assign_roles
 from resonart.encoders._vectors import bits_of, vectors_of
 from resonart.encoders._vocabulary import Vocabulary, normalised
 from resonart.files.cells import Column, key, name_of, same_label
@@ -28,22 +28,6 @@ from resonart.files.scratch import slices, stacked
 PERCENTILES = np.linspace(0, 1, 101)
 #: Rows are filled a column at a time, so a block should fit the cache.
 BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**18, 1024
-
-
-@dataclass
-class Feature:
-    """How one column is read."""
-
-    name: str
-    role: Literal["number", "date", "category", "vector", "bits"]
-    #: A number's decimal mark, a date's strptime format, or the order of a vector's packed bits.
-    form: str = ""
-    unit: str = ""
-    #: What stands for a missing number.
-    median: float | None = None
-    percentiles: list[float] | None = None
-    #: Of a vector, or of bits.
-    width: int = 1
 
 
 @stored_encoder
@@ -106,7 +90,10 @@ class TableEncoder(Encoder):
                 None, self.columns, self.ignore, None, None, self.one_hot, self.date_format
             )
             roles = assign_roles(frame, replace(asked, is_whole=is_whole), is_table=True)
-            features, columns = self._features(roles.used, is_whole), list(roles.used)
+            features = features_of(
+                roles.used, is_whole, self.decimal, self.date_format, self.packed
+            )
+            columns = list(roles.used)
             others = {column.name: role for column, role in roles.others.items()}
             caption = name_of(roles.caption)
         else:
@@ -129,60 +116,12 @@ class TableEncoder(Encoder):
             caption,
         )
 
-    def _features(self, used: dict[Column, str], is_whole: bool) -> list[Feature]:
-        """Names every column that is in doubt at once."""
-        profiles = {column: Profile.of(column, self.date_format) for column in used}
-        numbers = [profiles[column] for column, role in used.items() if role == "number"]
-        features, faults, decimal = [], [], self.decimal or _table_decimal(numbers)
-        for column, role in used.items():
-            try:
-                features.append(feature := self._feature(profiles[column], role, decimal))
-                if is_whole and role in ("number", "date") and profiles[column].is_text:
-                    _numbers(feature, column)
-            except InputError as fault:
-                faults.append(str(fault))
-        if faults:
-            raise InputError("\n".join(faults))
-        return features
-
-    def _feature(self, profile: Profile, role: Any, decimal: str | None) -> Feature:
-        column, feature = profile.column, Feature(profile.column.name, role)
-        is_filled = np.asarray(column.present().is_valid()) if profile.is_text else None
-        if role == "date" and len(forms := profile.date_forms or [ISO]) > 1:
-            options = " or ".join(f"`date_format={form!r}`" for form in forms)
-            column.refuse(
-                is_filled, f"has dates such as {{}}, whose order is not clear: give {options}"
-            )
-        if role == "date":
-            return replace(feature, form=forms[0])
-        if role == "number":
-            marks = list(profile.readings) if profile.is_text else ["point", "comma"]
-            if len(marks) > 1 and decimal is None and profile.is_text and _is_in_doubt(profile):
-                advice = "give `decimal='comma'` if it marks decimals, or else `decimal='point'`"
-                column.refuse(
-                    is_filled, f"has numbers such as {{}}, whose comma is not clear: {advice}"
-                )
-            is_own = not self.decimal and (len(marks) == 1 or not _fits(profile, decimal))
-            return replace(
-                feature, form=marks[0] if is_own else decimal or "point", unit=profile.unit
-            )
-        if role == "category" and len(profile.values) > max(MOST_CATEGORIES, profile.rows / 2):
-            fault = f"has {counted(len(profile.values), 'value')} in {counted(profile.rows, 'row')}"
-            column.refuse([True], f"{fault}, so it holds names and no categories. Leave it out")
-        width = len(profile.values[0].as_py()) if role == "bits" else profile.width or 1
-        is_packed = role == "vector" and self.packed in ("big", "little")
-        return replace(
-            feature,
-            form=str(self.packed) if is_packed else "",
-            width=width * (8 if is_packed else 1),
-        )
-
     def _measure(self, features: list[Feature], columns: list[Column], frame: Frame) -> None:
         def measure(place: int) -> tuple[bool, bool]:
             """Gives whether it has a long tail, and whether its last row is the others' sum."""
             feature = features[place]
             values = (
-                _numbers(feature, columns[place])
+                values_of(feature, columns[place])
                 if columns
                 else frame.matrix[:, place].astype(float)
             )
@@ -257,7 +196,7 @@ class TableEncoder(Encoder):
             if frame.matrix is not None:
                 numbers[:] = frame.matrix[rows]
             for place, feature in enumerate(numeric if columns else []):
-                numbers[:, place] = _numbers(feature, columns[feature.name][rows])
+                numbers[:, place] = values_of(feature, columns[feature.name][rows])
             gaps[:] += self._fill_and_scale(numbers, frame.places.part(rows))
             coded = [
                 self._category_columns(feature, columns[feature.name][rows], vocabulary, frame)
@@ -433,30 +372,3 @@ def _by_number(width: int) -> list[Feature]:
 def _with_vectors(frame: Frame, feature: Feature, column: Column) -> Frame:
     read = bits_of if feature.role == "bits" else vectors_of
     return replace(frame, matrix=read(column, feature.width, feature.form, frame.notes))
-
-
-def _numbers(feature: Feature, column: Column) -> Floats:
-    if feature.role == "date":
-        return days_of(column, feature.form)
-    return numbers_of(column, feature.form, feature.unit)
-
-
-def _table_decimal(profiles: list[Profile]) -> str | None:
-    """The mark of the columns that can be read by only one, if they agree."""
-    texts = [profile for profile in profiles if profile.is_text]
-    marks = {mark for profile in texts if len(profile.readings) == 1 for mark in profile.readings}
-    if any(profile.share(",") for profile in texts):
-        marks |= {"point" for p in profiles if not p.is_text and not _fits(p, "comma")}
-    return marks.pop() if len(marks) == 1 else None
-
-
-def _fits(profile: Profile, decimal: str | None) -> bool:
-    """Plain numbers fit a decimal comma only if their points could mark thousands."""
-    if decimal != "comma" or profile.is_text:
-        return True
-    return profile.share(r"^-?(\d+|[1-9]\d{0,2}\.\d{3})$") == 1
-
-
-def _is_in_doubt(profile: Profile) -> bool:
-    """As 1,250 alone is. Beside 950, or after a dollar sign, its comma marks thousands."""
-    return profile.share(",") == 1 and not re.search(r"[$£]", profile.unit)
