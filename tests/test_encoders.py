@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 import resonart
@@ -25,6 +26,8 @@ TABLES = {
     "columns": lambda: TABLE,
     "pandas": lambda: pd.DataFrame(TABLE),
     "categorical": lambda: pd.DataFrame(TABLE).astype({"kind": "category", "price": "Float64"}),
+    "polars": lambda: pl.DataFrame(TABLE),
+    "lazy": lambda: pl.LazyFrame(TABLE),
     "arrow": lambda: pa.table(TABLE),
     "stream": lambda: pa.table(TABLE).to_reader(max_chunksize=1),
     "records": lambda: pa.table(TABLE).to_pylist(),
@@ -36,6 +39,14 @@ def test_any_frame_gives_the_same_rows(form):
     encoder = TableEncoder()
     assert encoder.fit_transform(TABLES[form]()).toarray().tolist() == ROWS
     assert encoder.get_feature_names_out().tolist() == ["price", "kind=a", "kind=b"]
+
+
+def test_one_dict_is_one_row_and_a_duration_is_seconds():
+    assert TableEncoder().fit(TABLE).transform({"price": 2, "kind": "a"}).toarray().tolist() == [
+        [2, 1, 0]
+    ]
+    waits = pd.DataFrame({"wait": pd.to_timedelta([1, None, 3], "min")})
+    assert TableEncoder().fit_transform(waits).tolist() == [[60], [120], [180]]
 
 
 def test_a_new_category_is_left_out_until_it_is_learned():

@@ -29,6 +29,10 @@ from resonart.files.typed_tables import marks_of
 def frame_of(X: Data, reading: Reading | None = None) -> Frame:
     if isinstance(X, Frame):
         return X
+    if hasattr(X, "collect_schema") and hasattr(X, "collect"):  # A lazy frame of polars.
+        X = X.collect()
+    if isinstance(X, Mapping) and all(value is None or np.isscalar(value) for value in X.values()):
+        X = [X]
     if isinstance(X, os.PathLike) or isinstance(first_of(X), os.PathLike):
         paths = map(Path, [X] if isinstance(X, os.PathLike) else X)
         return whole(read_frames(inputs_of(paths), reading or Reading()))
@@ -61,6 +65,8 @@ def is_features(X: Data) -> bool:
     """Whether it is rows of numbers or bits, with no names."""
     if isinstance(X, Frame):
         return X.matrix is not None
+    if hasattr(X, "collect_schema"):
+        return False
     if isinstance(X, PackedBits) or sparse.issparse(X) or is_bit_vector(first := first_of(X)):
         return True
     if isinstance(first, list | tuple | np.ndarray):

@@ -135,9 +135,11 @@ class Column:
 
     @cached_property
     def floats(self) -> Floats | None:
-        """If every cell is a plain number, or a gap, which gives NaN."""
+        """If every cell is a plain number, or a gap, which gives NaN. A duration is in seconds."""
         if is_numeric(self.cells.type):
             return np.asarray(self.cells.cast(pa.float64(), safe=False))
+        if types.is_duration(self.cells.type):
+            return np.asarray(np.asarray(self.cells) / np.timedelta64(1, "s"))
         if is_text(self.cells.type):
             # A failed cast goes on to the end, so a few cells are tried first.
             for texts in (lambda column: column.cells, Column.present):
