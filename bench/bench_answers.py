@@ -116,6 +116,6 @@ def test_answers_on_a_million_rows(note, tmp_path):
         median_seconds(lambda extra=extra: subprocess.run(plain + extra, check=True), 5)[0]
         for extra in (["--ignore", "x0"], more)
     )
-    reading, _ = median_seconds(lambda: read_csv(path, tmp_path))
+    reading, _ = median_seconds(lambda: read_csv(path))
     note("seconds", f"{before:.1f} without, {after:.1f} with, {reading:.1f} to read")
     note("added, over reading", (after - before) / reading, at_most=1)
