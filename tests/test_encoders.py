@@ -30,6 +30,7 @@ TABLES = {
     "lazy": lambda: pl.LazyFrame(TABLE),
     "arrow": lambda: pa.table(TABLE),
     "stream": lambda: pa.table(TABLE).to_reader(max_chunksize=1),
+    "parts": lambda: [pd.DataFrame(TABLE)[:1], pa.table(TABLE)[1:]],
     "records": lambda: pa.table(TABLE).to_pylist(),
 }
 

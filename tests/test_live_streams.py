@@ -7,9 +7,10 @@ from pathlib import Path
 
 import filelock
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
-from commands import labels_of, refusal, run, table_of, written
+from commands import column_of, labels_of, refusal, run, table_of, written
 from resonart import load
 from resonart.cli import commands
 from resonart.files import streams
@@ -157,3 +158,11 @@ def test_scratch_files_that_cannot_be_deleted_do_not_hide_the_error(monkeypatch)
     monkeypatch.setattr("tempfile.tempdir", str(Path.cwd()))
     monkeypatch.setattr(os, "unlink", refuse)
     assert "only 0 and 1" in refusal("cluster", written("a.csv", "x\n1.5\n"), "--network", "ART1")
+
+
+@pytest.mark.parametrize("chunk", [7, 2**20])
+def test_embeddings_as_columns_are_labelled_as_they_come(chunk, monkeypatch):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", chunk)
+    rows = np.random.default_rng(0).normal(size=(2, 64))[[0, 1, 0]]
+    result = piped(pd.DataFrame(rows).add_prefix("x").to_csv(index=False))
+    assert column_of(result, "new") == ["1", "1", "0"]

@@ -95,9 +95,11 @@ def chosen_encoder(
         encoder._check_type(origin.fingerprint_type)
         if own and is_whole and not options.keep_bad_smiles:
             encoder._check_column(frame)
+    if not precedent and isinstance(encoder, TokenEncoder) and not encoder.log:
+        origin.format = "items"  # No other text but JSON can hold sets.
     if origin.format is None:  # Later files are read as one of this input would have been.
-        of_lines = {} if frame.marks.has_names else {TextEncoder: "text", TokenEncoder: "items"}
-        origin.format = of_lines.get(type(encoder), "csv")
+        is_lines = isinstance(encoder, TextEncoder) and not frame.marks.has_names
+        origin.format = "text" if is_lines else "csv"
         origin.format = "log" if getattr(encoder, "log", False) else origin.format
     return encoder, own, id_column
 

@@ -15,11 +15,11 @@ from resonart._jobs.networks import default_network, described, for_one_pass, ne
 from resonart._jobs.options import ClusterOptions
 from resonart._jobs.results import finish, with_columns
 from resonart._messages import InputError, UsageError, counted, listed, log, row_by_row
-from resonart._networks.art1 import ART1
 from resonart._networks.art2a import ART2A
 from resonart._networks.art2ae import ART2AE
 from resonart._networks.base import BoundedART
 from resonart._networks.estimator import first_rows
+from resonart._networks.suited import NARROWEST_EMBEDDING
 from resonart._persistence.parameters import ESTIMATORS
 from resonart.encoders import MoleculeEncoder, TableEncoder
 from resonart.encoders._roles import Asked, assign_roles, row_ids
@@ -128,7 +128,12 @@ class Stream(ExitStack):
         texts = (
             [] if options.one_hot else [c.name for c, role in used.items() if role == "category"]
         )
-        if is_bounded and options.bounds is None and (has_numbers or texts):
+        may_be_embeddings = len(used) >= NARROWEST_EMBEDDING
+        if (
+            is_bounded
+            and options.bounds is None
+            and (texts or (has_numbers and not may_be_embeddings))
+        ):
             raise NeedsAllRows
         if texts:
             advice = f"give `one_hot=True` for categories, or `id={texts[0]!r}`, or `ignore`"
@@ -138,8 +143,8 @@ class Stream(ExitStack):
         kind, encoder = default_network(data), data.encoder
         # Later rows need not be bits.
         if isinstance(encoder, TableEncoder) and encoder._numeric:
-            kind = ART2AE
-        elif kind is ART1 and data.frame.marks.format == "svmlight":
+            kind = ART2A if kind is ART2A and self.options.bounds is None else ART2AE
+        elif self.options.bounds is None and data.frame.marks.format == "svmlight":
             kind = ART2A
         network = new_network(kind, encoder, self.options)
         if isinstance(network, BoundedART) and network.bounds is None:

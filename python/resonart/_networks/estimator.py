@@ -187,7 +187,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
             return self._as_rows(encoder._values(frame, learns and self._can_widen), learns)
         if frame.matrix is None:
             raise frame.error("it is a table, but the model learned from an array")
-        return self._as_rows(stored_features(frame), learns)
+        return self._as_rows(stored_features(frame, bool(encoder)), learns)
 
     def _as_rows(self, values: Any, learns: bool) -> Matrix:
         """Encoded rows. Features that it has never seen count against the match, if they can."""

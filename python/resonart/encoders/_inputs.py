@@ -38,6 +38,8 @@ def frame_of(X: Data, reading: Reading | None = None) -> Frame:
         return whole(read_frames(inputs_of(paths), reading or Reading()))
     if isinstance(X, str | bytes):
         raise TypeError("X is one text: put it in a list or, if it names a file, in a Path")
+    if isinstance(X, list | tuple) and hasattr(first_of(X), "columns"):
+        return whole(map(frame_of, X))
     if is_features(X) or is_lazy(X):
         values = X if np.ndim(X if isinstance(X, np.ndarray) else 0) > 2 else as_matrix(X).values
         return Frame(pa.table({}), Places(np.arange(values.shape[0])), matrix=values)

@@ -1,5 +1,6 @@
 """What each column is for. This is the one place that decides it."""
 
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,9 +15,9 @@ from pyarrow import types
 from resonart._engine.threads import default_threads
 from resonart._messages import listed
 from resonart.encoders._profile import Profile
-from resonart.files.cells import Column, is_text, key
+from resonart.files.cells import SMILES_NAMES, Column, is_text, key
 from resonart.files.frames import Frame
-from resonart.files.header import SMILES, SMILES_NAMES
+from resonart.files.header import SMILES
 
 MOST_CATEGORIES, FEW_VALUES = 100, 10
 OWNERS = "user|customer|client|account|order|product|item|movie|record|row|sample|patient|store"
@@ -200,7 +201,14 @@ def row_ids(frame: Frame, column: Column | None, encoder: Any, first: int = 0) -
     )
     if column is not None:
         ids = column.texts()
-        return pc.if_else(pc.equal(ids, ""), smiles, ids) if smiles else ids
+        others = [smiles] if smiles else []
+        if column.name in frame.lacking:  # Then the other files may have ids of their own.
+            named = [c for c in frame.columns if ID_NAME.fullmatch(c.name)] + _stated_ids(frame)
+            own = [other.texts() for other in named if other.name in frame.lacking]
+            others = [*own, *others, row_numbers(first, frame.count)]
+        for other in others:
+            ids = pc.if_else(pc.equal(ids, ""), other, ids)
+        return ids
     if frame.marks.format == "log":
         return pa.chunked_array([frame.places.numbers]).cast(pa.string())
     return smiles or row_numbers(first, frame.count)
@@ -313,7 +321,9 @@ def _found_id(frame: Frame, roles: Roles, asked: Asked) -> Column | None:
     named = [column for column in named if Profile.of(column).filled]
     # A molecule would else go by its SMILES, so for it even an id that repeats is better.
     repeating = named if "smiles" in roles.used.values() else []
-    unique = (column for column in named if Profile.of(column).is_unique)
+    # The same customer may be in each month's file.
+    files = list(itertools.pairwise([*(file[0] for file in frame.places.files), frame.count]))
+    unique = (c for c in named if all(Profile.of(c[a:b]).is_unique for a, b in files if 0 <= a < b))
     others = (
         column
         for column in free

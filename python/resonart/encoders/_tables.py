@@ -17,6 +17,7 @@ from resonart.encoders._dates import shown_date
 from resonart.encoders._features import Feature, features_of, values_of
 from resonart.encoders._inputs import is_features
 from resonart.encoders._numbers import Decimal
+from resonart.encoders._profile import Profile
 from resonart.encoders._roles import Asked, assign_roles
 from resonart.encoders._vectors import bits_of, vectors_of
 from resonart.encoders._vocabulary import Vocabulary, normalised
@@ -166,6 +167,9 @@ class TableEncoder(Encoder):
     # Encoding.
 
     def _encode(self, frame: Frame, learns: bool) -> Any:
+        is_lone = not self._has_names and frame.matrix is None and len(frame.columns) == 1
+        if is_lone and (width := Profile.of(frame.columns[0]).width):
+            frame = _with_vectors(frame, Feature("", "vector", width=width), frame.columns[0])
         numeric, columns = (
             self._numeric,
             dict(zip(self._column_names(), self._columns(frame), strict=False)),

@@ -64,12 +64,11 @@ def as_stated(frame: Frame, origin: Origin, n_bits: int | None) -> Frame:
     return replace(frame, matrix=as_bits(array, origin.packed, n_bits) if is_packed else array)
 
 
-def stored_features(frame: Frame) -> Any:
+def stored_features(frame: Frame, are_vectors: bool = False) -> Any:
     """Those of an input that needs no encoder."""
     values = frame.matrix
-    if not (
-        isinstance(values, np.ndarray) and has_gaps(values) and suited_network(values) is ART2A
-    ):
+    has_missing = isinstance(values, np.ndarray) and has_gaps(values)
+    if not (has_missing and (are_vectors or suited_network(values) is ART2A)):
         return values
     parts = map(frame.__getitem__, slices(frame.count, BLOCK_CELLS // values.shape[1] + 1))
     return stacked(without_gaps(part.matrix, part.places, frame.notes) for part in parts)

@@ -20,6 +20,7 @@ from resonart._types import Array, Floats
 
 MISSING = ("", "na", "n/a", "nan", "nat", "<na>", "#n/a", "null", "none", "?", "-", "--", "..", ".")
 MISSING += ("n.a.", "nil", "missing", "unknown", "\\n")  # type: ignore[assignment]
+SMILES_NAMES = ("smiles", "canonical_smiles", "cxsmiles", "isomeric_smiles")
 
 
 def key(name: str) -> str:

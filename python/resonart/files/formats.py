@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from resonart._messages import InputError, Mismatch
 from resonart.files.arrays import read_fvecs, read_matrix_market, read_npy, read_npz
-from resonart.files.cells import key
+from resonart.files.cells import SMILES_NAMES, key
 from resonart.files.delimited import first_records, read_csv
 from resonart.files.fps import read_fps
 from resonart.files.frames import Frame
-from resonart.files.header import SMILES_NAMES, is_number, is_smiles
+from resonart.files.header import is_number, is_smiles
 from resonart.files.lines import item_separator, read_items, read_lines, read_word_vectors
 from resonart.files.molecule_files import read_sdf, read_smiles
 from resonart.files.reading import Reading

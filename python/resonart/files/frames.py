@@ -13,7 +13,7 @@ from scipy import sparse
 
 from resonart._engine.packed import PackedBits
 from resonart._messages import Mismatch, listed, quoted
-from resonart.files.cells import Column, Places, key, plain, texts_of
+from resonart.files.cells import SMILES_NAMES, Column, Places, key, plain, texts_of
 from resonart.files.scratch import NumberStore, Stack, Tables
 
 MOST_NAMED_PLACES = 10
@@ -147,7 +147,9 @@ def whole(frames: Iterable[Frame]) -> Frame:
                 raise frame.error(f"it gives {form}, but {_form(first)} came before")
             else:
                 (written or writer.submit(keep, first)).result()
-                written = writer.submit(keep, frame)
+                written = writer.submit(keep, _under_the_same_names(frame, first))
+                indexes = dict.fromkeys([*first.marks.indexes, *frame.marks.indexes])
+                first.marks = replace(first.marks, indexes=list(indexes))
                 if frame.marks.encoder != first.marks.encoder:
                     first.marks = replace(first.marks, encoder=None)
             if frame.places.files is not source:
@@ -164,6 +166,28 @@ def whole(frames: Iterable[Frame]) -> Frame:
     table, lacking = _joined(tables.all(), [files[owner][1] for owner in owners])
     places = Places(np.concatenate(numbers), files)
     return replace(first, table=table, places=places, matrix=stack.matrix(), lacking=lacking)
+
+
+def _under_the_same_names(frame: Frame, first: Frame) -> Frame:
+    """Each form of file has its own name for a record's content, and for its title."""
+
+    def own_names(one: Frame) -> list[str | None]:
+        fields = [field for field in one.table.schema if field.name not in one.marks.hidden]
+        contents = (
+            f.name for f in fields if key(f.name) in SMILES_NAMES or pa.types.is_list(f.type)
+        )
+        titles = (field.name for field in fields if key(field.name) == "id")
+        return [one.marks.content or next(contents, None), one.marks.title or next(titles, None)]
+
+    if not (frame.marks.content or first.marks.content):
+        return frame
+    pairs = zip(own_names(frame), own_names(first), strict=True)
+    new_names = {own: usual for own, usual in pairs if own and usual}
+    names = [
+        new_names.get(name) or name + " again" * (name in new_names.values())
+        for name in frame.table.column_names
+    ]
+    return replace(frame, table=frame.table.rename_columns(names))
 
 
 def _joined(tables: list[pa.Table], files: list[str]) -> tuple[pa.Table, dict[str, str]]:

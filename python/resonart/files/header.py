@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from resonart._messages import InputError
-from resonart.files.cells import MISSING, key
+from resonart.files.cells import MISSING, SMILES_NAMES, key
 from resonart.files.frames import Frame
 from resonart.files.reading import Reading
 from resonart.files.streams import Source
@@ -23,7 +23,6 @@ Record = tuple[int, list[str]]
 HEAD_RECORDS = 50
 #: With any marks for decimals and thousands: enough to tell data from a name.
 NUMBER = re.compile(r"[-+]?(\d[\d.,\s]*|[.,]\d+)(e[-+]?\d+)?|true|false", re.IGNORECASE)
-SMILES_NAMES = ("smiles", "canonical_smiles", "cxsmiles", "isomeric_smiles")
 #: A row that has one of these is a header.
 USUAL_NAMES = {"id", "name", "text", "title", "label", *SMILES_NAMES}
 SMILES = re.compile(

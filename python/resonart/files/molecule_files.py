@@ -11,9 +11,9 @@ import pyarrow as pa
 from resonart._engine.threads import unbound
 from resonart._extras import import_extra
 from resonart._messages import InputError
-from resonart.files.cells import key
+from resonart.files.cells import SMILES_NAMES, key
 from resonart.files.frames import Frame
-from resonart.files.header import SMILES_NAMES, is_smiles
+from resonart.files.header import is_smiles
 from resonart.files.streams import MOST_LINE_CHARACTERS, Lines, Source
 
 #: ChemAxon's extension belongs to the SMILES. A line that starts with a tab has no molecule.
