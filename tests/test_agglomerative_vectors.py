@@ -179,3 +179,12 @@ def test_an_outlier_keeps_its_label_and_does_not_let_later_rows_pass_for_known(c
     assert (model.predict(X + 1e-3) < 0).mean() < 0.03
     model.vigilance_ = 0.9
     assert model.predict(X[-1:]).tolist() == [-1]
+
+
+def test_a_small_sample_without_outliers_keeps_its_lowest_match_as_the_threshold():
+    def is_trimmed(seed):
+        X = np.random.default_rng(seed).normal(size=(60, 128)) + 3
+        model = AgglomerativeART(ART2A(), n_clusters=1).fit(X)
+        return model.vigilance_ > model.score_samples(X).min()
+
+    assert sum(map(is_trimmed, range(40))) <= 5

@@ -221,9 +221,12 @@ double novelty_threshold(std::vector<double> matches) {
         return *place;
     };
     const double median = ranked(matches.size() / 2);
-    const double low = ranked(most_outliers(matches.size(), matches.size()));
-    // Further out, an odd sentence would let every later one pass for known.
-    const double fence = low - ((median - low) / 2.0);
+    const std::size_t few = most_outliers(matches.size(), matches.size());
+    const double low = ranked(few);
+    // For normal matches, the fence is 3.5 deviations below the median whether `few` is 1% of them
+    // or 5%. Further out, an odd sentence would let every later one pass for known.
+    const double share = static_cast<double>(few) / static_cast<double>(matches.size());
+    const double fence = low - ((median - low) * std::max(0.5, 5.0 * std::sqrt(share)));
     double threshold = low;
     for (const double match : matches) {
         threshold = match >= fence ? std::min(threshold, match) : threshold;

@@ -54,5 +54,7 @@ def measure_bounds(X: Sequence[Row], spread: Spread) -> tuple[Vector, Vector]:
 
 def novelty_threshold(matches: Sequence[float]) -> float:
     ordered = sorted(matches)
-    low, median = ordered[most_outliers(len(ordered))], ordered[len(ordered) // 2]
-    return min(match for match in ordered if match >= low - (median - low) / 2)
+    few = most_outliers(len(ordered))
+    low, median = ordered[few], ordered[len(ordered) // 2]
+    fence = low - (median - low) * max(0.5, 5 * math.sqrt(few / len(ordered)))
+    return min(match for match in ordered if match >= fence)
