@@ -178,8 +178,7 @@ class TopoART(Joined):
 
     @property
     def _learner(self) -> Network:
-        network: Network = self._fitted()
-        return network.under(self._rule_for(network.layout))
+        return super()._engine
 
     @exclusive
     def _new_view(self) -> Network:

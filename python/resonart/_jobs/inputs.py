@@ -41,8 +41,8 @@ class Dataset:
     id: Column | None
     target: Column | None
 
-    def ids(self, first_row: int = 0) -> Any:
-        return row_ids(self.frame, self.id, self.encoder, first_row)
+    def ids(self) -> Any:
+        return row_ids(self.frame, self.id, self.encoder)
 
     @property
     def precedent(self) -> Precedent:

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from resonart._jobs.options import TrainOptions
@@ -21,12 +20,12 @@ SHEET_ERROR = r"^#([A-Z/0]+[!?]|N/A)$"
 
 def labels_of(column: Column) -> Array:
     """As text, which is empty for a gap. NA is one, unless it stands among codes such as EU."""
-    coded = column.trimmed().cast(pa.large_string()).combine_chunks().dictionary_encode()
-    names = list(map(same_label, coded.dictionary.to_pylist()))
+    texts, codes = column.distinct()
+    names = list(map(same_label, texts))
     has_codes = any(re.fullmatch("[A-Z]{2}|EMEA|APAC", name) for name in set(names) - set(GAPS))
     gaps = GAPS[:-1] if has_codes else GAPS
     names = ["" if name in gaps or re.match(SHEET_ERROR, name) else name for name in names]
-    return np.take(np.array(names, object), np.asarray(coded.indices))
+    return np.take(np.array(names, object), codes)
 
 
 def targets_of(column: Column, options: TrainOptions) -> tuple[Array, Any]:

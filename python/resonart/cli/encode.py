@@ -13,7 +13,7 @@ from resonart._jobs.options import Options
 from resonart._messages import UsageError, log
 from resonart.encoders import TokenEncoder
 from resonart.files.output import check_targets, is_parquet, write_table
-from resonart.files.scratch import slices
+from resonart.files.scratch import block_slices
 from resonart.files.typed_tables import ENCODER_KEY, FEATURES_KEY
 
 
@@ -29,7 +29,7 @@ def encode(inputs: list[Path], output: Path, **given: Any) -> None:
         columns = {"id": data.ids()} | columns
     while name in columns:
         name += "_"
-    blocks = slices(data.frame.count, 2**22 // data.values.shape[1] + 1)
+    blocks = block_slices(*data.values.shape)
     columns[name] = pa.chunked_array([_cells(data.values[rows]) for rows in blocks])
     write_table(output, columns, {FEATURES_KEY: name, ENCODER_KEY: data.encoder._signature()})
     log.info(f"The features are in the column {name!r}.")

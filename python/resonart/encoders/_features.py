@@ -60,21 +60,20 @@ def _feature(
     profile: Profile, role: Any, decimal: str | None, is_given: bool, packed: str | None
 ) -> Feature:
     column, feature = profile.column, Feature(profile.column.name, role)
-    is_filled = np.asarray(column.present().is_valid()) if profile.is_text else None
+
+    def refuse_first_value(fault: str) -> None:
+        column.refuse(np.asarray(column.present().is_valid()), fault)
+
     if role == "date" and len(forms := profile.date_forms or [ISO]) > 1:
         options = " or ".join(f"`date_format={form!r}`" for form in forms)
-        column.refuse(
-            is_filled, f"has dates such as {{}}, whose order is not clear: give {options}"
-        )
+        refuse_first_value(f"has dates such as {{}}, whose order is not clear: give {options}")
     if role == "date":
         return replace(feature, form=forms[0])
     if role == "number":
         marks = list(profile.readings) if profile.is_text else ["point", "comma"]
         if len(marks) > 1 and decimal is None and profile.is_text and _is_in_doubt(profile):
             advice = "give `decimal='comma'` if it marks decimals, or else `decimal='point'`"
-            column.refuse(
-                is_filled, f"has numbers such as {{}}, whose comma is not clear: {advice}"
-            )
+            refuse_first_value(f"has numbers such as {{}}, whose comma is not clear: {advice}")
         is_own = not is_given and (len(marks) == 1 or not _fits(profile, decimal))
         return replace(feature, form=marks[0] if is_own else decimal or "point", unit=profile.unit)
     if role == "category" and len(profile.values) > max(MOST_CATEGORIES, profile.rows / 2):

@@ -98,11 +98,11 @@ class Profile:
     @cached_property
     def unit(self) -> str:
         """The currency or the unit that every cell with one has."""
-        units = units_of(pc.utf8_lower(self.values)).drop_null().unique() if self.is_text else []
-        is_usual = (
-            len(units) == 1 and self.weight(units_of(pc.utf8_lower(self.values)).is_valid()) > 0.1
-        )
-        return str(units[0]) if is_usual else ""
+        if not self.is_text:
+            return ""
+        own = units_of(pc.utf8_lower(self.values))
+        units = own.drop_null().unique()
+        return str(units[0]) if len(units) == 1 and self.weight(own.is_valid()) > 0.1 else ""
 
     @cached_property
     def readings(self) -> dict[Decimal, Floats]:

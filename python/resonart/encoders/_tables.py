@@ -88,9 +88,13 @@ class TableEncoder(Encoder):
     def _fit(self, frame: Frame, is_whole: bool) -> None:
         if frame.matrix is None:
             asked = Asked(
-                None, self.columns, self.ignore, None, None, self.one_hot, self.date_format
+                columns=self.columns,
+                ignore=self.ignore,
+                one_hot=self.one_hot,
+                date_format=self.date_format,
+                is_whole=is_whole,
             )
-            roles = assign_roles(frame, replace(asked, is_whole=is_whole), is_table=True)
+            roles = assign_roles(frame, asked, is_table=True)
             features = features_of(
                 roles.used, is_whole, self.decimal, self.date_format, self.packed
             )
@@ -269,8 +273,7 @@ class TableEncoder(Encoder):
 
     def _categories(self, feature: Feature, column: Column) -> tuple[list[list[str]], Any]:
         """The spellings that each distinct value may have, the usual last; and each row's."""
-        coded = column.trimmed().cast("large_string").combine_chunks().dictionary_encode()
-        values, codes = coded.dictionary.to_pylist(), np.asarray(coded.indices)
+        values, codes = column.distinct()
         for code, value in enumerate(values):
             if self.one_hot and is_number(value) and re.search(r"[.,]\d*[1-9]", value):
                 fault = f"a measurement and no category: give `ignore={column.name!r}`"

@@ -16,9 +16,7 @@ from resonart._origin import Origin
 from resonart._types import Array
 from resonart.files.cells import Column, Places, is_text
 from resonart.files.frames import Frame, Notes
-from resonart.files.scratch import slices, stacked
-
-BLOCK_CELLS = 2**22
+from resonart.files.scratch import block_slices, stacked
 
 
 def vectors_of(column: Column, width: int, bit_order: str, notes: Notes) -> Any:
@@ -49,9 +47,7 @@ def vectors_of(column: Column, width: int, bit_order: str, notes: Notes) -> Any:
             return as_bits(values, bit_order, width)
         return without_gaps(values, part.places, notes, lengths == 0)
 
-    return stacked(
-        read(column[rows]) for rows in slices(len(column.cells), BLOCK_CELLS // width + 1)
-    )
+    return stacked(read(column[rows]) for rows in block_slices(len(column.cells), width))
 
 
 def as_stated(frame: Frame, origin: Origin, n_bits: int | None) -> Frame:
@@ -70,7 +66,7 @@ def stored_features(frame: Frame, are_vectors: bool = False) -> Any:
     has_missing = isinstance(values, np.ndarray) and has_gaps(values)
     if not (has_missing and (are_vectors or suited_network(values) is ART2A)):
         return values
-    parts = map(frame.__getitem__, slices(frame.count, BLOCK_CELLS // values.shape[1] + 1))
+    parts = map(frame.__getitem__, block_slices(*values.shape))
     return stacked(without_gaps(part.matrix, part.places, frame.notes) for part in parts)
 
 
@@ -95,9 +91,7 @@ def bits_of(column: Column, width: int, _: str, notes: Notes) -> Any:
             np.packbits(digits & 1, axis=1, bitorder="little"), width, bitorder="little"
         )
 
-    return stacked(
-        read(column[rows]) for rows in slices(len(column.cells), BLOCK_CELLS // width + 1)
-    )
+    return stacked(read(column[rows]) for rows in block_slices(len(column.cells), width))
 
 
 def as_bits(array: Array, bit_order: Any, n_bits: int | None) -> PackedBits:

@@ -129,6 +129,11 @@ class Column:
     def trimmed(self) -> pa.ChunkedArray:
         return pc.utf8_trim_whitespace(self.texts())
 
+    def distinct(self) -> tuple[list[str], Array]:
+        """The distinct trimmed texts, and the index of each row's."""
+        coded = self.trimmed().cast(pa.large_string()).combine_chunks().dictionary_encode()
+        return coded.dictionary.to_pylist(), np.asarray(coded.indices)
+
     def present(self) -> pa.ChunkedArray:
         """The trimmed texts, with null for each way of writing that a value is missing."""
         texts = self.trimmed()

@@ -19,6 +19,8 @@ from resonart._engine.matrix import row_blocks
 from resonart._engine.packed import PackedBits
 from resonart._types import Array, Floats
 
+BLOCK_CELLS = 2**22
+
 
 class Scratch:
     """It is written by calls and not through the map, so that a full disk is an error."""
@@ -124,3 +126,8 @@ def stacked(blocks: Iterable[Any]) -> Any:
 
 def slices(count: int, step: int) -> Iterable[slice]:
     return itertools.starmap(slice, itertools.pairwise([*range(0, count, step), count]))
+
+
+def block_slices(count: int, width: int) -> Iterable[slice]:
+    """Of rows so wide, as many at a time as may be held in memory."""
+    return slices(count, BLOCK_CELLS // width + 1)
