@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from commands import column_of, labels_of, run, written
 from rdkit import Chem
+from resonart import load
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
 MOLECULES = {
@@ -54,3 +55,4 @@ def test_an_array_and_a_column_of_vectors_stand_for_each_other():
         assert labels_of(run("predict", "m.art", later)) == labels
     np.save("b.npy", [X[0], [np.nan, 1]])
     assert labels_of(run("predict", "m.art", "b.npy")) == [labels[0], -1]
+    assert load("m.art").predict(np.load("b.npy")).tolist() == [labels[0], -1]

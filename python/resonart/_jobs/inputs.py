@@ -120,8 +120,7 @@ def prepared(
     if precedent is None:
         origin.id, origin.target = name_of(id_column), name_of(target)
     learns = not precedent or precedent.grows
-    are_vectors = getattr(encoder, "_holds_vectors", False)
-    values = stored_features(frame, are_vectors) if own is None else encoder._values(own, learns)
+    values = stored_features(frame, encoder) if own is None else encoder._values(own, learns)
     values = as_wide_as(values, max(values.shape[1], precedent.width if precedent else 1))
     return Dataset(frame, encoder, origin, values, id_column, target)
 

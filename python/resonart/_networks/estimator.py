@@ -187,7 +187,7 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
             return self._as_rows(encoder._values(frame, learns and self._can_widen), learns)
         if frame.matrix is None:
             raise frame.error("it is a table, but the model learned from an array")
-        return self._as_rows(stored_features(frame, bool(encoder)), learns)
+        return self._as_rows(stored_features(frame, encoder), learns)
 
     def _as_rows(self, values: Any, learns: bool) -> Matrix:
         """Encoded rows. Features that it has never seen count against the match, if they can."""
@@ -223,9 +223,8 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         layout = self._layout
         if isinstance(X, Matrix) and X.is_open:
             return X
-        if self._reads(X):
-            return self._encoded(X, learns)
-        if self._origin and not self.encoder_ and isinstance(X, np.ndarray | os.PathLike):
+        was_stored = self._origin and (not self.encoder_ or self.encoder_._holds_vectors)
+        if self._reads(X) or (was_stored and isinstance(X, np.ndarray | os.PathLike)):
             return self._encoded(X, learns)
         if layout.tokens is not None and not isinstance(X, Matrix):
             X = token_rows(X, layout.tokens, learns)

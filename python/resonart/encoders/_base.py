@@ -37,6 +37,8 @@ class Encoder(TransformerMixin, BaseEstimator, metaclass=ABCMeta):  # type: igno
     _input: ClassVar[str]
     #: Whether later input can bring new features.
     _grows = False
+    #: Whether its input is stored features, which an array may then stand for.
+    _holds_vectors = False
 
     @abstractmethod
     def _fit(self, frame: Frame, is_whole: bool) -> None:

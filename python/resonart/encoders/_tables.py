@@ -307,7 +307,7 @@ class TableEncoder(Encoder):
         return any(feature.role == "category" for feature in self.features_)
 
     @property
-    def _holds_vectors(self) -> bool:
+    def _holds_vectors(self) -> bool:  # type: ignore[override]
         return self.features_[0].role in ("vector", "bits")
 
     def _takes(self, X: Data) -> bool:

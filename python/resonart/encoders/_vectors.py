@@ -60,10 +60,11 @@ def as_stated(frame: Frame, origin: Origin, n_bits: int | None) -> Frame:
     return replace(frame, matrix=as_bits(array, origin.packed, n_bits) if is_packed else array)
 
 
-def stored_features(frame: Frame, are_vectors: bool = False) -> Any:
-    """Those of an input that needs no encoder."""
+def stored_features(frame: Frame, encoder: Any) -> Any:
+    """Those of an input that the encoder, if there is one, leaves as it is."""
     values = frame.matrix
     has_missing = isinstance(values, np.ndarray) and has_gaps(values)
+    are_vectors = encoder and encoder._holds_vectors
     if not (has_missing and (are_vectors or suited_network(values) is ART2A)):
         return values
     parts = map(frame.__getitem__, block_slices(*values.shape))
