@@ -149,8 +149,15 @@ void check_agglomeration(const std::string& name, const Sample& sample, const Ma
             std::vector<std::int64_t> parents(sample.count);
             std::vector<double> heights(sample.count);
             std::vector<std::uint64_t> keys(sample.count);
-            agglomerate(*make(), sample.rows(0, sample.count), workers,
-                        {sample.count, parents.data(), heights.data(), keys.data()});
+            const Rows rows = sample.rows(0, sample.count);
+            const Dendrogram tree{sample.count, parents.data(), heights.data(), keys.data()};
+            const auto linkage = make();
+            if (const auto* vectors = dynamic_cast<const VectorLinkage*>(linkage.get())) {
+                std::vector<Label> labels(sample.count);
+                vectors->fit(vectors->source_of(rows, workers), {}, workers, labels.data(), tree);
+            } else {
+                agglomerate(*linkage, rows, workers, tree);
+            }
             absorb(digests.emplace_back(), parents);
             absorb(digests.back(), heights);
             require(digests.back() == digests.front(), name + ", against one baseline thread");

@@ -107,7 +107,7 @@ def assert_settled(model, X):
     assert_array_equal(np.unique(labels[clustered]), np.arange(model.n_clusters_))
     assert_array_equal(np.bincount(labels[clustered]), model.cluster_sizes_)
     matches = model.match_samples(X, labels)
-    assert (matches[clustered] >= model.vigilance).all()
+    assert (matches[clustered] >= model._settings().vigilance).all()
     merits = centralities(X, labels) if isinstance(model, ART1) else matches
     highest = np.full(model.n_clusters_, -np.inf)
     np.maximum.at(highest, labels[clustered], merits[clustered])

@@ -17,7 +17,9 @@ from parity import (
 from resonart import ART1, AgglomerativeART, FuzzyART, PackedBits, reference, sweep_vigilance
 from samples import noisy_bits
 from scipy import sparse
+from scipy.cluster import hierarchy
 from sklearn.base import clone
+from sklearn.metrics import adjusted_rand_score
 
 BITS = noisy_bits(3000, 200, 0.15, families=150, noise=0.3)
 
@@ -158,3 +160,13 @@ def test_a_memory_map_and_a_progress_bar(tmp_path, capsys):
 def test_a_bad_request_is_named(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit([[1, 2]])
+
+
+def test_scipy_reads_the_linkage_of_fitted_and_later_clusters():
+    X = samples.noisy_bits(200, 64)
+    model = AgglomerativeART(ART1(0.7)).fit(X)
+    labels, coarser = model.labels_, model.cut(vigilance=0.3)
+    found = hierarchy.fcluster(model.linkage_, 1 - 0.3, "distance")[labels]
+    assert adjusted_rand_score(found[labels >= 0], coarser[labels >= 0]) == 1
+    assert hierarchy.is_valid_linkage(model.partial_fit(1 - X[:5]).linkage_)
+    assert len(model.linkage_) == model.n_clusters_ - 1 > labels.max()

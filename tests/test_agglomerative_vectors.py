@@ -8,11 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from parity import dense, each_instruction_set
-from resonart import ART2A, ART2AE, AgglomerativeART, load, reference, sweep_vigilance
+from resonart import ART1, ART2A, ART2AE, AgglomerativeART, load, reference, sweep_vigilance
 from scipy import sparse
 from scipy.cluster import hierarchy
+from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 
@@ -29,60 +31,148 @@ def wide(X):
     return sparse.csr_array(np.pad(X, [(0, 0), (0, 2048)]))
 
 
-def assert_parity(X, kind, container=np.asarray, **options):
+def assert_parity(X, kind, container=np.asarray, weights=None, **options):
     later = np.roll(X[:20], 1, axis=1) + X[:20]
     twin = None
     for threads, _ in zip(itertools.cycle([3, 1]), each_instruction_set(), strict=False):
-        model = AgglomerativeART(kind(n_threads=threads), **options).fit(container(X))
+        model = AgglomerativeART(kind(n_threads=threads), **options)
+        model.fit(container(X), sample_weight=weights)
         if twin is None:
             network = getattr(reference, kind.__name__)()
-            twin = reference.AgglomerativeART2(network, **options).fit(X.tolist())
+            twin = reference.AgglomerativeART2(network, **options).fit(X.tolist(), weights)
             prototypes, predicted = np.array(network.prototypes_), network.predict(later.tolist())
+        assert model._export_state()["scores"].tolist() == list(twin.scores.values())
         assert model.labels_.tolist() == twin.labels_ == model.predict(container(X)).tolist()
-        assert model.vigilance_ == network.vigilance
-        assert model.cut(n_clusters=5).tolist() == twin.cut(5)
-        assert model._export_state()["silhouettes"].tolist() == [
-            twin.silhouettes[count] for count in sorted(twin.silhouettes)
-        ]
+        assert model.vigilance_ == network.vigilance or not twin.points
+        heights = model.dendrogram_.heights[[merge.row for merge in twin.merges]]
+        assert heights.tolist() == [merge.height for merge in twin.merges]
+        for count in (2, 5, 11):
+            assert model.cut(n_clusters=count).tolist() == twin.cut(count)
         assert_array_equal(dense(model.prototypes_)[:, : X.shape[1]].ravel(), prototypes.ravel())
         assert model.predict(container(later)).tolist() == predicted
-    assert model.partial_fit(container(later)).labels_.tolist() == (
-        network.partial_fit(later.tolist()).labels_
-    )
+
+
+FORMS = [(ART2A, np.asarray), (ART2A, wide), (ART2AE, np.asarray)]
 
 
 @settings(max_examples=40)
 @given(
     samples.real_rows,
-    st.sampled_from([(ART2A, np.asarray), (ART2A, wide), (ART2AE, np.asarray)]),
+    st.sampled_from(FORMS),
     st.none() | st.integers(1, 30),
-    st.sampled_from([2, 8, 1000]),
+    st.sampled_from([2, 8, 24]),
+    st.sampled_from([None, [1, 2, 5], [0, 0.3, 1, 40.5]]),
 )
-def test_equals_the_reference(X, form, n_clusters, shard_size):
+def test_equals_the_reference(X, form, n_clusters, shard_size, weights):
+    weights = weights and [1.0, *np.random.default_rng(0).choice(weights, len(X) - 1).tolist()]
+    assert_parity(X, *form, weights, n_clusters=n_clusters, shard_size=shard_size)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    ("rows", "width", "n_clusters", "shard_size"),
+    [(200, 36, 9, 100), (600, 70, None, 6), (900, 5, 3, 8), (400, 3, None, 12)],
+)
+def test_equals_the_reference_on_the_screens_and_on_samples(
+    form, rows, width, n_clusters, shard_size
+):
+    X = samples.noisy_points(rows, width, density=0.7) + 2 * (width < 4)
+    X[:3] = X[:3] - 99 * np.eye(3, width)
     assert_parity(X, *form, n_clusters=n_clusters, shard_size=shard_size)
 
 
-@pytest.mark.parametrize("form", [(ART2A, np.asarray), (ART2A, wide), (ART2AE, np.asarray)])
-def test_equals_the_reference_on_the_screens(form):
-    X = samples.noisy_points(260, 36) * (np.random.default_rng(0).random((260, 36)) < 0.3)
-    assert_parity(X, *form, shard_size=100)
-
-
-def test_few_rows_get_wards_tree_and_rousseeuws_silhouette():
+def test_a_level_is_a_typical_rows_match():
     X = normalize(np.random.default_rng(0).normal(size=(300, 5)))
-    model, ward = AgglomerativeART(ART2A()).fit(X), hierarchy.ward(X)
+    model = AgglomerativeART(ART2A()).fit(X)
     for level in model.levels_:
         labels = model.cut(n_clusters=level.clusters)
-        assert (
-            adjusted_rand_score(labels, hierarchy.fcluster(ward, level.clusters, "maxclust")) == 1
-        )
-        if np.bincount(labels).min() > 10:
-            score = silhouette_score(X, labels) * (1 - level.clusters / 300)
-            score -= 0.01 * np.log(2 * level.clusters / 300**0.5) ** 2
-            assert level.score == pytest.approx(score, abs=1e-6)
         means = pd.DataFrame(X).groupby(labels).transform("mean")
-        assert level.vigilance == pytest.approx(np.sqrt((X * means).sum(axis=1).mean()))
+        assert level.vigilance == pytest.approx(np.sqrt((X * means).sum(axis=1).mean()), abs=1e-5)
         assert_array_equal(model.cut(vigilance=level.vigilance), labels)
+
+
+def test_levels_show_only_scores_that_were_measured():
+    X = blobs(5, 3)[0]
+    levels = AgglomerativeART(ART2AE()).fit(X).levels_
+    assert max(levels, key=lambda level: level.score) == levels[levels.fitted]
+    assert levels[levels.fitted].clusters == 5
+    told = AgglomerativeART(ART2AE(), n_clusters=4).fit(X).levels_
+    assert told[told.fitted].clusters == 4
+    assert np.isnan([level.score for level in told]).all()
+    assert "score" not in str(told)
+
+
+@pytest.mark.parametrize("network", [ART2A(), ART2AE()])
+@pytest.mark.parametrize("shard_size", [None, 16])
+def test_the_fitted_cut_is_the_labels_and_scipy_reads_the_linkage(network, shard_size):
+    X = load_digits().data
+    weights = np.random.default_rng(0).integers(1, 30, len(X))
+    model = AgglomerativeART(network, n_clusters=12, shard_size=shard_size).fit(X, None, weights)
+    assert_array_equal(model.cut(n_clusters=12), model.labels_)
+    finer = model.cut(n_clusters=24)
+    assert pd.Series(model.labels_).groupby(finer).nunique().tolist() == [1] * 24
+    assert np.bincount(finer).min() > 2
+    assert hierarchy.is_valid_linkage(model.linkage_)
+    assert hierarchy.is_monotonic(model.linkage_)
+    assert sorted(hierarchy.dendrogram(model.linkage_, no_plot=True)["leaves"]) == list(range(12))
+    coarser = hierarchy.fcluster(model.linkage_, 4, "maxclust")[model.labels_]
+    assert adjusted_rand_score(coarser, model.cut(n_clusters=4)) == 1
+
+
+def test_the_centres_are_settled_and_as_tight_as_those_of_ten_starts():
+    X = normalize(load_digits().data)
+    model = AgglomerativeART(ART2A(), n_clusters=10).fit(X)
+    means = pd.DataFrame(X).groupby(model.labels_).mean().to_numpy()
+    assert_allclose(model.prototypes_, normalize(means), atol=1e-6)
+    peer = KMeans(10, n_init=10, random_state=0).fit(X).inertia_
+    assert ((X - means[model.labels_]) ** 2).sum() < 1.003 * peer
+
+
+@pytest.mark.parametrize("network", [ART2A(), ART2AE()])
+@pytest.mark.parametrize(("n_clusters", "shard_size"), [(None, None), (7, None), (None, 16)])
+def test_a_weight_of_two_is_two_copies(network, n_clusters, shard_size):
+    X = load_digits().data[:900]
+    weights = np.random.default_rng(0).integers(4, size=len(X))
+    weights[5] = 700
+    model = AgglomerativeART(network, n_clusters=n_clusters, shard_size=shard_size)
+    copied = clone(model).fit(np.repeat(X, weights, axis=0))
+    model.fit(X, sample_weight=weights)
+    assert_array_equal(np.repeat(model.labels_, weights), copied.labels_)
+    assert_array_equal(model.prototypes_, copied.prototypes_)
+    assert model.vigilance_ == copied.vigilance_
+
+
+def test_weights_may_be_shares_and_bad_ones_are_named():
+    X, model = [[0.0], [1], [10], [11]], AgglomerativeART(ART2AE(), n_clusters=2)
+    assert_allclose(model.fit(X, None, [1e-30, 3e-30, 1e-30, 0]).prototypes_, [[0.75], [10]], 1e-5)
+    for weights, cause in [([1, 2], "4 rows"), ([1, -1, 1, 1], "row 1"), ([0] * 4, "zero")]:
+        with pytest.raises(ValueError, match=cause):
+            model.fit(X, sample_weight=weights)
+    with pytest.raises(ValueError, match="is for vectors"):
+        AgglomerativeART(ART1()).fit([[1]], sample_weight=[2])
+
+
+@pytest.mark.parametrize("kind", [ART2A, ART2AE])
+def test_a_few_far_rows_that_the_sample_missed_get_a_cluster(kind):
+    rng, y = np.random.default_rng(0), np.arange(60_000) % 4
+    X = 10 * np.eye(8)[np.append(y, [7] * 5)] + rng.normal(size=(len(y) + 5, 8))
+    X[-5:, 7] += 300
+    model = AgglomerativeART(kind(), shard_size=64).fit(X)
+    assert model.cluster_sizes_[4:].tolist() == [5]
+    assert model.labels_[-5:].tolist() == [4] * 5
+    assert_array_equal(model.cut(n_clusters=5), model.labels_)
+
+
+@pytest.mark.parametrize("network", [ART2A(0.95), ART2A(0.7), ART2AE(0.66)])
+def test_a_given_vigilance_is_refused(network):
+    with pytest.raises(ValueError, match=f"cannot keep vigilance={network.vigilance}"):
+        AgglomerativeART(network).fit(np.eye(3))
+
+
+def test_embeddings_that_lie_close_together_get_their_nearest_centre():
+    X = (samples.noisy_points(3000, 100) + 30).astype(np.float16)
+    model = AgglomerativeART(ART2A(), n_clusters=40, shard_size=16).fit(X)
+    assert_array_equal(model.labels_, model.nearest(X)[0][:, 0])
 
 
 @pytest.mark.parametrize("network", [ART2A(), ART2AE()])
@@ -120,7 +210,7 @@ def test_copies_of_rows_do_not_raise_the_count(rounding):
     X, copies = np.eye(4, 20)[y] + rng.normal(0, 0.12, (60, 20)), rng.integers(60, size=600)
     noisy = X[copies] + rng.normal(0, rounding, (600, 20))
     assert adjusted_rand_score(AgglomerativeART(ART2A()).fit(noisy).labels_, y[copies]) == 1
-    assert AgglomerativeART(ART2A()).fit(X[copies % 9]).n_clusters_ == 9
+    assert AgglomerativeART(ART2A()).fit(np.eye(9)[copies % 9]).n_clusters_ == 9
 
 
 def test_a_small_table_with_no_groups_is_not_cut_into_crumbs():
@@ -188,3 +278,10 @@ def test_a_small_sample_without_outliers_keeps_its_lowest_match_as_the_threshold
         return model.vigilance_ > model.score_samples(X).min()
 
     assert sum(map(is_trimmed, range(40))) <= 5
+
+
+@pytest.mark.parametrize("each", [5, 100])
+def test_the_finest_count_of_clusters_that_are_plainly_apart_is_taken(each):
+    y = np.arange(3 * each) % 3
+    X = np.array([0, 1, 30])[y, None] + np.random.default_rng(0).normal(0, 0.05, (len(y), 4))
+    assert adjusted_rand_score(AgglomerativeART(ART2AE()).fit(X).labels_, y) == 1

@@ -184,3 +184,10 @@ def test_a_worker_killed_in_mid_agglomeration_changes_nothing(client, tmp_path):
     model = AgglomerativeART(ART1(), shard_size=600)
     assert_same_state(fit(clone(model), da.from_array(BITS, (1000, -1))), model.fit(BITS))
     assert (tmp_path / "killed").exists()
+
+
+def test_weighted_vectors_are_sampled_where_they_lie(client):
+    X, weights = noisy_points(3000, 40), np.random.default_rng(0).random(3000) * 9
+    model = AgglomerativeART(ART2AE(), shard_size=16)
+    remote = fit(clone(model), da.from_array(X, (700, -1)), weights)
+    assert_same_state(remote, model.fit(X, sample_weight=weights))

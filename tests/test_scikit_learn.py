@@ -32,6 +32,10 @@ NEEDS_BOUNDS = "partial_fit on a fresh model needs bounds: a first batch is no m
 
 def expected_failures(estimator):
     network = estimator._template() if hasattr(estimator, "network") else estimator
+    if isinstance(estimator, AgglomerativeART) and isinstance(network, ART1):
+        checks = "s_pandas_series s_not_an_array s_list s_shape s_not_overwritten"
+        checks += " _equivalence_on_dense_data _equivalence_on_sparse_data"
+        return {f"check_sample_weight{name}": "sets take no weights" for name in checks.split()}
     if getattr(network, "bounds", "has none") is not None:
         return {}
     checks = ["check_n_features_in_after_fitting", "check_estimators_partial_fit_n_features"]

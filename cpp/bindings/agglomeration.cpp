@@ -3,49 +3,14 @@
 
 #include <mutex>
 
-#include "call.hpp"
-#include "input.hpp"
+#include "chunks.hpp"
 #include "prototypes.hpp"
 #include "resonart/agglomerate.hpp"
 #include "resonart/agglomeration/levels.hpp"
-#include "resonart/agglomeration/vectors.hpp"
 #include "resonart/data/members.hpp"
 
 namespace resonart::bindings {
 namespace {
-
-using Words = py::array_t<Word, py::array::c_style>;
-
-/// The array takes over the chunk's memory.
-Words as_words(Chunk chunk) {
-    auto* kept = new Chunk(std::move(chunk));
-    const py::capsule owner(kept, [](void* pointer) { delete static_cast<Chunk*>(pointer); });
-    return Words(static_cast<py::ssize_t>(kept->words().size()), kept->words().data(), owner);
-}
-
-py::list as_words(std::vector<Chunk> chunks) {
-    py::list arrays;
-    for (Chunk& chunk : chunks) {
-        arrays.append(as_words(std::move(chunk)));
-    }
-    return arrays;
-}
-
-ChunkView view_of(const Words& words) { return {words.data(), extent(words, 0)}; }
-
-Chunks views_of(const std::vector<Words>& arrays) {
-    Chunks views;
-    std::transform(arrays.begin(), arrays.end(), std::back_inserter(views), view_of);
-    return views;
-}
-
-/// Runs `job(workers)` as the call says, and returns its result.
-template <class Job>
-auto result_of(const Call& call, const Job& job) {
-    decltype(job(std::declval<Workers&>())) result;
-    call.run([&](Workers& workers) { result = job(workers); });
-    return result;
-}
 
 struct MergeCollector {
     std::mutex mutex;
@@ -67,21 +32,6 @@ Level level_of(const Linkage& linkage, std::size_t index) {
     require(level.has_value(), "there is no such level");
     return level.value_or(Level{});
 }
-
-/// The caller vouches that following the parents ends.
-struct HeldDendrogram {
-    Integers parents;
-    Floats heights;
-    Words keys;
-
-    [[nodiscard]] Dendrogram view() const {
-        require(heights.size() == parents.size() && keys.size() == parents.size(),
-                "a dendrogram's arrays must have one length");
-        // A saved model's arrays may be read-only, and only those of a new one are written.
-        return {extent(parents, 0), const_cast<std::int64_t*>(parents.data()),
-                const_cast<double*>(heights.data()), const_cast<Word*>(keys.data())};
-    }
-};
 
 void bind_steps(py::class_<Linkage>& linkage_class) {
     using py::arg;
@@ -157,17 +107,10 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
             "finish",
             [](const Linkage& linkage, Arrays chunks, std::size_t level_index, const Call& call) {
                 MergeCollector collector;
-                const Scores scores =
-                    result_of(call, [&, views = views_of(chunks)](Workers& workers) {
-                        std::vector<Chunk> copies(views.size());
-                        for (std::size_t chunk = 0; chunk < views.size(); ++chunk) {
-                            views[chunk].for_each(
-                                [&](const Group& group) { copies[chunk].append(group); });
-                        }
-                        return run_levels(linkage, std::move(copies), level_index, workers,
-                                          std::ref(collector));
-                    });
-                return py::make_tuple(collector.words(), scores);
+                call.run([&, views = views_of(chunks)](Workers& workers) {
+                    run_levels(linkage, views, level_index, workers, std::ref(collector));
+                });
+                return collector.words();
             },
             arg("chunks"), arg("level"), arg("call"));
 }
@@ -181,16 +124,6 @@ py::tuple summarise(const HeldRows& held, const Integers& labels, std::size_t cl
     });
     return py::make_tuple(as_array(summaries.central), export_prototypes(summaries.templates, 0),
                           as_array(summaries.largest));
-}
-
-py::tuple sum_members(const VectorLinkage& linkage, const HeldRows& held, const Integers& labels,
-                      std::size_t clusters, const Call& call) {
-    const Label* named = held.per_row(labels);
-    const MemberSums found = result_of(call, [&](Workers& workers) {
-        linkage.check(held.rows, workers);
-        return linkage.sum_members(held.rows, named, clusters, workers);
-    });
-    return py::make_tuple(as_array(found.clusters), export_prototypes(found.sums, 0));
 }
 
 py::tuple cut_at(const HeldDendrogram& held, double height, std::uint64_t key, const Call& call) {
@@ -214,17 +147,11 @@ void bind_agglomeration(py::module_& module) {
         .def("cut", cut_at, arg("height"), arg("key"), arg("call"))
         .def(
             "cut_for",
-            [](const HeldDendrogram& held, std::size_t clusters, double height_of_copies) {
-                const Cut found = cut_for(held.view(), clusters, height_of_copies);
+            [](const HeldDendrogram& held, std::size_t clusters) {
+                const Cut found = cut_for(held.view(), clusters);
                 return std::pair(found.height, found.key);
             },
-            arg("clusters"), arg("height_of_copies"))
-        .def(
-            "count_with_small_clusters",
-            [](const HeldDendrogram& held, std::size_t wanted, double height_of_copies) {
-                return count_with_small_clusters(held.view(), wanted, height_of_copies);
-            },
-            arg("wanted"), arg("height_of_copies"))
+            arg("clusters"))
         .def(
             "counts_for_cuts",
             [](const HeldDendrogram& held, const std::vector<std::pair<double, Word>>& pairs) {
@@ -258,21 +185,13 @@ void bind_agglomeration(py::module_& module) {
                const Call& call) {
                 const Dendrogram dendrogram = tree.view();
                 require(dendrogram.rows == held.rows.count(), "the dendrogram is of other rows");
-                return result_of(call, [&](Workers& workers) {
-                    return agglomerate(linkage, held.rows, workers, dendrogram);
+                call.run([&](Workers& workers) {
+                    agglomerate(linkage, held.rows, workers, dendrogram);
                 });
             },
             arg("rows"), arg("dendrogram"), arg("call"));
     bind_steps(linkage_class);
-    py::class_<VectorLinkage, Linkage>(module, "VectorLinkage")
-        .def_static("directions", direction_linkage, arg("width"), arg("noise_threshold"),
-                    arg("is_sparse"), arg("shard_size"))
-        .def_static(
-            "tables",
-            [](const std::vector<double>& lows, const std::vector<double>& highs,
-               std::size_t shard_size) { return table_linkage({lows, highs}, shard_size); },
-            arg("lows"), arg("highs"), arg("shard_size"))
-        .def("sum_members", sum_members, arg("rows"), arg("labels"), arg("clusters"), arg("call"));
+    bind_vector_fit(module);
 }
 
 }  // namespace resonart::bindings

@@ -48,6 +48,7 @@ struct Call {
 
 void bind_network(py::module_& module);
 void bind_agglomeration(py::module_& module);
+void bind_vector_fit(py::module_& module);
 void bind_scaling(py::module_& module);
 void bind_circuits(py::module_& module);
 

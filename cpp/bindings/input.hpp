@@ -32,6 +32,14 @@ py::array as_array(const Values& values) {
                                                     values.data());
 }
 
+/// The data of an array that must have this length; null for none.
+template <class Array>
+const auto* data_of(const std::optional<Array>& array, std::size_t length) {
+    require(!array || (array->ndim() == 1 && extent(*array, 0) == length),
+            "an array must have exactly one entry for each row");
+    return array ? array->data() : nullptr;
+}
+
 /// A view of rows, and the arrays that it points into.
 struct HeldRows {
     Rows rows;

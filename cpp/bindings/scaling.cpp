@@ -1,4 +1,4 @@
-// Bounds and the novelty threshold.
+// Measuring a table's bounds.
 #include "resonart/scaling.hpp"
 
 #include <pybind11/functional.h>
@@ -7,7 +7,6 @@
 
 #include "call.hpp"
 #include "input.hpp"
-#include "resonart/data/bounds.hpp"
 
 namespace resonart::bindings {
 namespace {
@@ -16,18 +15,21 @@ std::vector<double> values_of(const Floats& array) {
     return {array.data(), array.data() + array.size()};
 }
 
-py::array ends_of(const HeldRows& held, std::size_t count, const Call& call) {
+py::array ends_of(const HeldRows& held, const std::optional<Floats>& weights, std::size_t count,
+                  const Call& call) {
     require(count > 0, "a column has at least one end");
+    const double* given = data_of(weights, held.rows.count());
     ColumnValues ends;
-    call.run([&](Workers& workers) { ends = column_ends(held.rows, count, workers); });
+    call.run([&](Workers& workers) { ends = column_ends(held.rows, given, count, workers); });
     return as_array(ends);
 }
 
-py::array sums_of(const HeldRows& held, const Floats& ranges, const Floats& centres,
-                  std::size_t rows, const Call& call) {
+py::array sums_of(const HeldRows& held, const std::optional<Floats>& weights, const Floats& ranges,
+                  const Floats& centres, std::size_t rows, const Call& call) {
     const Moment moment{values_of(ranges), values_of(centres), rows};
+    const double* given = data_of(weights, held.rows.count());
     ColumnValues sums;
-    call.run([&](Workers& workers) { sums = column_sums(held.rows, moment, workers); });
+    call.run([&](Workers& workers) { sums = column_sums(held.rows, given, moment, workers); });
     return as_array(sums);
 }
 
@@ -52,19 +54,11 @@ void bind_scaling(py::module_& module) {
         .value("DEVIATIONS", Spread::kDeviations)
         .value("DEVIATIONS_OR_GAP", Spread::kDeviationsOrGap)
         .finalize();
-    module.def("column_ends", ends_of, arg("rows"), arg("count"), arg("call"));
-    module.def("column_sums", sums_of, arg("rows"), arg("ranges"), arg("centres"), arg("total"),
-               arg("call"));
+    module.def("column_ends", ends_of, arg("rows"), arg("weights"), arg("count"), arg("call"));
+    module.def("column_sums", sums_of, arg("rows"), arg("weights"), arg("ranges"), arg("centres"),
+               arg("total"), arg("call"));
     module.def("measure_bounds", bounds_of, arg("rows"), arg("width"), arg("spread"), arg("ends"),
                arg("sums"));
-    module.def("with_long_tails", py::vectorize(with_long_tail), arg("values"));
-    module.def(
-        "novelty_threshold",
-        [](const Floats& matches) {
-            require(matches.size() > 0, "there are no matches");
-            return novelty_threshold(values_of(matches));
-        },
-        arg("matches"));
 }
 
 }  // namespace resonart::bindings

@@ -10,6 +10,9 @@
 
 namespace resonart {
 
+/// A merge's height is a match. Identical rows merge at this one.
+inline constexpr double kHighest = 1.0;
+
 /// The caller's arrays, with one entry for each row: the merge that ended the group it founded.
 struct Dendrogram {
     std::size_t rows;
@@ -21,8 +24,9 @@ struct Dendrogram {
     void take(const Merges& merges) const;
 };
 
-Scores agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
-                   const Dendrogram& dendrogram);
+/// For sets. agglomeration/vectors.hpp has the call for vectors.
+void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
+                 const Dendrogram& dendrogram);
 
 /// Keeps the merges that are higher, and those of this height from `key` on.
 struct Cut {
@@ -30,13 +34,9 @@ struct Cut {
     std::uint64_t key = 0;
 };
 
-/// The cut that leaves `clusters`, or the nearest number that any does. None undoes a merge at the
-/// height `height_of_copies`, so identical rows stay together.
-Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double height_of_copies);
-
-/// The fewest clusters among which `wanted` are not small; or `wanted`, if no cut has so many.
-std::size_t count_with_small_clusters(const Dendrogram& dendrogram, std::size_t wanted,
-                                      double height_of_copies);
+/// The cut that leaves `clusters`, or the nearest number that any does. None undoes a merge at
+/// kHighest, so identical rows stay together.
+Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters);
 
 struct CutCounts {
     std::size_t clusters;

@@ -35,14 +35,18 @@ struct Moment {
 };
 
 /// Each column's `count` lowest and `count` highest values, ascending; or all, if there are fewer.
-/// The ends of several partitions' ends are those of the whole.
-ColumnValues column_ends(const Rows& rows, std::size_t count, const Workers& workers);
+/// The ends of several partitions' ends are those of the whole. `weights` may be null.
+ColumnValues column_ends(const Rows& rows, const double* weights, std::size_t count,
+                         const Workers& workers);
 
-/// A row of sums and a row of counts. Those of several partitions add up.
-ColumnValues column_sums(const Rows& rows, const Moment& moment, const Workers& workers);
+/// A row of sums and a row of weights, of rows that `column_ends` has checked. Those of several
+/// partitions add up.
+ColumnValues column_sums(const Rows& rows, const double* weights, const Moment& moment,
+                         const Workers& workers);
 
 /// Rows that lie anywhere, as those two functions summarise them.
 struct ColumnSource {
+    /// As `count_copies` counts them.
     std::size_t rows;
     std::size_t width;
     std::function<ColumnValues(std::size_t)> ends;
@@ -52,7 +56,11 @@ struct ColumnSource {
 /// A row of lows and a row of highs. An outlier is among the few values at either end of its
 /// column, and lies beyond a gap of several times the range before it.
 ColumnValues measure_bounds(const ColumnSource& source, Spread spread);
-ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& workers);
+ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& workers,
+                            const double* weights = nullptr);
+
+/// How many of so many values can be outliers: 1%, or in a small table up to 5%.
+std::size_t most_outliers(std::size_t count, std::size_t limit = SIZE_MAX);
 
 /// The lowest of the rows' matches with their clusters, but for the few that lie far below the
 /// others. A later row that matches less is new. There must be at least one.

@@ -65,58 +65,37 @@ void Dendrogram::take(const Merges& merges) const {
     }
 }
 
-Scores agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
-                   const Dendrogram& dendrogram) {
+void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
+                 const Dendrogram& dendrogram) {
     workers.for_ranges(rows.count(), 1U << 16U, [&](std::size_t from, std::size_t to) {
         std::fill(dendrogram.parents + from, dendrogram.parents + to, kNoRow);
         std::fill(dendrogram.heights + from, dendrogram.heights + to, 0.0);
         std::fill(dendrogram.keys + from, dendrogram.keys + to, 0);
     });
     const auto take = [&](const Merges& merges) { dendrogram.take(merges); };
-    return run_levels(linkage, encode_groups(linkage, rows, 0, workers), 0, workers, take,
-                      rows.count());
+    std::vector<Chunk> chunks = encode_groups(linkage, rows, 0, workers);
+    const Chunks views(chunks.begin(), chunks.end());
+    run_levels(linkage, views, 0, workers, take, rows.count(), std::move(chunks));
 }
 
-Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters, double height_of_copies) {
+Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters) {
     std::vector<std::pair<double, std::uint64_t>> merges;
     std::size_t roots = 0;
     for (std::size_t row = 0; row < dendrogram.rows; ++row) {
         const std::int64_t parent = dendrogram.parents[row];
         if (parent == static_cast<std::int64_t>(row)) {
             ++roots;
-        } else if (parent != kNoRow && dendrogram.heights[row] < height_of_copies) {
+        } else if (parent != kNoRow && dendrogram.heights[row] < kHighest) {
             merges.emplace_back(dendrogram.heights[row], dendrogram.keys[row]);
         }
     }
     const std::size_t undone = clusters - std::min(clusters, roots);
     if (undone >= merges.size()) {
-        return {height_of_copies};
+        return {kHighest};
     }
     const auto lowest_kept = merges.begin() + static_cast<std::ptrdiff_t>(undone);
     std::nth_element(merges.begin(), lowest_kept, merges.end());
     return {lowest_kept->first, lowest_kept->second};
-}
-
-std::size_t count_with_small_clusters(const Dendrogram& dendrogram, std::size_t wanted,
-                                      double height_of_copies) {
-    std::vector<std::tuple<double, std::uint64_t, std::uint32_t>> merges;
-    for (std::uint32_t row = 0; row < dendrogram.rows; ++row) {
-        if (has_merged(dendrogram, row)) {
-            merges.emplace_back(dendrogram.heights[row], dendrogram.keys[row], row);
-        }
-    }
-    std::sort(merges.rbegin(), merges.rend());
-    Replay replay(dendrogram);
-    const std::size_t least = least_cluster(replay.clusters, wanted);
-    const auto counts = [&](std::size_t size) -> std::size_t { return size >= least ? 1 : 0; };
-    std::size_t large = counts(1) * replay.clusters;
-    std::size_t fewest = wanted;
-    for (const auto& [height, key, row] : merges) {
-        fewest = large >= wanted && height < height_of_copies ? replay.clusters : fewest;
-        const auto [left, right] = replay.merge(row);
-        large = large + counts(left + right) - counts(left) - counts(right);
-    }
-    return large >= wanted ? replay.clusters : fewest;
 }
 
 std::vector<CutCounts> counts_for_cuts(const Dendrogram& dendrogram, const std::vector<Cut>& cuts) {

@@ -3,12 +3,16 @@
 
 #include <vector>
 
-#include "resonart/agglomeration/linkage.hpp"
+#include "vector_coding.hpp"
 
 namespace resonart {
 
-/// `products` has those of each pair of centres, row by row, in its upper triangle.
-Scores merge_cheapest_first(std::vector<Group> groups, const std::vector<double>& scatters,
-                            std::vector<double> products, Merges& merges);
+/// Those of each pair of points, row by row, in the upper triangle.
+std::vector<double> all_products(const DenseCoding& coding, const std::vector<Vector>& points,
+                                 const Workers& workers);
+std::vector<double> all_products(const SparseCoding& coding, const SparseTable& points,
+                                 const Workers& workers);
+
+void merge_cheapest_first(std::vector<Group> groups, std::vector<double> products, Merges& merges);
 
 }  // namespace resonart

@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <numeric>
-#include <stdexcept>
 #include <utility>
 
 namespace resonart {
@@ -132,9 +131,7 @@ void order_by_weight_and_key(Groups& shard) {
 std::vector<Chunk> encode_groups(const Linkage& linkage, const Rows& rows, std::size_t first_row,
                                  const Workers& workers) {
     constexpr std::size_t kRowsInChunk = 4096;
-    if (first_row + rows.count() > kMostAgglomeratedRows) {
-        throw std::invalid_argument("AgglomerativeART takes at most 4,294,967,295 rows");
-    }
+    check_row_count(first_row + rows.count());
     linkage.check(rows, workers);
     std::vector<Chunk> chunks(divide_up(rows.count(), kRowsInChunk));
     workers.for_ranges(rows.count(), kRowsInChunk, [&](std::size_t from, std::size_t to) {
@@ -163,6 +160,12 @@ Chunk sample_groups(const Chunks& chunks, const Level& level, const Workers& wor
 
 Chunk grow_tree(const Linkage& linkage, const Chunks& samples, const Level& level,
                 const Workers& workers) {
+    std::vector<Groups> members;
+    return grow_forest(linkage, {groups_in(samples)}, level, workers, members);
+}
+
+Chunk grow_forest(const Linkage& linkage, std::vector<Groups> sets, const Level& level,
+                  const Workers& workers, std::vector<Groups>& members) {
     struct Branch {
         Groups members;
         std::uint64_t draw;
@@ -170,27 +173,30 @@ Chunk grow_tree(const Linkage& linkage, const Chunks& samples, const Level& leve
         std::array<Groups, 2> sides{};
     };
     static constexpr Group kLeaf{};
-    std::vector<Branch> branches{{{}, level.salt}};
-    for (const ChunkView& sample : samples) {
-        sample.for_each([&](const Group& group) { branches[0].members.push_back(&group); });
+    std::vector<Branch> branches;
+    for (Groups& set : sets) {
+        order_by_draw(set, level);
+        branches.push_back({std::move(set), level.salt});
     }
-    order_by_draw(branches[0].members, level);
     Chunk tree;
-    for (std::uint32_t places = 1; !branches.empty();) {
+    members.clear();
+    for (auto places = static_cast<std::uint32_t>(sets.size()); !branches.empty();) {
         workers.for_each(branches.size(), 1, [&](std::size_t index) {
-            auto& [members, draw, split, sides] = branches[index];
-            if (members.size() > leaf_capacity(level)) {
-                const Group** first = members.data();
-                split = linkage.split({first, first + std::min(members.size(), kSampledInSplit)},
+            auto& [groups, draw, split, sides] = branches[index];
+            if (groups.size() > leaf_capacity(level)) {
+                const Group** first = groups.data();
+                split = linkage.split({first, first + std::min(groups.size(), kSampledInSplit)},
                                       level, draw);
                 const Groups stump{ChunkView(split).groups()[0], &kLeaf, &kLeaf};
-                for (const Group* member : members) {
+                for (const Group* member : groups) {
                     sides[linkage.leaf(stump, *member, level) - 1].push_back(member);
                 }
             }
         });
         for (Branch& branch : std::exchange(branches, {})) {
+            members.emplace_back();
             if (branch.sides[0].empty() || branch.sides[1].empty()) {
+                members.back() = std::move(branch.members);
                 tree.append(kLeaf);
                 continue;
             }
@@ -259,8 +265,8 @@ std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, Ch
     return merged;
 }
 
-Scores run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t first_level,
-                  Workers& workers, const TakeMerges& take, std::size_t rows) {
+void run_levels(const Linkage& linkage, Chunks chunks, std::size_t first_level, Workers& workers,
+                const TakeMerges& take, std::size_t rows, std::vector<Chunk> owned) {
     // It stops early, so that a level with many groups does not pay for counting them.
     const auto are_few = [&] {
         std::size_t count = 0;
@@ -271,20 +277,17 @@ Scores run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t
     };
     for (std::size_t index = first_level; linkage.level(index) && !are_few(); ++index) {
         const Level level = linkage.level(index).value_or(Level{});
-        const Chunks views(chunks.begin(), chunks.end());
         const Chunk tree =
-            grow_tree(linkage, {sample_groups(views, level, workers)}, level, workers);
-        chunks = merge_shards(linkage, views, tree, level, workers, take, rows);
+            grow_tree(linkage, {sample_groups(chunks, level, workers)}, level, workers);
+        owned = merge_shards(linkage, chunks, tree, level, workers, take, rows);
+        chunks.assign(owned.begin(), owned.end());
     }
-    Groups last;
-    for (const ChunkView chunk : chunks) {
-        chunk.for_each([&](const Group& group) { last.push_back(&group); });
+    if (Groups last = groups_in(chunks); !last.empty()) {
+        order_by_weight_and_key(last);
+        Merges merges;
+        linkage.conclude(last, workers, merges);
+        take(merges);
     }
-    order_by_weight_and_key(last);
-    Merges merges;
-    Scores scores = last.empty() ? Scores{} : linkage.conclude(last, workers, merges);
-    take(merges);
-    return scores;
 }
 
 }  // namespace resonart

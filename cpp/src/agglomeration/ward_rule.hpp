@@ -56,7 +56,7 @@ class WardRule : public RealRule<Coding> {
 
     [[nodiscard]] Chunk groups() const {
         Chunk chunk;
-        chunk.reserve(tallies_.size(), kIsDense ? tallies_.size() * (2 + (this->width() / 2)) : 0);
+        chunk.reserve(tallies_.size(), tallies_.size() * this->space_.payload_words());
         for (std::size_t category = 0; category < tallies_.size(); ++category) {
             this->space_.encode(tallies_[category].group, tallies_[category].scatter,
                                 this->prototypes_[category], chunk);

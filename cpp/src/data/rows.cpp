@@ -181,12 +181,16 @@ void Rows::read_stored(std::size_t row, const Kernels& kernels, SparseVector& ou
     }
 }
 
-void Rows::check(Domain domain, std::size_t width, const Kernels& kernels,
-                 const Workers& workers) const {
+void Rows::check_width(std::size_t width) const {
     if (width != width_) {
         throw std::invalid_argument("the rows have " + std::to_string(width_) +
                                     " features, but the network has " + std::to_string(width));
     }
+}
+
+void Rows::check(Domain domain, std::size_t width, const Kernels& kernels,
+                 const Workers& workers) const {
+    check_width(width);
     const bool must_be_binary = domain == Domain::kBinary && !threshold_;
     const bool always_valid =
         type_ == ValueType::kBool || (!must_be_binary && type_ < ValueType::kFloat16);
@@ -222,6 +226,12 @@ void Rows::check(Domain domain, std::size_t width, const Kernels& kernels,
 void Rows::prefetch(std::size_t row) const {
     if (layout_ != Layout::kSparse) {
         resonart::prefetch(address(row, 0), divide_up(width_, 8));
+    }
+}
+
+void Rows::prefetch_values(std::size_t row) const {
+    if (layout_ == Layout::kDense && strides_.column == size_of(type_)) {
+        resonart::prefetch(address(row, 0), width_ * size_of(type_), kWholeRow);
     }
 }
 

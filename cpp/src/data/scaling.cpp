@@ -5,6 +5,7 @@
 #include <limits>
 #include <mutex>
 
+#include "resonart/data/weights.hpp"
 #include "resonart/runtime/dispatch.hpp"
 
 namespace resonart {
@@ -15,24 +16,22 @@ constexpr double kOutlierGap = 3.0;
 /// The ends of all columns hold about this many values at most.
 constexpr std::size_t kMostEndValues = std::size_t{1} << 20U;
 
-/// How many of so many values can be outliers: 1%, or in a small table up to 5%.
-std::size_t most_outliers(std::size_t count, std::size_t limit) {
-    return std::max(std::min<std::size_t>(count / 20, 10), std::min(count / 100, limit));
-}
-
 /// Keeps at least the `count` lowest and highest of the values that it is given.
 class Ends {
    public:
     explicit Ends(std::size_t count) : count_(count) {}
 
-    void add(double value) {
-        if (value < low_ || value > high_) {
+    void add(double value, double copies = 1.0) {
+        for (copies = std::min(copies, 2.0 * static_cast<double>(count_));
+             copies > 0.0 && may_be_end(value); copies -= 1.0) {
             values_.push_back(value);
             if (values_.size() >= (4 * count_) + 8) {
                 trim();
             }
         }
     }
+
+    [[nodiscard]] bool may_be_end(double value) const { return !(value >= low_ && value <= high_); }
 
     const std::vector<double>& trim() {
         if (values_.size() > 2 * count_) {
@@ -54,12 +53,12 @@ class Ends {
     std::vector<double> values_;
 };
 
-/// Calls `add(summary, values)` for each row with its thread's copy of `empty`, and then `merge`.
+/// Calls `add(summary, values, weight)` for each row with its thread's copy of `empty`, and then
+/// `merge`.
 template <class Summary, class Add, class Merge>
-void summarise_rows(const Rows& rows, const Workers& workers, const Summary& empty, const Add& add,
-                    const Merge& merge) {
+void summarise_rows(const Rows& rows, const double* weights, const Workers& workers,
+                    const Summary& empty, const Add& add, const Merge& merge) {
     const Kernels& kernels = choose_kernels();
-    rows.check(Domain::kReal, rows.width(), kernels, workers);
     std::mutex merging;
     const std::size_t share = std::max<std::size_t>(divide_up(rows.count(), workers.threads()), 1);
     workers.for_ranges(rows.count(), share, [&](std::size_t begin, std::size_t end) {
@@ -68,7 +67,7 @@ void summarise_rows(const Rows& rows, const Workers& workers, const Summary& emp
         for (std::size_t row = begin; row < end; ++row) {
             stop_if_cancelled();
             rows.read_values(row, kernels, values.data());
-            add(summary, values.data());
+            add(summary, values.data(), weights == nullptr ? 1.0 : weights[row]);
         }
         const std::lock_guard lock(merging);
         merge(summary);
@@ -108,6 +107,31 @@ ColumnValues robust_ranges(const ColumnSource& source) {
 
 double unit_between(double low, double high) { return high > low ? high - low : 1.0; }
 
+struct ColumnFrames {
+    const double* lows;
+    const double* highs;
+    const double* units;
+    const double* centres;
+};
+
+/// Adds to a row of sums and a row of weights. It has no branch, so that it is vectorised.
+template <bool kIsSquared>
+void add_shares(const double* values, double weight, ColumnFrames frames, SumGrid rounded,
+                std::size_t width, double* __restrict sums) {
+    for (std::size_t column = 0; column < width; ++column) {
+        const double value = values[column];
+        const double low = frames.lows[column];
+        const double high = frames.highs[column];
+        const double above = value < low ? low : value;
+        const double held = high < above ? high : above;
+        // As shares of the range, squares can neither overflow nor vanish.
+        const double share = ((held - low) / frames.units[column]) - frames.centres[column];
+        const double within = held == value ? weight : 0.0;
+        sums[column] += rounded(within * rounded(kIsSquared ? share * share : share));
+        sums[width + column] += within;
+    }
+}
+
 int bits_to_count(std::size_t rows) { return std::ilogb(static_cast<double>(rows)) + 1; }
 
 ColumnValues means_of(const ColumnSource& source, const Moment& moment) {
@@ -121,14 +145,23 @@ ColumnValues means_of(const ColumnSource& source, const Moment& moment) {
 
 }  // namespace
 
-ColumnValues column_ends(const Rows& rows, std::size_t count, const Workers& workers) {
+std::size_t most_outliers(std::size_t count, std::size_t limit) {
+    return std::max(std::min<std::size_t>(count / 20, 10), std::min(count / 100, limit));
+}
+
+ColumnValues column_ends(const Rows& rows, const double* weights, std::size_t count,
+                         const Workers& workers) {
+    rows.check(Domain::kReal, rows.width(), choose_kernels(), workers);
     const std::size_t width = rows.width();
     std::vector<Ends> whole(width, Ends(count));
     summarise_rows(
-        rows, workers, std::vector(whole),
-        [width](std::vector<Ends>& ends, const double* values) {
+        rows, weights, workers, std::vector(whole),
+        [width](std::vector<Ends>& ends, const double* values, double weight) {
             for (std::size_t column = 0; column < width; ++column) {
-                ends[column].add(values[column] + 0.0);  // -0 is 0, whichever comes first.
+                if (ends[column].may_be_end(values[column])) {
+                    ends[column].add(values[column] + 0.0,
+                                     weight);  // -0 is 0, whichever comes first.
+                }
             }
         },
         [&](std::vector<Ends>& ends) {
@@ -138,7 +171,7 @@ ColumnValues column_ends(const Rows& rows, std::size_t count, const Workers& wor
                 }
             }
         });
-    ColumnValues ends(std::min(rows.count(), 2 * count) * width);
+    ColumnValues ends(std::min(count_copies(weights, rows.count()), 2 * count) * width);
     for (std::size_t column = 0; column < width; ++column) {
         std::vector<double> values = whole[column].trim();
         std::sort(values.begin(), values.end());
@@ -149,30 +182,26 @@ ColumnValues column_ends(const Rows& rows, std::size_t count, const Workers& wor
     return ends;
 }
 
-ColumnValues column_sums(const Rows& rows, const Moment& moment, const Workers& workers) {
+ColumnValues column_sums(const Rows& rows, const double* weights, const Moment& moment,
+                         const Workers& workers) {
     const std::size_t width = rows.width();
     const bool is_squared = !moment.centres.empty();
     if (moment.ranges.size() != 2 * width || (is_squared && moment.centres.size() != width)) {
         throw std::invalid_argument("the moment is of other columns");
     }
-    const double rounder = std::ldexp(1.5, bits_to_count(moment.rows));
+    const SumGrid rounded(moment.rows);
+    const double* lows = moment.ranges.data();
+    const double* highs = lows + width;
+    ColumnValues units(width);
+    std::transform(lows, highs, highs, units.begin(), unit_between);
+    const ColumnValues centres = is_squared ? moment.centres : ColumnValues(width);
     ColumnValues whole(2 * width);
     summarise_rows(
-        rows, workers, ColumnValues(whole),
-        [&](ColumnValues& sums, const double* values) {
-            for (std::size_t column = 0; column < width; ++column) {
-                const double low = moment.ranges[column];
-                const double high = moment.ranges[width + column];
-                if (values[column] >= low && values[column] <= high) {
-                    // As shares of the range, squares can neither overflow nor vanish.
-                    double term = (values[column] - low) / unit_between(low, high);
-                    if (is_squared) {
-                        term = (term - moment.centres[column]) * (term - moment.centres[column]);
-                    }
-                    sums[column] += (term + rounder) - rounder;
-                    sums[width + column] += 1.0;
-                }
-            }
+        rows, weights, workers, ColumnValues(whole),
+        [&](ColumnValues& totals, const double* values, double weight) {
+            const auto add = is_squared ? add_shares<true> : add_shares<false>;
+            add(values, rounded(weight), {lows, highs, units.data(), centres.data()}, rounded,
+                width, totals.data());
         },
         [&](const ColumnValues& sums) {
             std::transform(sums.begin(), sums.end(), whole.begin(), whole.begin(), std::plus());
@@ -206,11 +235,12 @@ ColumnValues measure_bounds(const ColumnSource& source, Spread spread) {
     return bounds;
 }
 
-ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& workers) {
+ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& workers,
+                            const double* weights) {
     return measure_bounds(
-        {rows.count(), rows.width(),
-         [&](std::size_t count) { return column_ends(rows, count, workers); },
-         [&](const Moment& moment) { return column_sums(rows, moment, workers); }},
+        {count_copies(weights, rows.count()), rows.width(),
+         [&](std::size_t count) { return column_ends(rows, weights, count, workers); },
+         [&](const Moment& moment) { return column_sums(rows, weights, moment, workers); }},
         spread);
 }
 
@@ -221,7 +251,7 @@ double novelty_threshold(std::vector<double> matches) {
         return *place;
     };
     const double median = ranked(matches.size() / 2);
-    const std::size_t few = most_outliers(matches.size(), matches.size());
+    const std::size_t few = most_outliers(matches.size());
     const double low = ranked(few);
     // For normal matches, the fence is 3.5 deviations below the median whether `few` is 1% of them
     // or 5%. Further out, an odd sentence would let every later one pass for known.

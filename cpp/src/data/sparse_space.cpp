@@ -7,24 +7,6 @@
 namespace resonart {
 namespace {
 
-/// Adds in the order that the dense kernels do.
-class OrderedSum {
-   public:
-    void add(Feature feature, double term) { sums_[feature % kPartialSums] += term; }
-
-    double total() {
-        for (std::size_t half = kPartialSums / 2; half > 0; half /= 2) {
-            for (std::size_t sum = 0; sum < half; ++sum) {
-                sums_[sum] += sums_[sum + half];
-            }
-        }
-        return sums_[0];
-    }
-
-   private:
-    std::array<double, kPartialSums> sums_{};
-};
-
 void add_entry(SparseVector& vector, Feature feature, double value) {
     vector.features.push_back(feature);
     vector.values.push_back(value);

@@ -33,6 +33,11 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.squared_distance = squared_distance;
     kernels.weighted_distance = weighted_distance;
     kernels.screen_gaussians = screen_gaussians;
+    kernels.dot_floats = dot_floats;
+    kernels.add_floats = add_floats;
+    kernels.to_grid = to_grid;
+    kernels.scale = scale;
+    kernels.hash = hash;
     kernels.divide = divide;
     kernels.blend = blend;
     kernels.suppress = suppress;
@@ -44,6 +49,9 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.place_on_grid = place_on_grid;
     kernels.products = {screen_byte_lanes<Product>, scan_bytes<Product>};
     kernels.boxes = {screen_byte_lanes<BoxDistance>, scan_bytes<BoxDistance>};
+    kernels.rank_bytes = rank_lanes<Product>;
+    kernels.rank_floats = rank_lanes<FloatProduct>;
+    kernels.report_contenders = report_contenders;
     return kernels;
 }
 

@@ -28,6 +28,10 @@ Quads multiply_add(Quads sums, Bytes unsigned_bytes, Bytes signed_bytes) {
         _mm512_dpbusd_epi32(__m512i(sums), __m512i(unsigned_bytes), __m512i(signed_bytes)));
 }
 
+Floats multiply_add(Floats sums, Floats left, Floats right) {
+    return _mm512_fmadd_ps(left, right, sums);
+}
+
 std::uint32_t not_below(Floats left, Floats right) {
     return _mm512_cmp_ps_mask(left, right, _CMP_NLT_UQ);
 }

@@ -21,14 +21,46 @@ struct Product {
         return multiply_add(sums, rows, read(0));
     }
 
-    static std::uint32_t may_pass(Quads sums, const RowTerms<Floats>& row,
-                                  const PrototypeTerms& prototype) {
+    static Floats most(Quads sums, const RowTerms<Floats>& row, const PrototypeTerms& prototype) {
         const auto product = __builtin_convertvector(
             Ints(sums - static_cast<std::uint32_t>(prototype.bias)), Floats);
-        const Floats doubt = (row.error * prototype.length) + (row.length * prototype.error);
-        return not_below((product * row.step * prototype.step) + doubt,
-                         row.needed + prototype.offset);
+        return multiply_add(doubt(row, prototype), product, row.step * prototype.step);
     }
+
+    static Floats doubt(const RowTerms<Floats>& row, const PrototypeTerms& prototype) {
+        return multiply_add(row.error * prototype.length, row.length, Floats{} + prototype.error);
+    }
+
+    static std::uint32_t may_pass(Quads sums, const RowTerms<Floats>& row,
+                                  const PrototypeTerms& prototype) {
+        return not_below(most(sums, row, prototype), row.needed + prototype.offset);
+    }
+};
+
+/// Each quad of bytes is one float.
+struct FloatProduct {
+    static constexpr std::size_t kTileCategories = Product::kTileCategories;
+
+    template <class Read>
+    static Quads add(Quads sums, Bytes rows, const Read& read, std::size_t /*part*/) {
+        return Quads(multiply_add(Floats(sums), Floats(rows), Floats(read(0))));
+    }
+
+    static Floats most(Quads sums, const RowTerms<Floats>& row, const PrototypeTerms& prototype) {
+        return Floats(sums) + doubt(row, prototype);
+    }
+
+    static Floats doubt(const RowTerms<Floats>& row, const PrototypeTerms& prototype) {
+        return row.length * prototype.error;
+    }
+};
+
+/// For a vector of lanes: the two highest bounds, whose the highest is, and its doubt.
+struct Leaders {
+    Floats best = Floats{} - __builtin_inff();
+    Floats second = best;
+    Floats doubt{};
+    Quads winners{};
 };
 
 struct BoxDistance {
@@ -78,7 +110,38 @@ class Tile {
         }
     }
 
+    void rank(float* bounds, Leaders* leaders) {
+        add_quads(0, lanes_.quads);
+#pragma GCC unroll 8
+        for (std::size_t v = 0; v < kTileVectors; ++v) {
+            const std::size_t lane = first_lane_ + (v * kVectorQuads);
+            const RowTerms<Floats> row = terms_of(v);
+            Leaders lead = leaders[lane / kVectorQuads];
+#pragma GCC unroll 8
+            for (std::uint32_t c = 0; c < kCategories; ++c) {
+                const PrototypeTerms prototype = prototypes_.terms[first_ + c];
+                const Floats bound = Metric::most(sums_[c][v], row, prototype) - prototype.offset;
+                const Floats doubt = Metric::doubt(row, prototype) + prototype.denominator;
+                store(bounds + ((first_ + c) * kByteLanes) + lane, bound);
+                lead.winners = lead.best < bound ? Quads{} + (first_ + c) : lead.winners;
+                lead.doubt = lead.best < bound ? doubt : lead.doubt;
+                lead.second = larger(lead.second, smaller(lead.best, bound));
+                lead.best = larger(lead.best, bound);
+            }
+            leaders[lane / kVectorQuads] = lead;
+        }
+    }
+
    private:
+    [[nodiscard]] RowTerms<Floats> terms_of(std::size_t vector) const {
+        const auto read = [&](const float* terms) {
+            return load<Floats>(terms + first_lane_ + (vector * kVectorQuads));
+        };
+        const RowTerms<const float*>& terms = lanes_.terms;
+        return {read(terms.needed), read(terms.bar), read(terms.step), read(terms.length),
+                read(terms.error)};
+    }
+
     /// Not inlined, so that the compiler gives this loop every register.
     [[gnu::noinline]] void add_quads(std::size_t begin, std::size_t end) {
         Quads sums[kCategories][kTileVectors];
@@ -105,13 +168,8 @@ class Tile {
     bool judge() {
         Word any = 0;
         for_each_sum([&](std::size_t c, std::size_t v) {
-            const auto read = [&](const float* terms) {
-                return load<Floats>(terms + first_lane_ + (v * kVectorQuads));
-            };
-            const RowTerms<const float*>& terms = lanes_.terms;
-            const RowTerms<Floats> row{read(terms.needed), read(terms.bar), read(terms.step),
-                                       read(terms.length), read(terms.error)};
-            const Word passing = Metric::may_pass(sums_[c][v], row, prototypes_.terms[first_ + c]);
+            const Word passing =
+                Metric::may_pass(sums_[c][v], terms_of(v), prototypes_.terms[first_ + c]);
             passing_[c] = (v == 0 ? 0 : passing_[c]) | (passing << (v * kVectorQuads));
             any |= passing;
         });
@@ -137,16 +195,57 @@ class Tile {
     std::uint32_t first_;
 };
 
-template <class Metric, std::size_t kCategories = Metric::kTileCategories>
-void screen_byte_lanes(const ByteLanes& lanes, const BytePrototypes& prototypes,
-                       std::uint32_t first, std::uint32_t last, Hits hits) {
+template <class Metric, std::size_t kCategories = Metric::kTileCategories, class Visit>
+void for_each_tile(const ByteLanes& lanes, const BytePrototypes& prototypes, std::uint32_t first,
+                   std::uint32_t last, const Visit& visit) {
     for (; first + kCategories <= last; first += kCategories) {
         for (std::size_t lane = 0; lane < lanes.count; lane += kTileVectors * kVectorQuads) {
-            Tile<Metric, kCategories>(lanes, prototypes, lane, first).screen(hits);
+            visit(Tile<Metric, kCategories>(lanes, prototypes, lane, first));
         }
     }
     if constexpr (kCategories > 1) {
-        screen_byte_lanes<Metric, 1>(lanes, prototypes, first, last, hits);
+        for_each_tile<Metric, 1>(lanes, prototypes, first, last, visit);
+    }
+}
+
+template <class Metric>
+void screen_byte_lanes(const ByteLanes& lanes, const BytePrototypes& prototypes,
+                       std::uint32_t first, std::uint32_t last, Hits hits) {
+    for_each_tile<Metric>(lanes, prototypes, first, last, [&](auto&& tile) { tile.screen(hits); });
+}
+
+template <class Metric>
+bool rank_lanes(const ByteLanes& lanes, const BytePrototypes& prototypes, std::uint32_t count,
+                const Ranking& ranking) {
+    Leaders leaders[kByteLanes / kVectorQuads];
+    for_each_tile<Metric>(lanes, prototypes, 0, count,
+                          [&](auto&& tile) { tile.rank(ranking.bounds, leaders); });
+    std::uint32_t contests = 0;
+    for (std::size_t lane = 0; lane < kByteLanes; lane += kVectorQuads) {
+        const Leaders& lead = leaders[lane / kVectorQuads];
+        const Floats least = lead.best - (2 * lead.doubt) - load<Floats>(ranking.floors + lane);
+        contests |= not_below(lead.second, least);
+        store(ranking.winners + lane, lead.winners);
+        store(ranking.floors + lane, lead.second < least ? Floats{} + __builtin_inff() : least);
+    }
+    for (std::size_t lane = lanes.count; lane < kByteLanes; ++lane) {
+        ranking.floors[lane] = __builtin_inff();
+    }
+    return contests != 0;
+}
+
+void report_contenders(const float* bounds, std::uint32_t count, const float* floors, Hits hits) {
+    Floats least[kByteLanes / kVectorQuads];
+    std::memcpy(least, floors, sizeof least);
+    for (std::uint32_t category = 0; category < count; ++category, bounds += kByteLanes) {
+        Word passing = 0;
+        for (std::size_t lane = 0; lane < kByteLanes; lane += kVectorQuads) {
+            passing |= Word{not_below(load<Floats>(bounds + lane), least[lane / kVectorQuads])}
+                       << lane;
+        }
+        for (; passing != 0; passing &= passing - 1) {
+            hits.report(hits.context, category, __builtin_ctzll(passing), 0);
+        }
     }
 }
 

@@ -74,6 +74,21 @@ bool all_binary(const double* values, std::size_t count) {
     return (residue << 1U) == 0;
 }
 
+/// SplitMix64's output function, at a state that the value and the feature set.
+Word hash(const double* values, std::size_t count, std::size_t first_feature) {
+    constexpr Word kGolden = 0x9E3779B97F4A7C15U;
+    Word sum = 0;
+    Word state = (first_feature + 1) * kGolden;
+    for (std::size_t i = 0; i < count; ++i, state += kGolden) {
+        const auto bits = load<Word>(values + i);
+        Word mixed = bits + state;
+        mixed = (mixed ^ (mixed >> 30U)) * 0xBF58476D1CE4E5B9U;
+        mixed = (mixed ^ (mixed >> 27U)) * 0x94D049BB133111EBU;
+        sum += (mixed ^ (mixed >> 31U)) & (Word{0} - static_cast<Word>((bits << 1U) != 0));
+    }
+    return sum;
+}
+
 void pack_above(const double* values, std::size_t count, double threshold, Word* out) {
     for (std::size_t first = 0; first < count; first += kWordBits) {
         const std::size_t bits = smaller(kWordBits, count - first);

@@ -60,6 +60,43 @@ double weighted_distance(const double* left, const double* right, const double* 
     });
 }
 
+inline Doubles load_floats(const float* values) {
+    using HalfFloats = float __attribute__((vector_size(kVectorBytes / 2)));
+    return __builtin_convertvector(load<HalfFloats>(values), Doubles);
+}
+
+double dot_floats(const double* left, const float* right, std::size_t count) {
+    return sum_in_order(count, [=](std::size_t offset) {
+        return load<Doubles>(left + offset) * load_floats(right + offset);
+    });
+}
+
+void add_floats(double weight, const float* values, std::size_t count, double* sums) {
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        store(sums + offset,
+              load<Doubles>(sums + offset) + (weight * load_floats(values + offset)));
+    }
+}
+
+void to_grid(const double* __restrict values, std::size_t count, float* __restrict out) {
+    for (std::size_t index = 0; index < count; ++index) {
+        out[index] = static_cast<float>((values[index] + kGridShift) - kGridShift);
+    }
+}
+
+void scale(double* values, const double* lows, const double* weights, std::size_t count) {
+    Doubles features{};
+    for (std::size_t lane = 0; lane < kVectorWords; ++lane) {
+        features[lane] = static_cast<double>(lane);
+    }
+    for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
+        const Doubles shifted = load<Doubles>(values + offset) - load<Doubles>(lows + offset);
+        const Doubles scaled = (shifted * load<Doubles>(weights + offset)) - 0.5;
+        const Doubles held = smaller(larger(scaled, Doubles{} - 1e12), Doubles{} + 1e12);
+        store(values + offset, features < static_cast<double>(count - offset) ? held : Doubles{});
+    }
+}
+
 void divide(double* values, double divisor, std::size_t count) {
     for (std::size_t offset = 0; offset < count; offset += kVectorWords) {
         const Doubles quotient = load<Doubles>(values + offset) / divisor;

@@ -54,6 +54,8 @@ Words count_ones(Words words);
 Words add_with_carry(Words& sum, Words a, Words b);
 /// Adds to each lane the four products of its unsigned and its signed bytes. Sums wrap around.
 Quads multiply_add(Quads sums, Bytes unsigned_bytes, Bytes signed_bytes);
+/// Fused where the CPU can, so it is for screens alone.
+Floats multiply_add(Floats sums, Floats left, Floats right);
 /// One bit for each lane, set where `left` is not below `right`, and where either is NaN.
 std::uint32_t not_below(Floats left, Floats right);
 
@@ -62,6 +64,8 @@ constexpr std::int32_t kPrototypeLevels = 127;
 #else
 /// Two products are first added in 16 bits, and 2 x 255 x 63 is the most that fits.
 constexpr std::int32_t kPrototypeLevels = 63;
+
+Floats multiply_add(Floats sums, Floats left, Floats right) { return sums + (left * right); }
 
 Words add_with_carry(Words& sum, Words a, Words b) {
     const Words odd = a ^ b;

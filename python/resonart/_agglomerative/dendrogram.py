@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from resonart import _core
 from resonart._persistence.schema import State, array_entry, count_entry, entry, require
@@ -28,6 +29,10 @@ class Dendrogram(NamedTuple):
     @classmethod
     def blank(cls, rows: int) -> Self:
         return cls(np.full(rows, -1, np.int64), np.zeros(rows), np.zeros(rows, np.uint64))
+
+    @classmethod
+    def unfilled(cls, rows: int) -> Self:
+        return cls(np.empty(rows, np.int64), np.empty(rows), np.empty(rows, np.uint64))
 
     @classmethod
     def restored(cls, state: Any) -> Self:
@@ -59,16 +64,19 @@ class Tree(NamedTuple):
     """What `fit` leaves, beside its network."""
 
     dendrogram: Dendrogram
-    #: Over vectors, for some counts of clusters.
-    silhouettes: dict[int, float]
+    #: Over vectors, for each count of clusters that was tried.
+    scores: dict[int, float]
     #: Where `fit` ended.
     cut: Cut = Cut(0.0)
     outliers: Outliers = Outliers(0.0, np.empty(0))
+    #: Over vectors, a row of each cluster that `fit` gave.
+    representatives: Integers = np.empty(0, np.int64)
 
     def exported(self) -> State:
         return self.dendrogram._asdict() | {
-            "scored_counts": np.array(list(self.silhouettes), np.int64),
-            "silhouettes": np.array(list(self.silhouettes.values()), np.float64),
+            "scored_counts": np.array(list(self.scores), np.int64),
+            "scores": np.array(list(self.scores.values()), np.float64),
+            "representatives": self.representatives,
             "cut": self.cut._asdict(),
             "outliers": self.outliers._asdict(),
         }
@@ -79,14 +87,17 @@ class Tree(NamedTuple):
         counts = array_entry(state, "scored_counts", np.int64, None)
         most = np.count_nonzero(dendrogram.parents >= 0)
         require(((counts > 0) & (counts <= most)).all(), "it scores a count that no cut has")
-        silhouettes = array_entry(state, "silhouettes", np.float64, len(counts))
+        scores = array_entry(state, "scores", np.float64, len(counts))
+        central = array_entry(state, "representatives", np.int64, None)
+        require(((central >= 0) & (central < len(dendrogram.parents))).all(), "it names no row")
         outliers = entry(state, "outliers", dict)
         matches = array_entry(outliers, "matches", np.float64, None)
         return cls(
             dendrogram,
-            dict(zip(counts.tolist(), silhouettes.tolist(), strict=True)),
+            dict(zip(counts.tolist(), scores.tolist(), strict=True)),
             Cut(entry(cut, "height", float), count_entry(cut, "key", 0, 2**64 - 1)),
             Outliers(entry(outliers, "vigilance", float), matches),
+            central,
         )
 
 
@@ -107,7 +118,7 @@ class ScoredLevel(NamedTuple):
     clusters: int
     singletons: int
     largest: int
-    #: The higher, the better this count suits the rows.
+    #: The higher, the better this count suits the rows. NaN where it was not measured.
     score: float
 
 
@@ -121,5 +132,34 @@ class Levels(list[Level | ScoredLevel]):
 
     def __repr__(self) -> str:
         forms = ["9.4g", "13,", "13,", "13,", "13.3f"]
-        header = map(format, self[0]._fields if self else (), [">9", *[">13"] * 4])
-        return "\n".join(map("".join, [header, *(map(format, level, forms) for level in self)]))
+        width = 4 if all(np.isnan(level[-1]) for level in self) else 5
+        header = map(format, self[0]._fields[:width] if self else (), [">9", *[">13"] * 4])
+        lines = map("".join, [header, *(map(format, level, forms[:width]) for level in self)])
+        return "\n".join(line.replace("nan", "   ") for line in lines)
+
+
+def linkage_matrix(dendrogram: Dendrogram, cut: Cut, labels: Integers, rows: Integers) -> Floats:
+    """SciPy's, over clusters that each have one of `rows`, or -1. `labels` are those of the cut."""
+    parents, heights, keys = dendrogram
+    is_undone = (heights < cut.height) | ((heights == cut.height) & (keys < cut.key))
+    ended = np.flatnonzero(is_undone & (parents >= 0) & (parents != np.arange(len(parents))))
+    ended = ended[np.lexsort((keys[ended], heights[ended]))[::-1]]
+    count, top = len(rows), min(heights[ended].min(initial=0), 0)
+    # The clusters come first, and then the cut's. What the tree never joins meets at the top.
+    pairs = zip(labels[ended] + count, labels[parents[ended]] + count, heights[ended], strict=True)
+    merges = [
+        *((place, labels[row] + count, cut.height) for place, row in enumerate(rows) if row >= 0),
+        *pairs,
+        *((0, place, top) for place in range(1, count)),
+    ]
+    joined = DisjointSet(range(count + labels.max(initial=-1) + 1))
+    nodes, matrix = {place: (place, 1) for place in range(count)}, []
+    for left, right, height in merges:
+        found = [nodes.pop(root) for root in {joined[left], joined[right]} if root in nodes]
+        joined.merge(left, right)
+        if len(found) == 2:
+            (low, some), (high, others) = sorted(found)
+            matrix.append((low, high, 1 - height, some + others))
+            found = [(count + len(matrix) - 1, some + others)]
+        nodes |= dict(zip([joined[left]], found, strict=False))
+    return np.array(matrix, float).reshape(-1, 4)

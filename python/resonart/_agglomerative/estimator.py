@@ -6,10 +6,11 @@ from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from resonart import _core
-from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, Outliers, Tree
-from resonart._agglomerative.linkage import Linkage, LocalRows, Source
+from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, Tree, linkage_matrix
+from resonart._agglomerative.linkage import Linkage, LocalRows, Request, Source
 from resonart._agglomerative.set_linkage import SetLinkage
 from resonart._agglomerative.vector_linkage import DirectionLinkage, TableLinkage
 from resonart._composite.wrapper import Wrapper
@@ -17,7 +18,7 @@ from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
 from resonart._engine.matrix import Measurable, as_matrix
 from resonart._engine.network import Network, Outcome
-from resonart._engine.parameters import check_count, check_number
+from resonart._engine.parameters import check_count, check_number, checked_weights
 from resonart._engine.settings import Art1Match, RuleSpec, Settings
 from resonart._engine.trace import Trace
 from resonart._networks.art1 import ART1
@@ -25,6 +26,7 @@ from resonart._networks.art2a import ART2A
 from resonart._networks.art2ae import ART2AE
 from resonart._networks.base import BaseART
 from resonart._networks.estimator import from_scratch, registered
+from resonart._persistence.container import FORMAT_VERSION
 from resonart._persistence.schema import State, entry
 from resonart._types import Data, Floats, Integers
 
@@ -46,13 +48,14 @@ class AgglomerativeART(Wrapper):
     every level and after ``partial_fit``. ``predict`` gives a cluster only to a row that could
     join it with that floor kept.
 
-    Over ART2A and ART2AE, the merges that add the least scatter come first, and the count is chosen
-    from the data. Each row ends in its nearest cluster, so ``labels_`` equals ``predict(X)``.
+    Over ART2A and ART2AE, the merges that add the least scatter come first, on a sample.
+    The count is chosen from the data, and the centres are then settled. Each row ends in its
+    nearest cluster, so ``labels_`` equals ``predict(X)``.
 
     Parameters
     ----------
     network : ART1, ART2A or ART2AE
-        ART1's vigilance is where the tree of merges is cut. The others' is not used.
+        ART1's vigilance is where the tree of merges is cut. The others must be given none.
     n_clusters : int, optional
         End with this many clusters instead, or with the nearest number that the rows allow.
     shard_size : int, optional
@@ -82,21 +85,31 @@ class AgglomerativeART(Wrapper):
     shard_size: int | None = None
 
     @from_scratch
-    def fit(self, X: Data, y: None = None) -> Self:
-        """Clusters X from scratch. If the call fails or is interrupted, the earlier model stays."""
-        return self._fit_source(LocalRows(as_matrix(X)))
+    def fit(self, X: Data, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Clusters X from scratch. If the call fails or is interrupted, the earlier model stays.
+
+        Over vectors, `sample_weight` has a number for each row. A weight of 2 is two copies.
+        """
+        return self._fit_source(LocalRows(as_matrix(X)), sample_weight)
 
     def _fit_source(
-        self, source: Source, is_whole: bool = True, pick: Callable[[Levels], float] | None = None
+        self,
+        source: Source,
+        sample_weight: ArrayLike | None = None,
+        is_whole: bool = True,
+        pick: Callable[[Levels], float] | None = None,
     ) -> Self:
         """The same for rows that may lie elsewhere. `pick` chooses a vigilance from the levels."""
-        linkage = self._linkage(self._layout_for(source.rows, is_whole))
-        tree = source.agglomerate(linkage)
-        tree = tree._replace(cut=linkage.last_cut(tree, self.n_clusters))
-        if pick:
-            tree = tree._replace(cut=linkage.cut_at(tree, pick(linkage.levels(tree))))
-        labels, network, vigilance, outliers = linkage.clustering(source, tree, self.n_clusters)
-        tree = tree._replace(outliers=Outliers(vigilance, outliers))
+        if self._kind() is not SetLinkage and self.network.vigilance is not None:
+            raise ValueError(
+                f"AgglomerativeART chooses its own level over {type(self.network).__name__}, and "
+                f"cannot keep vigilance={self.network.vigilance}. Leave that out, and give "
+                "n_clusters if you want finer clusters; or use the network alone, which keeps it"
+            )
+        weights = checked_weights(sample_weight, source.rows.count)
+        linkage = self._linkage(self._layout_for(source.rows, is_whole, weights))
+        request = Request(self.n_clusters, weights, pick)
+        labels, network, vigilance, tree = linkage.clustering(source, request)
         outcome = Outcome(labels, 1, True)
         return self._adopt(Network.of(network), outcome, _tree=tree, vigilance_=vigilance)
 
@@ -142,14 +155,24 @@ class AgglomerativeART(Wrapper):
         if vigilance is None:
             cut = linkage.cut_for(tree, check_count("n_clusters", n_clusters))
         else:
-            cut = linkage.cut_at(tree, self._checked("vigilance", vigilance))
-        return linkage.labels(tree, cut)[0]
+            cut = Cut(self._checked("vigilance", vigilance))
+        return linkage.labels(tree, cut)
 
     @property
     def dendrogram_(self) -> Dendrogram:
         """For each fitted row, the row that its group joined, and the height of that merge."""
         self._fitted()
         return copy.deepcopy(self._tree.dendrogram)
+
+    @property
+    def linkage_(self) -> Floats:
+        """SciPy's linkage matrix over the clusters, in the order of ``cluster_ids_``.
+
+        A distance is one less the vigilance at which two clusters join.
+        """
+        tree = self._fitted() and self._tree
+        labels = self._linkage(self._layout).labels(tree, tree.cut)
+        return linkage_matrix(tree.dendrogram, tree.cut, labels, self.representatives_)
 
     @property
     def levels_(self) -> Levels:
@@ -171,10 +194,12 @@ class AgglomerativeART(Wrapper):
         fitted = self._checked("vigilance_", vars(self).get("vigilance_", settings.vigilance))
         return settings._replace(vigilance=fitted)
 
-    def _layout_for(self, matrix: Measurable, is_whole: bool) -> Layout:
+    def _layout_for(
+        self, matrix: Measurable, is_whole: bool, weights: Floats | None = None
+    ) -> Layout:
         network = self._template()
         if isinstance(network, ART2AE):
-            return network._layout_for(matrix, is_whole, _core.Spread.DEVIATIONS_OR_GAP)
+            return network._layout_for(matrix, is_whole, _core.Spread.DEVIATIONS_OR_GAP, weights)
         return network._layout_for(matrix, is_whole)
 
     def _rule_for(self, layout: Layout) -> RuleSpec:
@@ -192,7 +217,14 @@ class AgglomerativeART(Wrapper):
         self._linkage(self._layout)
 
     def __getstate__(self) -> State:
-        return {name: value for name, value in super().__getstate__().items() if name != "_tree"}
+        state = {name: value for name, value in super().__getstate__().items() if name != "_tree"}
+        return state | {"_format": FORMAT_VERSION}
+
+    def __setstate__(self, state: State) -> None:
+        # Pickles of version 2 hold a vigilance for vectors, whether or not one was given.
+        if state.pop("_format", 2) == 2 and isinstance(state["network"], ART2A | ART2AE):
+            state["network"].vigilance = None
+        super().__setstate__(state)
 
     def _kind(self) -> type[Linkage]:
         for network, kind in LINKAGES.items():

@@ -1,6 +1,7 @@
 """What AgglomerativeART needs to know of a kind of network, and of where the rows are."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -17,12 +18,21 @@ from resonart._engine.threads import call_with_progress, quiet_call
 from resonart._types import Floats, Integers
 
 
+class Request(NamedTuple):
+    """What one `fit` is asked for."""
+
+    n_clusters: int | None = None
+    #: Over vectors, one for each row.
+    weights: Floats | None = None
+    #: Over sets, it chooses a vigilance from the levels.
+    pick: Callable[[Levels], float] | None = None
+
+
 class Clustering(NamedTuple):
     labels: Integers
     network: Snapshot
     vigilance: float
-    #: The matches that lie below it.
-    outliers: Floats = np.empty(0)
+    tree: Tree
 
 
 @dataclass(frozen=True)
@@ -35,8 +45,6 @@ class Linkage(ABC):
     shard_size: int | None
 
     usual_shard_size: ClassVar[int]
-    #: The height at which identical rows merge.
-    height_of_copies: ClassVar[float]
     least_vigilance: ClassVar[float]
 
     @property
@@ -44,31 +52,25 @@ class Linkage(ABC):
     def core(self) -> _core.Linkage: ...
 
     @abstractmethod
-    def last_cut(self, tree: Tree, n_clusters: int | None) -> Cut:
-        """Where `fit` ends."""
-
-    @abstractmethod
-    def cut_at(self, tree: Tree, vigilance: float) -> Cut: ...
+    def clustering(self, source: "Source", request: Request) -> Clustering: ...
 
     @abstractmethod
     def levels(self, tree: Tree) -> Levels: ...
-
-    @abstractmethod
-    def clustering(self, source: "Source", tree: Tree, n_clusters: int | None) -> Clustering:
-        """From the tree's own cut."""
 
     @property
     def largest_shard(self) -> int:
         return self.shard_size or self.usual_shard_size
 
     def cut_for(self, tree: Tree, n_clusters: int) -> Cut:
-        return Cut(*tree.dendrogram.core.cut_for(n_clusters, self.height_of_copies))
+        return Cut(*tree.dendrogram.core.cut_for(n_clusters))
 
-    def labels(self, tree: Tree, cut: Cut) -> tuple[Integers, Integers]:
-        """The rows' labels, from the largest cluster, and the clusters' sizes."""
-        return tree.dendrogram.core.cut(
-            *cut, quiet_call(self.settings.n_threads, len(tree.dendrogram.parents))
-        )
+    def labels(self, tree: Tree, cut: Cut) -> Integers:
+        """The rows', from the largest cluster."""
+        call = quiet_call(self.settings.n_threads, len(tree.dendrogram.parents))
+        labels, sizes = tree.dendrogram.core.cut(*cut, call)
+        if len(sizes) == len(tree.representatives):  # `fit` may have gone by weight.
+            return np.append(np.argsort(labels[tree.representatives]), -1)[labels]
+        return labels
 
     def snapshot(
         self, prototypes: Any, labels: Integers, central: Integers, **arrays: Floats
@@ -108,20 +110,30 @@ class Source(Protocol):
 
     @property
     def rows(self) -> Measurable: ...
-    def agglomerate(self, linkage: Linkage) -> Tree: ...
+    def threads(self, n_threads: int | None) -> int | None:
+        """For the work that is done here."""
+
+    def agglomerate(self, linkage: Linkage) -> Dendrogram: ...
     def summarise(self, linkage: Linkage, labels: Integers) -> Members: ...
+    def fit_vectors(self, linkage: Any, *arguments: Any) -> Any:
+        """Calls the core's `fit` on the rows."""
 
 
 class LocalRows(NamedTuple):
     rows: Matrix
 
-    def agglomerate(self, linkage: Linkage) -> Tree:
+    def threads(self, n_threads: int | None) -> int | None:
+        return n_threads
+
+    def agglomerate(self, linkage: Linkage) -> Dendrogram:
         count, settings = self.rows.count, linkage.settings
-        dendrogram = Dendrogram(np.empty(count, np.int64), np.empty(count), np.empty(count, "u8"))
+        dendrogram = Dendrogram.unfilled(count)
         with call_with_progress(settings.n_threads, count, settings.verbose, "level") as call:
-            arguments = linkage.rule.threshold, dendrogram.core, call
-            silhouettes = self.rows.run(linkage.core.agglomerate, *arguments)
-        return Tree(dendrogram, silhouettes)
+            self.rows.run(linkage.core.agglomerate, linkage.rule.threshold, dendrogram.core, call)
+        return dendrogram
+
+    def fit_vectors(self, linkage: Any, *arguments: Any) -> Any:
+        return self.rows.run(linkage.core.fit, None, *arguments)
 
     def summarise(self, linkage: Linkage, labels: Integers) -> Members:
         return summarise_sets(self.rows, linkage.rule.threshold, labels, linkage.settings.n_threads)

@@ -6,26 +6,17 @@ import numpy as np
 
 from resonart import _core
 from resonart._agglomerative.dendrogram import Cut, Level, Levels, Tree
-from resonart._agglomerative.linkage import Clustering, Linkage, Source
+from resonart._agglomerative.linkage import Clustering, Linkage, Request, Source
 
 
 class SetLinkage(Linkage):
     usual_shard_size = 2**15
-    height_of_copies = 1.0
     least_vigilance = 0.0
 
     @property
     def core(self) -> _core.Linkage:
         L, vigilance = self.rule.parameters["L"], self.settings.vigilance
         return _core.Linkage.sets(self.layout.width, L, vigilance, self.largest_shard)
-
-    def last_cut(self, tree: Tree, n_clusters: int | None) -> Cut:
-        if n_clusters is None:
-            return Cut(self.settings.vigilance)
-        return self.cut_for(tree, n_clusters)
-
-    def cut_at(self, tree: Tree, vigilance: float) -> Cut:
-        return Cut(vigilance)
 
     def levels(self, tree: Tree) -> Levels:
         cuts = {tree.cut.height: tree.cut}
@@ -38,10 +29,16 @@ class SetLinkage(Linkage):
         levels = [Level(cut.height, *counts) for cut, counts in counted]
         return Levels(levels, ordered.index(tree.cut))
 
-    def clustering(self, source: Source, tree: Tree, n_clusters: int | None) -> Clustering:
-        labels, sizes = self.labels(tree, tree.cut)
-        if len(sizes) > (most := self.settings.max_clusters):
+    def clustering(self, source: Source, request: Request) -> Clustering:
+        if request.weights is not None:
+            raise ValueError("`sample_weight` is for vectors: copies of a set change no cluster")
+        tree = Tree(source.agglomerate(self), {}, Cut(self.settings.vigilance))
+        if request.n_clusters:
+            tree = tree._replace(cut=self.cut_for(tree, request.n_clusters))
+        if request.pick:
+            tree = tree._replace(cut=Cut(request.pick(self.levels(tree))))
+        if (labels := self.labels(tree, tree.cut)).max() >= (most := self.settings.max_clusters):
             labels = np.where(labels < most, labels, -1)
         central, templates, largest = source.summarise(self, labels)
         network = self.snapshot(templates, labels, central, largest_members=largest)
-        return Clustering(labels, network, tree.cut.height)
+        return Clustering(labels, network, tree.cut.height, tree)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from resonart import _core
-from resonart._engine.matrix import Columns, Measurable, as_matrix
+from resonart._engine.matrix import Columns, Matrix, Measurable, as_matrix
 from resonart._engine.threads import quiet_call
 from resonart._types import Floats
 
@@ -33,17 +33,26 @@ def given_bounds(bounds: Any, width: int, columns: Columns | None = None) -> Flo
     return rows
 
 
-def measured_bounds(matrix: Measurable, spread: _core.Spread, n_threads: int | None) -> Floats:
+def measured_bounds(
+    matrix: Measurable, spread: _core.Spread, n_threads: int | None, weights: Floats | None = None
+) -> Floats:
     """A row of lows and a row of highs. Each partition is summarised where it lies."""
+    per_row = [] if weights is None else [weights]
+    copies = matrix.count if weights is None else int(np.ceil(weights).sum())
 
     def of_part(summarise: Any, *arguments: Any) -> Any:
-        return lambda rows: rows.run(summarise, None, *arguments, quiet_call(n_threads, rows.count))
+        def task(rows: Matrix, own: Floats | None = None) -> Any:
+            return rows.run(summarise, None, own, *arguments, quiet_call(n_threads, rows.count))
+
+        return task
 
     def ends(count: int) -> Any:
-        task = of_part(_core.column_ends, count)
-        return task(as_matrix(np.concatenate(matrix.map(task)).reshape(-1, matrix.width)))
+        found = matrix.map(task := of_part(_core.column_ends, count), *per_row)
+        if len(found) == 1:
+            return found[0]
+        return task(as_matrix(np.concatenate(found).reshape(-1, matrix.width)))
 
     def sums(ranges: Floats, centres: Floats) -> Any:
-        return sum(matrix.map(of_part(_core.column_sums, ranges, centres, matrix.count)))
+        return sum(matrix.map(of_part(_core.column_sums, ranges, centres, copies), *per_row))
 
-    return _core.measure_bounds(matrix.count, matrix.width, spread, ends, sums).reshape(2, -1)
+    return _core.measure_bounds(copies, matrix.width, spread, ends, sums).reshape(2, -1)

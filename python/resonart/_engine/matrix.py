@@ -38,7 +38,7 @@ class Measurable(Protocol):
     def columns(self) -> Columns | None: ...
     @property
     def tokens(self) -> dict[str, int] | None: ...
-    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
+    def map(self, task: Callable[..., Result], *per_row: Array) -> list[Result]:
         """Runs `task` on each partition's Matrix, with its part of each array."""
 
 
@@ -69,7 +69,7 @@ class Matrix:
         values = self.values[rows]
         return replace(self, rows=view_rows(values), values=values)
 
-    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
+    def map(self, task: Callable[..., Result], *per_row: Array) -> list[Result]:
         return [task(self, *per_row)]
 
     def run(

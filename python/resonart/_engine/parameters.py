@@ -5,6 +5,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from resonart._types import Floats
 
 
 def check_number(
@@ -37,3 +40,19 @@ def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, (int, np.bool_, np.integer)):
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def checked_weights(weights: ArrayLike | None, count: int) -> Floats | None:
+    """One for each row. If all are below 1, they are scaled so that the heaviest is one row."""
+    if weights is None:
+        return None
+    values = np.ascontiguousarray(weights, np.float64)
+    if values.shape != (count,):
+        raise ValueError(f"sample_weight must have one number for each of the {count:,} rows")
+    if (bad := np.flatnonzero(~(values >= 0) | np.isinf(values))).size:
+        raise ValueError(
+            f"row {bad[0]} has the weight {values[bad[0]]}, which is no number from 0 up"
+        )
+    if not values.any():
+        raise ValueError("every weight is zero")
+    return values / min(float(values.max()), 1.0) / max(1.0, float(values.sum()) / 2**49)

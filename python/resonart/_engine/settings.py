@@ -72,7 +72,7 @@ class Settings(NamedTuple):
 
 
 def checked_settings(
-    vigilance: float,
+    vigilance: float | None,
     max_clusters: int | None,
     max_iter: int | None,
     settles: bool,

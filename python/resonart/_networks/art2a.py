@@ -23,8 +23,8 @@ class ART2A(BaseART):
 
     Parameters
     ----------
-    vigilance : float in [0, 1]
-        The least cosine between a row and its cluster's prototype.
+    vigilance : float in [0, 1], optional
+        The least cosine between a row and its cluster's prototype; 0.7 if none is given.
     learning_rate : float in [0, 1]
         How far a prototype turns towards each row that it takes.
     noise_threshold : float in [0, 1 / sqrt(n_features)]
@@ -41,11 +41,12 @@ class ART2A(BaseART):
     [-1]
     """
 
-    vigilance: float = 0.7
+    vigilance: float | None = None
     _: KW_ONLY
     learning_rate: float = 0.1
     noise_threshold: float = 0.0
 
+    _usual_vigilance = 0.7
     _describer = Directions
     _typical_vigilances = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
     _scaling = "each row scaled to unit length"

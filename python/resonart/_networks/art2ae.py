@@ -20,10 +20,11 @@ class ART2AE(BoundedART):
 
     Parameters
     ----------
-    vigilance : float in [0, 1]
+    vigilance : float in [0, 1], optional
         The match is one less the root mean square of a row's differences from a centre, each as
         a share of its column's bounds. With measured bounds, a row may so lie
-        4 (1 - vigilance) standard deviations from its centre in a typical column.
+        4 (1 - vigilance) standard deviations from its centre in a typical column. It is 0.66
+        if none is given.
     learning_rate : float in [0, 1]
         How far a centre moves towards each row that it takes.
     bounds : (low, high), optional
@@ -41,10 +42,11 @@ class ART2AE(BoundedART):
     [0, -1]
     """
 
-    vigilance: float = 0.66
+    vigilance: float | None = None
     _: KW_ONLY
     learning_rate: float = 0.1
 
+    _usual_vigilance = 0.66
     _describer = Centres
     _typical_vigilances = (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
     _scaling = "each column standardised"

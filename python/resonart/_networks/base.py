@@ -23,7 +23,7 @@ _remembered_settings = lru_cache(typed=True)(checked_settings)
 
 @dataclass(eq=False, repr=False)
 class BaseART(Clusterer):
-    vigilance: float
+    vigilance: float | None
     _: KW_ONLY
     max_iter: int | None = 5
     max_clusters: int | None = None
@@ -33,6 +33,8 @@ class BaseART(Clusterer):
     verbose: bool = False
 
     _describer: ClassVar[type[Description]]
+    #: What a vigilance of None stands for, where AgglomerativeART must know that none was given.
+    _usual_vigilance: ClassVar[float | None] = None
     #: What `sweep_vigilance` tries by default.
     _typical_vigilances: ClassVar[tuple[float, ...]]
     #: What it does to its input, in words.
@@ -45,7 +47,8 @@ class BaseART(Clusterer):
         return False
 
     def _settings(self) -> Settings:
-        given = (self.vigilance, self.max_clusters, self.max_iter, self._settles(), self.shuffle)
+        vigilance = self._usual_vigilance if self.vigilance is None else self.vigilance
+        given = (vigilance, self.max_clusters, self.max_iter, self._settles(), self.shuffle)
         others = (self.random_state, self.n_threads, self.verbose)
         try:
             return _remembered_settings(*given, *others)
@@ -81,13 +84,17 @@ class BoundedART(BaseART):
         return np.array(self._layout.bounds)
 
     def _layout_for(
-        self, matrix: Measurable, is_whole: bool, spread: _core.Spread | None = None
+        self,
+        matrix: Measurable,
+        is_whole: bool,
+        spread: _core.Spread | None = None,
+        weights: Floats | None = None,
     ) -> Layout:
         super()._layout_for(matrix, is_whole)
         if self.bounds is not None:
             bounds = given_bounds(self.bounds, matrix.width, matrix.columns)
         elif is_whole:
-            bounds = measured_bounds(matrix, spread or self._spread, self.n_threads)
+            bounds = measured_bounds(matrix, spread or self._spread, self.n_threads, weights)
         else:
             raise ValueError(
                 f"partial_fit on a fresh {type(self).__name__} needs bounds=(low, high), since a "

@@ -1,4 +1,4 @@
-"""AgglomerativeART over partitions. Each level's shards are shuffled among the workers.
+"""AgglomerativeART over partitions of sets. Each level's shards are shuffled among the workers.
 
 The client gets each merge, at 24 bytes. It never gets a row or a level's groups.
 """
@@ -6,12 +6,13 @@ The client gets each merge, at 24 bytes. It never gets a row or a level's groups
 import itertools
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 from dask.delayed import delayed
 from scipy import sparse
 
 from resonart import _core
-from resonart._agglomerative.dendrogram import Dendrogram, Tree
+from resonart._agglomerative.dendrogram import Dendrogram
 from resonart._agglomerative.linkage import Linkage, Members, summarise_sets
 from resonart._engine.matrix import as_matrix
 from resonart._engine.packed import PackedBits
@@ -19,6 +20,7 @@ from resonart._engine.settings import RuleSpec, Settings
 from resonart._engine.threads import quiet_call
 from resonart._types import Array, Data, Integers
 from resonart.distributed.partitions import Partitions, counting_from, shuffle
+from resonart.distributed.vectors import VectorSteps
 
 #: Dask places a destination by its hash, so it takes several to each partition to fill them evenly.
 DESTINATIONS_TO_A_PARTITION = 4
@@ -27,7 +29,11 @@ DESTINATIONS_TO_A_PARTITION = 4
 class Agglomerating(NamedTuple):
     rows: Partitions
 
-    def agglomerate(self, linkage: Linkage) -> Tree:
+    def threads(self, n_threads: int | None) -> int | None:
+        """A local cluster sets OMP_NUM_THREADS to 1 here too, after OpenMP has read it."""
+        return n_threads or min(_core.openmp_thread_limit(), joblib.cpu_count())
+
+    def agglomerate(self, linkage: Linkage) -> Dendrogram:
         data, dendrogram = self.rows, Dendrogram.blank(self.rows.count)
         steps = delayed(_Steps(linkage), traverse=False)
         groups = list(map(steps.encode, data.parts, data.first_rows))
@@ -46,9 +52,12 @@ class Agglomerating(NamedTuple):
                 left -= len(some) // 3
         # Either few groups are left, or they never merge, and then each worker names its roots.
         for some in groups if is_last else [delayed(_joined)(groups)]:
-            [(last_merges, silhouettes)] = data.compute([steps.finish(some, level)])
+            [last_merges] = data.compute([steps.finish(some, level)])
             dendrogram.core.take(last_merges)
-        return Tree(dendrogram, silhouettes)
+        return dendrogram
+
+    def fit_vectors(self, linkage: Any, *arguments: Any) -> Any:
+        return linkage.core.fit(VectorSteps(self.rows, linkage), *arguments)
 
     def summarise(self, linkage: Linkage, labels: Integers) -> Members:
         return summarise_members(self.rows, linkage.rule, linkage.settings, labels)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 from dask.delayed import delayed
 from distributed import get_client
+from numpy.typing import ArrayLike
 
 from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._engine.network import Field, Network, Outcome, Snapshot
@@ -19,20 +20,24 @@ from resonart.distributed.partitions import Partitions, shipped
 Model = TypeVar("Model", bound=BaseART | AgglomerativeART)
 
 
-def fit(estimator: Model, X: Data) -> Model:
+def fit(estimator: Model, X: Data, sample_weight: ArrayLike | None = None) -> Model:
     """Fits a clusterer on the current Dask client, and returns it.
 
     The labels are those of ``estimator.fit`` on one machine, for any partitions and workers.
-    AgglomerativeART runs its shards side by side. A flat network learns from one partition after
+    AgglomerativeART works on all partitions at once. A flat network learns from one partition after
     another, so for it a cluster adds memory, not speed.
 
     Parameters
     ----------
     X : Dask array or frame, PackedBits over a Dask array, or a list of delayed partitions
+    sample_weight : array, optional
+        As AgglomerativeART takes it.
     """
     if isinstance(estimator, AgglomerativeART):
-        estimator._fit_source(RemoteRows(Partitions(get_client(), X)))
+        estimator._fit_source(RemoteRows(Partitions(get_client(), X)), sample_weight)
         return estimator
+    if sample_weight is not None:
+        raise TypeError("only an AgglomerativeART takes sample_weight")
     if not isinstance(estimator, BaseART):
         raise TypeError(
             f"this takes a flat network or an AgglomerativeART, not {type(estimator).__name__}"

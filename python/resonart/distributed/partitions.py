@@ -14,7 +14,7 @@ from scipy import sparse
 
 from resonart._engine.matrix import Columns, Result, as_matrix
 from resonart._engine.packed import PackedBits, is_lazy
-from resonart._types import Data, Integers
+from resonart._types import Array, Data, Integers
 
 
 def delayed_partitions(X: Data) -> list[Any]:
@@ -66,9 +66,15 @@ class Partitions:
         pieces = map(shipped, np.split(labels, self.first_rows[1:]))
         return list(zip(self.parts, self.first_rows, pieces, strict=True))
 
-    def map(self, task: Callable[..., Result], *per_row: Integers) -> list[Result]:
-        run = partial(delayed(_on_matrix), shipped(task))
-        pieces = (map(shipped, np.split(array, self.first_rows[1:])) for array in per_row)
+    def map(self, task: Callable[..., Result], *per_row: Array) -> list[Result]:
+        return self.map_with(task, *(np.split(array, self.first_rows[1:]) for array in per_row))
+
+    def map_with(self, task: Callable[..., Result], *per_part: list[Any]) -> list[Result]:
+        """Each list has an argument for each partition."""
+        run, pieces = (
+            partial(delayed(_on_matrix), shipped(task)),
+            (map(shipped, some) for some in per_part),
+        )
         return self.compute(list(map(run, self.parts, self.first_rows, *pieces)))
 
 
@@ -81,11 +87,9 @@ def _describe(part: Data) -> Any:
     return matrix.count, (matrix.width, sparse.issparse(part), matrix.columns)
 
 
-def _on_matrix(
-    task: Callable[..., Result], part: Data, first_row: int, *arrays: Integers
-) -> Result:
+def _on_matrix(task: Callable[..., Result], part: Data, first_row: int, *arguments: Any) -> Result:
     with counting_from(first_row):
-        return task(as_matrix(part), *arrays)
+        return task(as_matrix(part), *arguments)
 
 
 def shuffle(messages: list[Any]) -> list[Any]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Self, TypeVar
 
-from resonart.reference.network import NO_CLUSTER, Row
+from resonart.reference.network import NO_CLUSTER
 
 Content = TypeVar("Content")
 
@@ -46,12 +46,24 @@ class Merge(NamedTuple):
     parent: int
 
 
+def labels_after(merges: Sequence[Merge], keys: dict[int, int], count: int) -> list[int]:
+    """From the largest cluster, with ties by key. `keys` has the rows that are not blank."""
+    parent_of = {merge.row: merge.parent for merge in merges}
+
+    def root_of(row: int) -> int:
+        while row in parent_of:
+            row = parent_of[row]
+        return row
+
+    sizes = Counter(map(root_of, keys))
+    roots = sorted(sizes, key=lambda root: (-sizes[root], keys[root]))
+    label_of = {root: label for label, root in enumerate(roots)}
+    return [label_of.get(root_of(row), NO_CLUSTER) for row in range(count)]
+
+
 class Agglomeration(ABC, Generic[Content]):
     #: The levels end once no more than this many groups are left.
     last_groups = 1
-
-    @abstractmethod
-    def encode(self, number: int, row: Row) -> Group[Content] | None: ...
 
     @abstractmethod
     def levels(self) -> Iterator[Level]: ...
@@ -87,9 +99,8 @@ class Agglomeration(ABC, Generic[Content]):
                 return
         yield ascending(groups)
 
-    def grow(self, X: Sequence[Row]) -> Self:
-        groups = [group for index, row in enumerate(X) if (group := self.encode(index, row))]
-        self.count, self.keys = len(X), {group.row: group.key for group in groups}
+    def grow(self, groups: list[Group[Content]], rows: int) -> Self:
+        self.count, self.keys = rows, {group.row: group.key for group in groups}
         self.merges: list[Merge] = []
         for level in self.levels():
             if len(groups) <= self.last_groups:
@@ -100,21 +111,10 @@ class Agglomeration(ABC, Generic[Content]):
         return self
 
     def labels(self, merges: Sequence[Merge]) -> list[int]:
-        """After only these merges. Clusters are numbered from the largest, with ties by key."""
-        parent_of = {merge.row: merge.parent for merge in merges}
+        return labels_after(merges, self.keys, self.count)
 
-        def root_of(row: int) -> int:
-            while row in parent_of:
-                row = parent_of[row]
-            return row
-
-        sizes = Counter(map(root_of, self.keys))
-        roots = sorted(sizes, key=lambda root: (-sizes[root], self.keys[root]))
-        label_of = {root: label for label, root in enumerate(roots)}
-        return [label_of.get(root_of(row), NO_CLUSTER) for row in range(self.count)]
-
-    def highest_merges(self, n_clusters: int, height_of_copies: float) -> list[Merge]:
+    def highest_merges(self, n_clusters: int) -> list[Merge]:
         """Those that leave this many clusters. No merge of identical rows is undone."""
         ranked = sorted(self.merges, reverse=True)
-        copies = sum(merge.height >= height_of_copies for merge in ranked)
+        copies = sum(merge.height >= 1 for merge in ranked)
         return ranked[: max(len(self.keys) - n_clusters, copies)]

@@ -1,113 +1,279 @@
-"""AgglomerativeART over ART2A and ART2AE: from the tree to a count, and to its centres."""
+"""AgglomerativeART over ART2A and ART2AE: from samples of the rows to a label for each."""
 
 import math
-from collections import Counter
+import struct
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
-from resonart.reference.agglomerative_vectors import WardTree, added, least_cluster
+from resonart.reference.agglomerative import Group, Level, Merge, labels_after, mix
+from resonart.reference.agglomerative_settling import (
+    Settler,
+    candidate_counts,
+    count_scores,
+    leaps_in,
+    members_of,
+    nearest,
+    silhouette,
+    usual_count,
+)
+from resonart.reference.agglomerative_vectors import (
+    Centre,
+    Cluster,
+    WardTree,
+    as_one,
+    mean_point,
+    on_grid,
+    running_sum,
+    squared_distance,
+)
 from resonart.reference.art2a import ART2A
 from resonart.reference.art2ae import ART2AE
 from resonart.reference.network import NO_CLUSTER, Row
-from resonart.reference.scaling import measure_bounds, novelty_threshold
-from resonart.reference.vectors import Vector
+from resonart.reference.scaling import measure_bounds, most_outliers, novelty_threshold, on_sum_grid
+from resonart.reference.vectors import N, Vector, dot
+
+#: A cluster's mean, and its sampled members if the sample gave it.
+Mean = tuple[Vector, list[Cluster] | None]
 
 
-class AgglomerativeART2(WardTree):
-    """After `fit`, its network predicts and goes on learning."""
+def key_of(row: Row) -> int:
+    bits = struct.unpack(f"{len(row)}Q", struct.pack(f"{len(row)}d", *row))
+    return mix(sum(mix(b + i * 0x9E3779B97F4A7C15) for i, b in enumerate(bits) if row[i] != 0))
+
+
+def shorten_tail(value: float) -> float:
+    return value if abs(value) <= 0.5 else math.copysign(math.sqrt(2 * abs(value)) - 0.5, value)
+
+
+def lengthen_tail(value: float) -> float:
+    root = abs(value) + 0.5
+    return value if root <= 1 else math.copysign(min(root * root / 2, 1e12), value)
+
+
+class AgglomerativeART2:
+    """After `fit`, its network predicts."""
 
     def __init__(
         self, network: ART2A | ART2AE, *, n_clusters: int | None = None, shard_size: int = 1024
     ) -> None:
-        super().__init__(network, shard_size)
-        self.n_clusters = n_clusters
+        self.network, self.n_clusters, self.shard_size = network, n_clusters, shard_size
+        self.is_table = isinstance(network, ART2AE)
+        self.tree = partial(WardTree, shard_size=shard_size, is_table=self.is_table)
+
+    def centre(self, mean: Vector) -> Vector:
+        if self.is_table:
+            return mean
+        return N(mean) if any(mean) else [1.0, *mean[1:]]
+
+    def prototype(self, mean: Vector) -> Vector:
+        return list(map(lengthen_tail, mean)) if self.is_table else self.centre(mean)
+
+    def point(self, I: Vector) -> Vector:
+        return on_grid(list(map(shorten_tail, I)) if self.is_table else I)
+
+    def fit(self, X: Sequence[Row], sample_weight: Sequence[float] | None = None) -> Self:
+        given = sample_weight or [1.0] * len(X)
+        if isinstance(self.network, ART2AE) and not len(self.network.bounds[0]):
+            self.network.bounds = measure_bounds(X, "deviations or gap", given)
+        self.keys, self.copies = list(map(key_of, X)), sum(map(math.ceil, given))
+        self.inputs = {row: I for row, x in enumerate(X) if (I := self.network.encode(x))}
+        # The first of a row's copies has the weight of them all.
+        self.firsts, weights = list(map(self.keys.index, self.keys)), [0.0] * len(X)
+        for first, weight in zip(self.firsts, given, strict=True):
+            weights[first] += on_sum_grid(weight, self.copies)
+        self.weights = {row: weight for row, weight in enumerate(weights) if weight > 0}
+        self.learned = [row for row in self.weights if row in self.inputs]
+        self.wanted, self.scores = min(self.n_clusters or 0, len(X)), dict[int, float]()
+        size = max(16 * (self.shard_size + min(self.wanted, self.shard_size)), 8 * self.wanted)
+        self.is_whole, self.points = len(self.weights) <= size, self.sample(size, 0)
+        self.labels_, self.merges = [NO_CLUSTER] * len(X), list[Merge]()
+        if self.points:
+            self.present(self.refined(self.settled(), size))
+        return self
+
+    def gathered(self, weights: dict[int, int]) -> list[Cluster]:
+        rows = sorted(weights.keys() & self.inputs.keys(), key=self.keys.__getitem__)
+        centres = {row: Centre(self.point(self.inputs[row]), 0.0) for row in rows}
+        return [Group(row, self.keys[row], centres[row], weights[row]) for row in rows]
+
+    def sample(self, size: int, salt: int) -> list[Cluster]:
+        """Priority sampling, with whole weights that come to about 2^23."""
+        priorities = {
+            row: ((self.keys[row] * (mix(salt) | 1) % 2**64 >> 11) + 1) / 2**53 / weight
+            for row, weight in self.weights.items()
+        }
+        limit = sorted(priorities.values())[size] if size < len(priorities) else math.inf
+        unit = 2.0 ** (24 - math.frexp(sum(self.weights.values()))[1])
+        return self.gathered(
+            {
+                row: max(int(max(self.weights[row], 1 / limit) * unit + 0.5), 1)
+                for row, priority in priorities.items()
+                if priority < limit
+            }
+        )
+
+    def settled(self) -> list[Mean]:
+        tree = self.tree(self.points)
+        tree.set_outliers_aside(self.wanted or int(usual_count(len(self.points), self.is_table)))
+        self.inliers = tree.inliers()
+        labels = tree.cut(self.wanted) if self.wanted else self.best_partition(tree)
+        width = max(len(self.points[0].content.point), 64)
+        rounds = min(2**34 // (len(self.points) * (max(labels) + 1) * width), self.shard_size)
+        labels = (settler := Settler(self.inliers, self.centre, self.tree, rounds)).swapped(labels)
+        settler.rounds = 300 if self.is_whole else 0
+        return [
+            (on_grid(mean_point(some)), some)
+            for some in members_of(self.inliers, settler.settled(labels))
+        ]
+
+    def best_partition(self, tree: WardTree) -> list[int]:
+        """Each count is settled on a cut of the tree."""
+        homes, costs = tree.cut(self.shard_size), tree.costs()
+        groups = Settler(self.inliers, self.centre, self.tree).means(homes)
+        unsampled = 0 if self.is_whole else len(self.weights) - len(self.points)
+        usual, settled = usual_count(len(costs) + 1 + unsampled, self.is_table), {}
+        leaps = leaps_in(costs, rows := max(len(costs) + 1, min(self.copies, 100)))
+        for count in candidate_counts(leaps, usual, min(len(groups), len(costs) + 1)):
+            labels = dict(zip(homes, tree.cut(count), strict=True))
+            settler = Settler(groups, self.centre, self.tree)
+            settled[count] = settler.settled([labels[home] for home in range(len(groups))])
+        silhouettes = {count: silhouette(groups, found, rows) for count, found in settled.items()}
+        self.scores = count_scores(silhouettes, usual, self.is_table)
+        self.scores |= {count: 1.0 for count in settled if leaps.get(count) == 12}
+        if not self.scores:
+            return tree.cut(1)
+        return [
+            settled[max(reversed(self.scores), key=self.scores.__getitem__)][home] for home in homes
+        ]
+
+    def refined(self, means: list[Mean], size: int) -> list[Mean]:
+        distinct, salt = len(self.weights), 0
+        most = max(256 * self.shard_size, size + size // 2, min(distinct // 4, 256 * len(means)))
+        while size < distinct and (size := size + size // 2) <= most:
+            centres, drawn = (
+                [self.centre(mean) for mean, _ in means],
+                self.sample(size, salt := salt + 1),
+            )
+            labels = [nearest(group.content.point, centres) for group in drawn]
+            for label in set(labels):
+                some = [group for group, own in zip(drawn, labels, strict=True) if own == label]
+                means[label] = on_grid(mean_point(some)), means[label][1]
+        return means
+
+    def present(self, means: list[Mean]) -> None:
+        """Until no cluster is empty or wanting, and they are numbered from the heaviest."""
+        count, turn = len(means), 0
+        while True:
+            self.network.categories = [self.prototype(mean) for mean, _ in means]
+            self.matches, weights, has_ties = {}, [0.0] * len(means), False
+            for row, I in self.inputs.items():
+                matches = [self.network.match(I, centre) for centre in self.network.categories]
+                self.labels_[row], self.matches[row] = matches.index(max(matches)), max(matches)
+                weights[self.labels_[row]] += self.weights.get(row, 0)
+                has_ties |= matches.count(max(matches)) > 1
+            order = sorted((c for c in range(len(means)) if weights[c]), key=lambda c: -weights[c])
+            holds = len(order) == len(means) and (order == sorted(order) or not has_ties)
+            means, renamed = [means[c] for c in order], {c: place for place, c in enumerate(order)}
+            self.labels_ = [renamed.get(label, NO_CLUSTER) for label in self.labels_]
+            born = self.wanting(means, count) if (turn := turn + 1) < 8 else []
+            if holds and not born:
+                break
+            means += [(on_grid(mean), None) for mean in born]
+        self.network.categories = [self.prototype(mean) for mean, _ in means]
+        self.network.vigilance = novelty_threshold([self.matches[row] for row in self.learned])
+        self.scores = {k + max(len(means) - count, 0): score for k, score in self.scores.items()}
+        self.join_leaves(means)
+
+    def wanting(self, means: list[Mean], count: int) -> list[Vector]:
+        """The rows that match worst make up the count, or else found clusters if they are far."""
+        if (missing := max(count - len(means), 0)) == 0 and self.wanted:
+            return []
+        rows = [row for row in self.learned if means[self.labels_[row]][1] is not None]
+        rows.sort(key=lambda row: (self.matches[row], self.keys[row]))
+        copies = {
+            row: min(math.ceil(self.weights[row]), 1024)
+            for row in rows[: missing or self.shard_size]
+        }
+        worst = sorted(self.gathered(copies), key=lambda group: self.matches[group.row])
+        return [g.content.point for g in worst] if missing else self.far_clusters(means, worst)
+
+    def far_clusters(self, means: list[Mean], candidates: list[Cluster]) -> list[Vector]:
+        def gap(group: Cluster, known: list[Vector]) -> float:
+            return squared_distance(x := group.content.point, known[nearest(x, known)])
+
+        known = [self.centre(mean) for mean, _ in means]
+        gaps = [gap(group, known) for group in self.inliers]
+        reach = max(sorted(gaps)[-1 - most_outliers(len(gaps))], 1e-9)
+        some = zip(self.inliers, gaps[: 4 * self.shard_size], strict=False)
+        known += [group.content.point for group, distance in some if distance <= reach]
+        groups: list[list[tuple[Cluster, float]]] = []
+        for group in candidates:
+            if (distance := gap(group, known)) > reach:
+                leaders = [
+                    squared_distance(group.content.point, g[0][0].content.point) for g in groups
+                ]
+                if min(leaders, default=math.inf) > distance:
+                    leaders = [*leaders, -1]
+                    groups.append([])
+                groups[leaders.index(min(leaders))].append((group, distance))
+        return [
+            mean_point([group for group, _ in members])
+            for members in groups
+            if running_sum(g.weight * (distance / reach - 1) for g, distance in members) >= 3
+        ]
+
+    def leaves(self, sampled: list[Cluster], rows: list[int]) -> list[Cluster]:
+        """Parts a cluster's sampled members, and hangs each of its rows from its part's founder."""
+        if len(sampled) > 16:
+            plane = WardTree.split(sorted(sampled, key=lambda g: mix(g.key)), Level(0, 16, 0), 0)
+            sides = [[group for group in sampled if plane(group) == side] for side in (False, True)]
+            if all(sides):
+                right = [row for row in rows if dot(self.inputs[row], plane.line) > plane.place]
+                left = [row for row in rows if row not in right]
+                return self.leaves(sides[0], left) + self.leaves(sides[1], right)
+        if not (founders := [row for row in rows if row in self.weights]):
+            return []
+        self.hung |= dict.fromkeys(rows, founder := min(founders, key=self.keys.__getitem__))
+        return [as_one(sorted(sampled, key=lambda g: mix(g.key)), founder, self.keys[founder])]
+
+    def join_leaves(self, means: list[Mean]) -> None:
+        """Ward's merges within each cluster, and then among them, at a typical row's match."""
+        self.hung = {row: first for row, first in enumerate(self.firsts) if first in self.learned}
+        within, clusters, scatter = [], [], 0.0
+        self.hung = self.hung if self.is_whole else {}
+        for label, (mean, sampled) in enumerate(means):
+            rows = [row for row in self.inputs if self.labels_[row] == label]
+            leaves = [group for group in self.points if self.labels_[group.row] == label]
+            if not self.is_whole:
+                leaves = self.leaves(sampled or [Group(0, 0, Centre(mean, 0.0), 1)], rows)
+            central = max(
+                (row for row in rows if row in self.weights), key=self.matches.__getitem__
+            )
+            self.hung = dict.fromkeys(rows, central) | self.hung
+            tree = self.tree(leaves := sorted(leaves, key=lambda leaf: leaf.key))
+            within += tree.merges
+            clusters.append(as_one(leaves, tree.root.row, tree.root.key))
+            scatter = running_sum([scatter, *(leaf.content.scatter for leaf in leaves)])
+        self.merges = [
+            Merge(1.0, self.keys[row], row, to) for row, to in self.hung.items() if row != to
+        ]
+        height, weight = 1.0, sum(cluster.weight for cluster in clusters)
+        merges = sorted(within, reverse=True) + self.tree(clusters).merges
+        for place, merge in enumerate(merges):
+            variance = (scatter := scatter - merge.height) / weight
+            match = math.sqrt(max(1 - variance, 0))
+            if self.is_table:
+                match = 1 - math.sqrt(variance) / math.sqrt(len(means[0][0]))
+            if merge.height < 0 or place >= len(within):
+                height = min(match, math.nextafter(height, -math.inf))
+            self.merges.append(merge._replace(height=height))
 
     def cut(self, n_clusters: int) -> list[int]:
-        return self.labels(self.highest_merges(n_clusters, height_of_copies=0))
-
-    def best_count(self) -> int:
-        costs = sorted((-merge.height for merge in self.merges), reverse=True)
-        distinct = 1 + sum(cost > 1e-9 for cost in costs)
-        is_table = isinstance(self.network, ART2AE)
-        largest = 32 if is_table else 128
-        usual, scores = min(math.sqrt(distinct) / 2, largest), {}
-        for k, silhouette in self.silhouettes.items():
-            is_peak = (k <= largest or 2 * k in self.silhouettes) and all(
-                silhouette >= self.silhouettes.get(finer, -1) for finer in range(k, 2 * k + 1)
-            )
-            counted = silhouette if is_peak or k <= usual or not is_table else 0
-            scores[k] = counted * (1 - k / distinct) - 0.01 * math.log(k / usual) ** 2
-        most = min(max(scores, default=len(costs)), distinct if distinct <= 16 else distinct - 1)
-        counts = range(min(scores, default=2), most + 1)
-        apart = [k for k in counts if costs[k - 2] > 12 * costs[k - 1]]
-        return max(apart, default=max(sorted(scores), key=scores.__getitem__, default=1))
-
-    def count_with_small_clusters(self, wanted: int) -> int:
-        least = least_cluster(len(self.keys), wanted)
-        for count in range(wanted, 2 + sum(merge.height < 0 for merge in self.merges)):
-            sizes = Counter(label for label in self.cut(count) if label != NO_CLUSTER)
-            if sum(size >= least for size in sizes.values()) >= wanted:
-                return count
-        return wanted
-
-    def centre(self, points: list[Vector], width: int) -> Vector:
-        total = added(points) or [0.0] * width
-        if isinstance(self.network, ART2AE):  # The mean, with its tails lengthened again.
-            mean = [value / max(len(points), 1) for value in total]
-            return [
-                m if abs(m) <= 0.5 else math.copysign(min((abs(m) + 0.5) ** 2 / 2, 1e12), m)
-                for m in mean
-            ]
-        squares = 0.0
-        for value in total:
-            squares += value * value
-        return [value / math.sqrt(squares) for value in total] if squares else [1.0, *total[1:]]
-
-    def assign(self, inputs: dict[int, Vector]) -> dict[int, tuple[int, float]]:
-        """Each row's nearest centre and its match, with the centres in order of their sizes."""
-        while True:
-            centres, nearest = self.network.categories, {}
-            for row, I in inputs.items():
-                matches = [self.network.match(I, centre) for centre in centres]
-                nearest[row] = matches.index(max(matches)), max(matches)
-            sizes = Counter(label for label, _ in nearest.values())
-            order = sorted(range(len(centres)), key=lambda label: -sizes[label])
-            if order == sorted(order):
-                return nearest
-            self.network.categories = [centres[label] for label in order]
-
-    def fit(self, X: Sequence[Row]) -> Self:
-        if isinstance(self.network, ART2AE) and not len(self.network.bounds[0]):
-            self.network.bounds = measure_bounds(X, "deviations or gap")
-        self.grow(X)
-        self.labels_, wanted = [NO_CLUSTER] * len(X), self.n_clusters
-        if not self.keys:
-            return self
-        points = {row: g.content.point for row in self.keys if (g := self.encode(row, X[row]))}
-        inputs = {row: self.network.encode(X[row]) or [] for row in self.keys}
-        cut = self.cut(
-            self.best_count() if wanted is None else self.count_with_small_clusters(wanted)
+        merges = sorted(self.merges, reverse=True)
+        kept = max(len(self.inputs) - n_clusters, sum(merge.height >= 1 for merge in merges))
+        if kept == len(self.inputs) - len(self.network.categories):
+            return self.labels_
+        return labels_after(
+            merges[:kept], {row: self.keys[row] for row in self.inputs}, len(self.keys)
         )
-        count = min(max(cut) + 1, wanted or len(X))
-        members = {row: cut[row] for row in self.keys if cut[row] < count}
-        regulars = list(members)
-        for turn in range(1, 11):
-            self.network.categories = [
-                self.centre([points[row] for row in members if members[row] == label], len(X[0]))
-                for label in range(count)
-            ]
-            nearest = self.assign(inputs)
-            found = len({label for label, _ in nearest.values()})
-            if found == count and turn >= 2:
-                break
-            members = {row: nearest[row][0] for row in regulars}
-            # Each empty cluster takes one of the rows that match worst, with its copies.
-            ranked = sorted((nearest[row][1], key) for row, key in self.keys.items())
-            worst = dict.fromkeys(key for _, key in ranked)
-            for cluster, key in zip(range(found, count), worst, strict=False):
-                members |= {row: cluster for row in self.keys if self.keys[row] == key}
-        del self.network.categories[found:]
-        self.network.vigilance = novelty_threshold([match for _, match in nearest.values()])
-        for row, (label, _) in nearest.items():
-            self.labels_[row] = label
-        return self

@@ -78,12 +78,14 @@ class AgglomerativeART1(Agglomeration[Pattern]):
         return categories
 
     def fit(self, X: Sequence[Row]) -> Self:
-        self.grow(X)
+        self.grow(
+            [group for number, row in enumerate(X) if (group := self.encode(number, row))], len(X)
+        )
         self.vigilance_ = self.network.vigilance
         if self.n_clusters is None:
             self.labels_ = self.cut(self.vigilance_)
         else:
-            kept = self.highest_merges(self.n_clusters, height_of_copies=1)
+            kept = self.highest_merges(self.n_clusters)
             self.labels_, self.vigilance_ = self.labels(kept), kept[-1].height if kept else 1
         clusters: dict[int, Group[Pattern]] = {}
         for label, row in zip(self.labels_, X, strict=True):

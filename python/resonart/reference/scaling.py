@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from resonart.reference.network import Row
@@ -27,16 +28,32 @@ def highest_inlier(values: Sequence[float], few: int) -> float:
     return rising[-1]
 
 
-def column_bounds(values: Sequence[float], few: int, spread: Spread) -> tuple[float, float]:
-    low, high = -highest_inlier([-value for value in values], few), highest_inlier(values, few)
+def on_sum_grid(term: float, most: int) -> float:
+    """Rounded, so that terms that add up to `most` at most do so exactly, in any order."""
+    shift = 1.5 * 2.0 ** most.bit_length()
+    return term + shift - shift
+
+
+def column_bounds(
+    values: Sequence[float], weights: Sequence[float], few: int, spread: Spread
+) -> tuple[float, float]:
+    weighted = list(zip(values, weights, strict=True))
+    copies = [value for value, weight in weighted for _ in range(math.ceil(weight))]
+    low, high = -highest_inlier([-value for value in copies], few), highest_inlier(copies, few)
     if spread == "range":
         return low, high
-    unit, bits = high - low or 1, len(values).bit_length()
+    unit, bits, rounded = (
+        high - low or 1,
+        len(copies).bit_length(),
+        partial(on_sum_grid, most=len(copies)),
+    )
     shares = [(value - low) / unit for value in values if low <= value <= high]
+    kept = [rounded(weight) for value, weight in weighted if low <= value <= high]
 
     def mean_of(terms: Sequence[float]) -> float:
-        """Each term is rounded, so that their sum is exact in any order."""
-        return sum(term + 1.5 * 2.0**bits - 1.5 * 2.0**bits for term in terms) / len(terms)
+        return sum(rounded(w * rounded(term)) for w, term in zip(kept, terms, strict=True)) / sum(
+            kept
+        )
 
     mean = mean_of(shares)
     variance = mean_of([(share - mean) * (share - mean) for share in shares])
@@ -45,10 +62,13 @@ def column_bounds(values: Sequence[float], few: int, spread: Spread) -> tuple[fl
     return low + unit * (mean - reach), low + unit * (mean + reach)
 
 
-def measure_bounds(X: Sequence[Row], spread: Spread) -> tuple[Vector, Vector]:
+def measure_bounds(
+    X: Sequence[Row], spread: Spread, weights: Sequence[float] | None = None
+) -> tuple[Vector, Vector]:
     """The lows and the highs."""
-    few = most_outliers(len(X), 2**20 // len(X[0]))
-    pairs = [column_bounds(column, few, spread) for column in zip(*X, strict=True)]
+    weights = weights or [1.0] * len(X)
+    few = most_outliers(sum(map(math.ceil, weights)), 2**20 // len(X[0]))
+    pairs = [column_bounds(column, weights, few, spread) for column in zip(*X, strict=True)]
     return [low for low, _ in pairs], [high for _, high in pairs]
 
 

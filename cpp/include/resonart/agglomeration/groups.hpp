@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <stdexcept>
 #include <vector>
 
 #include "resonart/runtime/kernels.hpp"
@@ -14,7 +15,11 @@
 namespace resonart {
 
 /// Groups name their rows in 32 bits.
-inline constexpr std::size_t kMostAgglomeratedRows = UINT32_MAX;
+inline void check_row_count(std::size_t rows) {
+    if (rows > UINT32_MAX) {
+        throw std::invalid_argument("AgglomerativeART takes at most 4,294,967,295 rows");
+    }
+}
 
 /// SplitMix64's output function (Steele, Lea and Flood 2014). All that looks random in
 /// agglomeration is this, of a row's content and the level.
@@ -30,7 +35,7 @@ struct Group {
     /// The hash of the row that founded it, and that row.
     std::uint64_t key;
     std::uint32_t row;
-    /// The size of the largest set, or the number of vectors.
+    /// The size of the largest set, or the weight of the vectors.
     std::uint32_t weight;
     std::uint32_t entries;
     std::uint32_t words;
@@ -80,6 +85,8 @@ struct ChunkView {
     ChunkView(const Word* first, std::size_t count) : begin(first), end(first + count) {}
     ChunkView(const Chunk& chunk)  // NOLINT(*-explicit-*)
         : ChunkView(chunk.words().data(), chunk.words().size()) {}
+    explicit ChunkView(const Group& group)
+        : ChunkView(reinterpret_cast<const Word*>(&group), kGroupWords + group.words) {}
 
     template <class Visit>
     void for_each(const Visit& visit) const {
@@ -110,5 +117,15 @@ struct ChunkView {
 };
 
 using Chunks = std::vector<ChunkView>;
+
+/// Of chunks, or of views of them.
+template <class Chunked>
+Groups groups_in(const std::vector<Chunked>& chunks) {
+    Groups groups;
+    for (const ChunkView chunk : chunks) {
+        chunk.for_each([&](const Group& group) { groups.push_back(&group); });
+    }
+    return groups;
+}
 
 }  // namespace resonart

@@ -23,6 +23,11 @@ Chunk sample_groups(const Chunks& chunks, const Level& level, const Workers& wor
 Chunk grow_tree(const Linkage& linkage, const Chunks& samples, const Level& level,
                 const Workers& workers);
 
+/// Such a tree for each set of groups, with its root at the set's place. Writes each leaf's groups
+/// to `members`, by its place.
+Chunk grow_forest(const Linkage& linkage, std::vector<Groups> sets, const Level& level,
+                  const Workers& workers, std::vector<Groups>& members);
+
 /// Copies each shard, whole, to one of the destinations.
 std::vector<Chunk> partition_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
                                     const Level& level, std::size_t destinations,
@@ -33,8 +38,9 @@ std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, Ch
                                 const Level& level, Workers& workers, const TakeMerges& take,
                                 std::size_t rows = 0);
 
-/// Every level from `first_level` on, and the linkage's conclusion.
-Scores run_levels(const Linkage& linkage, std::vector<Chunk> chunks, std::size_t first_level,
-                  Workers& workers, const TakeMerges& take, std::size_t rows = 0);
+/// Every level from `first_level` on, and the linkage's conclusion. If `owned` holds the chunks,
+/// their memory goes back after the first level.
+void run_levels(const Linkage& linkage, Chunks chunks, std::size_t first_level, Workers& workers,
+                const TakeMerges& take, std::size_t rows = 0, std::vector<Chunk> owned = {});
 
 }  // namespace resonart

@@ -2,10 +2,8 @@
 // merge within one. Every answer must follow from the groups' content alone.
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -33,15 +31,6 @@ struct Merge {
 };
 
 using Merges = std::vector<Merge>;
-
-/// For each of some counts of clusters, how well that cut of the tree suits the rows.
-using Scores = std::map<std::size_t, double>;
-
-/// A cluster below this size is small: it neither uses up a count nor steers the choice of one.
-inline std::size_t least_cluster(std::size_t rows, std::size_t clusters) {
-    const double usual = static_cast<double>(rows) / static_cast<double>(clusters);
-    return static_cast<std::size_t>(std::ceil(std::sqrt(usual) / 2));
-}
 
 /// A tree's nodes are groups too. A node's `row` is the place of its left child, with the right
 /// one next, or 0 for a leaf. Its other fields are the linkage's.
@@ -81,12 +70,10 @@ class Linkage {
     /// The levels end once no more than this many groups are left.
     [[nodiscard]] virtual std::size_t last_groups() const { return 1; }
     /// Any merges among those, which ascend likewise. Each root is given as its own parent.
-    virtual Scores conclude(const Groups& groups, const Workers& /*workers*/,
-                            Merges& merges) const {
+    virtual void conclude(const Groups& groups, const Workers& /*workers*/, Merges& merges) const {
         for (const Group* group : groups) {
             merges.push_back({group->key, 0.0, group->row, group->row});
         }
-        return {};
     }
 };
 

@@ -25,12 +25,9 @@ struct Bounds {
         }
     }
 
-    /// So that the bounds span -0.5 to 0.5. Values are held to 1e12, so that squares fit a float.
-    void scale(double* point) const {
-        for (std::size_t feature = 0; feature < width; ++feature) {
-            point[feature] =
-                std::clamp(((point[feature] - low[feature]) * weights[feature]) - 0.5, -1e12, 1e12);
-        }
+    /// So that the bounds span -0.5 to 0.5.
+    void scale(double* point, const Kernels& kernels) const {
+        kernels.scale(point, low.data(), weights.data(), width);
     }
 
     std::size_t width;

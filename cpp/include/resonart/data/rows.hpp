@@ -64,6 +64,7 @@ class Rows {
     [[nodiscard]] std::size_t count() const { return count_; }
     [[nodiscard]] std::size_t width() const { return width_; }
 
+    void check_width(std::size_t width) const;
     /// Throws BadValue for the first value outside `domain`, and std::invalid_argument for
     /// another width. The readers below rely on it.
     void check(Domain domain, std::size_t width, const Kernels& kernels,
@@ -71,6 +72,8 @@ class Rows {
 
     /// Prefetches the start of a row that will be read out of order.
     void prefetch(std::size_t row) const;
+    /// The same for all of a real row.
+    void prefetch_values(std::size_t row) const;
 
     /// Writes ceil(width / 64) words; feature i is bit i % 64 of word i / 64.
     void read_bits(std::size_t row, const Kernels& kernels, Word* out) const;

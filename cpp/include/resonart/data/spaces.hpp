@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <limits>
@@ -112,6 +113,24 @@ class DenseSpace : public Space {
         std::copy(vector.begin(), vector.end(), row);
         return true;
     }
+};
+
+/// Adds in the order that the dense kernels do.
+class OrderedSum {
+   public:
+    void add(Feature feature, double term) { sums_[feature % kPartialSums] += term; }
+
+    double total() {
+        for (std::size_t half = kPartialSums / 2; half > 0; half /= 2) {
+            for (std::size_t sum = 0; sum < half; ++sum) {
+                sums_[sum] += sums_[sum + half];
+            }
+        }
+        return sums_[0];
+    }
+
+   private:
+    std::array<double, kPartialSums> sums_{};
 };
 
 /// The same operations, at a cost that follows the non-zeros.

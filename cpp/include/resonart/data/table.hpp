@@ -101,21 +101,30 @@ void prefetch(const Table<T>& table, std::size_t row) {
 
 inline void prefetch(const SparseTable& table, std::size_t row) { prefetch(&table[row], 1); }
 
-/// Calls `visit(i, j)` wherever left.features[i] == right.features[j], in ascending order.
+/// Features that ascend.
+struct FeatureRange {
+    FeatureRange(const Feature* features, std::size_t count) : first(features), size(count) {}
+    FeatureRange(const SparseVector& vector)  // NOLINT(*-explicit-*)
+        : FeatureRange(vector.data(), vector.size()) {}
+
+    const Feature* first;
+    std::size_t size;
+};
+
+/// Calls `visit(i, j)` wherever left's feature i is right's feature j, in ascending order.
 template <class Visit>
-void for_each_shared(const SparseVector& left, const SparseVector& right, const Visit& visit) {
+void for_each_shared(FeatureRange left, FeatureRange right, const Visit& visit) {
     // Bisection beats a merge only when it skips many entries at a time.
-    const bool bisect = right.size() > 16 * left.size();
-    const auto begin = right.features.begin();
-    const auto end = right.features.end();
-    auto cursor = begin;
-    for (std::size_t entry = 0; entry < left.size() && cursor != end; ++entry) {
-        const Feature feature = left.features[entry];
+    const bool bisect = right.size > 16 * left.size;
+    const Feature* end = right.first + right.size;
+    const Feature* cursor = right.first;
+    for (std::size_t entry = 0; entry < left.size && cursor != end; ++entry) {
+        const Feature feature = left.first[entry];
         cursor = bisect
                      ? std::lower_bound(cursor, end, feature)
                      : std::find_if(cursor, end, [=](Feature other) { return other >= feature; });
         if (cursor != end && *cursor == feature) {
-            visit(entry, static_cast<std::size_t>(cursor - begin));
+            visit(entry, static_cast<std::size_t>(cursor - right.first));
         }
     }
 }

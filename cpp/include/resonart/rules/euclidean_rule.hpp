@@ -30,7 +30,7 @@ class EuclideanRule : public RealRule<> {
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
         Vector& point = input.point;
         space_.read(rows, row, point);
-        bounds_.scale(point.data());
+        bounds_.scale(point.data(), kernels());
         input.squared_length = space_.dot(point, point);
         return true;
     }

@@ -42,7 +42,7 @@ class GaussianArt : public RealRule<> {
 
     bool encode(const Rows& rows, std::size_t row, Input& input) const {
         space_.read(rows, row, input);
-        bounds_.scale(input.data());
+        bounds_.scale(input.data(), kernels());
         return true;
     }
 

@@ -83,6 +83,9 @@ inline constexpr std::size_t kPartialSums = 16;
 /// A unit vector's components below this become zero, before they decay into slow subnormals.
 inline constexpr double kNegligible = 0x1p-500;
 
+/// Its last bit is 2^-24, so adding it and taking it away rounds to a multiple of that.
+inline constexpr double kGridShift = 0x1.8p28;
+
 /// Rows quantised to bytes are screened this many at a time.
 inline constexpr std::size_t kByteLanes = 64;
 /// A lane is 32 bits wide, and so holds this many features at a time.
@@ -148,6 +151,17 @@ struct ByteKernels {
                  Hits hits);
 };
 
+/// What a search for the nearest prototype learns of kByteLanes rows.
+struct Ranking {
+    /// For each prototype and each lane: the most that the product can be, less the offset.
+    float* bounds;
+    /// For each lane, the prototype of highest bound.
+    std::uint32_t* winners;
+    /// For each lane. It comes as a margin, and leaves as the bound that another prototype needs to
+    /// contend with the winner: infinity if none has it. A prototype's `denominator` is its margin.
+    float* floors;
+};
+
 struct GaussianLanes {
     /// For each feature, its value in each of kByteLanes rows.
     const float* values;
@@ -193,6 +207,14 @@ struct Kernels {
     double (*squared_distance)(const double* left, const double* right, std::size_t count);
     double (*weighted_distance)(const double* left, const double* right, const double* weights,
                                 std::size_t count);
+    double (*dot_floats)(const double* left, const float* right, std::size_t count);
+    void (*add_floats)(double weight, const float* values, std::size_t count, double* sums);
+    /// Rounds to multiples of 2^-24.
+    void (*to_grid)(const double* values, std::size_t count, float* out);
+    /// Makes each value (value - low) x weight - 0.5, held to 1e12 so that squares fit a float.
+    void (*scale)(double* values, const double* lows, const double* weights, std::size_t count);
+    /// The sum of a hash of each value and its feature, in which zeros count for nothing.
+    Word (*hash)(const double* values, std::size_t count, std::size_t first_feature);
     void (*divide)(double* values, double divisor, std::size_t count);
     void (*blend)(double left_share, const double* left, double right_share, const double* right,
                   std::size_t count, double* out);
@@ -219,6 +241,15 @@ struct Kernels {
                      float* out);
     ByteKernels products;
     ByteKernels boxes;
+    /// Returns whether any lane has a contest.
+    bool (*rank_bytes)(const ByteLanes& lanes, const BytePrototypes& prototypes,
+                       std::uint32_t count, const Ranking& ranking);
+    /// The same where each quad of bytes is one float, which suits narrow rows.
+    bool (*rank_floats)(const ByteLanes& lanes, const BytePrototypes& prototypes,
+                        std::uint32_t count, const Ranking& ranking);
+    /// Reports each of a ranking's bounds that reaches its lane's floor.
+    void (*report_contenders)(const float* bounds, std::uint32_t count, const float* floors,
+                              Hits hits);
     /// Reports the bits of a float that the quadratic form is at least.
     void (*screen_gaussians)(const GaussianLanes& lanes, const float* table, std::size_t stride,
                              std::uint32_t first, std::uint32_t last, Hits hits);

@@ -48,9 +48,14 @@ void make_room(Vector& vector, std::size_t extra = 1) {
     }
 }
 
+/// As many cache lines as are worth prefetching where all of a row is wanted at once.
+inline constexpr std::size_t kWholeRow = 48;
+
 /// Prefetches the first few cache lines. The hardware follows a longer read by itself.
-[[gnu::always_inline]] inline void prefetch(const void* memory, std::size_t bytes) {
-    for (std::size_t offset = 0; offset < std::min(bytes, 4 * kAlignment); offset += kAlignment) {
+[[gnu::always_inline]] inline void prefetch(const void* memory, std::size_t bytes,
+                                            std::size_t lines = 4) {
+    for (std::size_t offset = 0; offset < std::min(bytes, lines * kAlignment);
+         offset += kAlignment) {
         __builtin_prefetch(static_cast<const char*>(memory) + offset);
         // GCC takes a function that only prefetches to have no effect, and deletes calls to it.
         asm volatile("");

@@ -31,6 +31,7 @@ class Basis {
                                           const Kernels& kernels, const Workers& workers);
 
     [[nodiscard]] bool is_plain() const { return origin_.empty(); }
+    [[nodiscard]] float origin_square() const { return static_cast<float>(origin_square_); }
     [[nodiscard]] bool is_projected() const { return axes_.size() > 0; }
     [[nodiscard]] std::size_t columns() const { return is_projected() ? axes_.columns() : width_; }
 

@@ -19,6 +19,54 @@
 
 namespace resonart {
 
+/// Up to kByteLanes rows of bytes, laid out as the kernels read them.
+class RowLanes {
+   public:
+    /// For rows of so many quads.
+    void reset(std::size_t quads) {
+        quads_ = quads;
+        count_ = 0;
+        bytes_.resize(quads * kByteLanes * kQuad);
+        terms_.needed.fill(static_cast<float>(kInfinity));  // No spare lane keeps a tile going.
+    }
+
+    void add(const void* row, const RowTerms<float>& terms) {
+        std::uint8_t* out = bytes_.data() + (count_ * kQuad);
+        const auto* bytes = static_cast<const std::uint8_t*>(row);
+        for (std::size_t quad = 0, quads = quads_; quad < quads; ++quad) {
+            std::memcpy(out + (quad * kByteLanes * kQuad), bytes + (quad * kQuad), kQuad);
+        }
+        set_terms(count_++, terms);
+    }
+
+    [[nodiscard]] RowTerms<float> terms_of(std::size_t lane) const {
+        return {terms_.needed[lane], terms_.bar[lane], terms_.step[lane], terms_.length[lane],
+                terms_.error[lane]};
+    }
+
+    void set_terms(std::size_t lane, const RowTerms<float>& terms) {
+        terms_.needed[lane] = terms.needed;
+        terms_.bar[lane] = terms.bar;
+        terms_.step[lane] = terms.step;
+        terms_.length[lane] = terms.length;
+        terms_.error[lane] = terms.error;
+    }
+
+    [[nodiscard]] ByteLanes view() const {
+        return {bytes_.data(),
+                quads_,
+                count_,
+                {terms_.needed.data(), terms_.bar.data(), terms_.step.data(), terms_.length.data(),
+                 terms_.error.data()}};
+    }
+
+   private:
+    alignas(kAlignment) RowTerms<std::array<float, kByteLanes>> terms_{};
+    AlignedVector<std::uint8_t> bytes_;
+    std::size_t quads_ = 0;
+    std::size_t count_ = 0;
+};
+
 template <class Rule, class Bound>
 class ByteScreen : public NoScreen<Rule> {
    public:
@@ -131,62 +179,34 @@ class ByteScreen<Rule, Bound>::Lanes {
     template <class InputOf>
     void load(const Rule& rule, const ByteScreen& screen, std::size_t count,
               const InputOf& input_of) {
-        count_ = count;
-        quads_ = divide_up(screen.bytes_.columns(), kQuad);
-        bytes_.resize(quads_ * kByteLanes * kQuad);
+        rows_.reset(divide_up(screen.bytes_.columns(), kQuad));
         row_.resize(screen.part());
-        terms_.needed.fill(static_cast<float>(kInfinity));  // No spare lane keeps a tile going.
-        const std::uint8_t* row = row_.data();
         for (std::size_t lane = 0; lane < count; ++lane) {
             inputs_[lane] = &input_of(lane);
-            set_terms(lane, screen.bound_.encode_row(rule, *inputs_[lane], row_.data()));
-            std::uint8_t* out = bytes_.data() + (lane * kQuad);
-            for (std::size_t quad = 0, quads = quads_; quad < quads; ++quad) {
-                std::memcpy(out + (quad * kByteLanes * kQuad), row + (quad * kQuad), kQuad);
-            }
+            rows_.add(row_.data(), screen.bound_.encode_row(rule, *inputs_[lane], row_.data()));
         }
     }
 
     void demand(const Rule& rule, std::size_t lane, double vigilance, double bar) {
-        RowTerms<float> terms = terms_of(lane);
+        RowTerms<float> terms = rows_.terms_of(lane);
         Bound::demand(rule, *inputs_[lane], vigilance, bar, terms);
-        set_terms(lane, terms);
+        rows_.set_terms(lane, terms);
     }
 
     template <class Visit>
     void screen(const Rule& rule, const ByteScreen& screen, Category first, Category last,
                 const Visit& visit) {
         auto report = [&](Category category, std::uint32_t lane, std::int32_t sum) {
-            visit(lane, screen.node(rule, *inputs_[lane], terms_of(lane), category, sum));
+            visit(lane, screen.node(rule, *inputs_[lane], rows_.terms_of(lane), category, sum));
         };
-        const ByteLanes view{bytes_.data(),
-                             quads_,
-                             count_,
-                             {terms_.needed.data(), terms_.bar.data(), terms_.step.data(),
-                              terms_.length.data(), terms_.error.data()}};
-        Bound::kernels(rule).screen(view, screen.prototypes(), first, last, report_to(report));
+        Bound::kernels(rule).screen(rows_.view(), screen.prototypes(), first, last,
+                                    report_to(report));
     }
 
    private:
-    [[nodiscard]] RowTerms<float> terms_of(std::size_t lane) const {
-        return {terms_.needed[lane], terms_.bar[lane], terms_.step[lane], terms_.length[lane],
-                terms_.error[lane]};
-    }
-
-    void set_terms(std::size_t lane, const RowTerms<float>& terms) {
-        terms_.needed[lane] = terms.needed;
-        terms_.bar[lane] = terms.bar;
-        terms_.step[lane] = terms.step;
-        terms_.length[lane] = terms.length;
-        terms_.error[lane] = terms.error;
-    }
-
-    alignas(kAlignment) RowTerms<std::array<float, kByteLanes>> terms_{};
+    RowLanes rows_;
     std::array<const typename Rule::Input*, kByteLanes> inputs_{};
-    AlignedVector<std::uint8_t> bytes_;
     AlignedVector<std::uint8_t> row_;
-    std::size_t quads_ = 0;
-    std::size_t count_ = 0;
 };
 
 }  // namespace resonart

@@ -13,6 +13,35 @@
 
 namespace resonart {
 
+/// Covers all the rounding of the terms, and of the kernel's few operations on floats.
+inline constexpr double kFloatSlack = 1e-5;
+inline constexpr std::int32_t kRowLevels = 127;
+
+inline RowTerms<float> row_as_bytes(const Kernels& kernels, const double* values, std::size_t width,
+                                    std::uint8_t* out) {
+    const Quantised row =
+        kernels.quantise(values, Table<double>::padded(width), kRowLevels, kRowBias, out);
+    return {0.0F, 0.0F, static_cast<float>(row.step), static_cast<float>(row.length),
+            static_cast<float>(row.error)};
+}
+
+/// The caller sets the offset.
+inline PrototypeTerms prototype_as_bytes(const Kernels& kernels, const double* values,
+                                         std::size_t width, std::uint8_t* out) {
+    // Very wide rows get fewer levels, so that a product always fits 32 bits.
+    const std::size_t fitting = std::numeric_limits<std::int32_t>::max() / (kRowLevels * width);
+    const auto levels =
+        static_cast<std::int32_t>(std::min<std::size_t>(kernels.prototype_levels, fitting));
+    const Quantised z = kernels.quantise(values, Table<double>::padded(width), levels, 0, out);
+    const double length = (z.length + z.error) * (1.0 + kFloatSlack);
+    return {0.0F,
+            static_cast<float>(z.step),
+            static_cast<float>(length),
+            static_cast<float>(z.error + (kFloatSlack * length)),
+            static_cast<std::int32_t>(static_cast<std::uint32_t>(z.sum) * kRowBias),
+            0.0F};
+}
+
 class ProductBound {
    public:
     static constexpr bool kHasTwoParts = false;
@@ -40,28 +69,18 @@ class ProductBound {
     RowTerms<float> encode_row(const Rule& rule, const typename Rule::Input& input,
                                std::uint8_t* out) const {
         const auto [values, shift] = basis_.place(input.data());
-        const Quantised row = rule.kernels().quantise(values, padded(), kRowLevels, kRowBias, out);
-        return {0.0F, static_cast<float>(shift), static_cast<float>(row.step),
-                static_cast<float>(row.length), static_cast<float>(row.error)};
+        RowTerms<float> terms = row_as_bytes(rule.kernels(), values, basis_.columns(), out);
+        terms.bar = static_cast<float>(shift);
+        return terms;
     }
 
     template <class Rule>
     PrototypeTerms encode_prototype(const Rule& rule, Category category, std::uint8_t* out,
                                     std::uint8_t* /*extra*/) const {
-        // Very wide rows get fewer levels, so that a product always fits 32 bits.
-        const std::size_t fitting =
-            std::numeric_limits<std::int32_t>::max() / (kRowLevels * rule.width());
-        const auto levels = static_cast<std::int32_t>(
-            std::min<std::size_t>(rule.kernels().prototype_levels, fitting));
         const auto [values, shift] = basis_.place(rule.prototypes()[category]);
-        const Quantised z = rule.kernels().quantise(values, padded(), levels, 0, out);
-        const double length = (z.length + z.error) * (1.0 + kFloatSlack);
-        return {static_cast<float>(rule.dot_offset(category) - shift),
-                static_cast<float>(z.step),
-                static_cast<float>(length),
-                static_cast<float>(z.error + (kFloatSlack * length)),
-                static_cast<std::int32_t>(static_cast<std::uint32_t>(z.sum) * kRowBias),
-                0.0F};
+        PrototypeTerms terms = prototype_as_bytes(rule.kernels(), values, basis_.columns(), out);
+        terms.offset = static_cast<float>(rule.dot_offset(category) - shift);
+        return terms;
     }
 
     template <class Rule>
@@ -82,12 +101,6 @@ class ProductBound {
     }
 
    private:
-    static constexpr std::int32_t kRowLevels = 127;
-    /// Covers all the rounding of the terms, and of the kernel's few operations on floats.
-    static constexpr double kFloatSlack = 1e-5;
-
-    [[nodiscard]] std::size_t padded() const { return Table<double>::padded(basis_.columns()); }
-
     Basis basis_;
 };
 

@@ -1,0 +1,375 @@
+// The steps of a fit over vectors, in their order.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "cluster_tree.hpp"
+#include "count.hpp"
+#include "far_rows.hpp"
+#include "last_merges.hpp"
+#include "resonart/agglomeration/levels.hpp"
+#include "row_passes.hpp"
+
+namespace resonart {
+
+template <class Coding>
+class VectorFitter {
+   public:
+    VectorFitter(const Linkage& linkage, const Geometry<Coding>& geometry, std::size_t shard_size,
+                 const VectorSource& source, const VectorOptions& options, Workers& workers,
+                 Label* labels, const Dendrogram& dendrogram)
+        : linkage_(linkage),
+          geometry_(geometry),
+          source_(source),
+          options_(options),
+          workers_(workers),
+          labels_(labels),
+          dendrogram_(dendrogram),
+          shard_size_(shard_size),
+          wanted_(std::min({options.clusters, options.most_clusters, source.rows})),
+          rows_(hashed(), options.weights, source.rows, workers) {}
+
+    VectorFit run() && {
+        const std::size_t size =
+            std::max(16 * (shard_size_ + std::min(wanted_, shard_size_)), 8 * wanted_);
+        is_whole_ = rows_.count() <= size;
+        const std::vector<Chunk> chunks = source_.gather(rows_.pick(size, 0));
+        points_ = by_key(chunks);
+        if (points_.empty()) {
+            std::fill_n(labels_, source_.rows, kNoCluster);
+            std::fill_n(dendrogram_.parents, source_.rows, kNoRow);
+            std::fill_n(dendrogram_.heights, source_.rows, 0.0);
+            return fit_;
+        }
+        settle_on_the_sample();
+        refine(size);
+        const std::size_t learned = means().size();
+        present_every_row();
+        for (const auto& [count, score] : std::exchange(fit_.scores, {})) {
+            fit_.scores[count + std::max(means().size(), learned) - learned] =
+                score;  // Far ones too.
+        }
+        describe_clusters();
+        build_dendrogram();
+        return std::move(fit_);
+    }
+
+   private:
+    using Point = typename Coding::Point;
+
+    /// Swaps pay most on narrow tables of few clusters, where they also cost least.
+    static constexpr std::size_t kProductsForSwaps = std::size_t{1} << 34U;
+    static constexpr std::size_t kMostRounds = 300;
+    static constexpr std::size_t kMostPresentations = 8;
+    static constexpr std::size_t kSampledInLeaf = 16;
+    /// In place of its row, marks the mean of a cluster that the sample did not give.
+    static constexpr std::uint32_t kBornLate = UINT32_MAX;
+
+    const std::uint64_t* hashed() {
+        source_.hash(dendrogram_.keys);
+        return dendrogram_.keys;
+    }
+
+    static Groups by_key(const std::vector<Chunk>& chunks) {
+        Groups groups = groups_in(chunks);
+        std::sort(groups.begin(), groups.end(), [](auto* a, auto* b) { return a->key < b->key; });
+        return groups;
+    }
+
+    [[nodiscard]] Groups means() const { return ChunkView(means_).groups(); }
+
+    void add_mean(const Point& mean, Chunk& chunk, std::uint32_t mark) const {
+        geometry_.coding.encode({0, mark, 1, 0, 0}, 0.0, mean, chunk);
+    }
+
+    void settle_on_the_sample() {
+        WardTree tree(linkage_, points_, workers_);
+        const double usual = CountScore::usual_count(points_.size(), geometry_.is_table());
+        tree.set_outliers_aside(wanted_ > 0 ? wanted_ : static_cast<std::size_t>(usual));
+        const auto& sample = sample_.emplace(geometry_, tree.inliers(), workers_);
+        Partition partition(sample, wanted_ > 0 ? tree.labels(wanted_) : best_partition(tree),
+                            workers_);
+        const std::size_t products =
+            points_.size() * partition.size() * std::max<std::size_t>(geometry_.coding.width(), 64);
+        swap_centres(linkage_, partition, std::min(kProductsForSwaps / products, shard_size_),
+                     workers_);
+        std::size_t rounds = is_whole_ ? kMostRounds : 0;
+        partition.settle(0.0, rounds, workers_);
+        means_ = partition.means();
+        members_.resize(partition.size());
+        for (std::size_t row = 0; row < sample.groups.size(); ++row) {
+            members_[partition.labels()[row]].push_back(sample.groups[row]);
+        }
+    }
+
+    /// The sample's labels at the last count of highest score. Each count is settled on a cut of
+    /// the tree, where a round costs little.
+    std::vector<Category> best_partition(const WardTree& tree) {
+        const Partition cut(*sample_, tree.labels(shard_size_), workers_);
+        const Chunk chunk = cut.means();
+        const Sample groups(geometry_, ChunkView(chunk).groups(), workers_);
+        const CountScore score(
+            groups.groups,
+            all_products(geometry_.coding, decoded(geometry_.coding, groups.groups), workers_),
+            tree.costs(), rows_.copies(), is_whole_ ? 0 : rows_.count() - points_.size(),
+            geometry_.is_table());
+        const std::vector<std::size_t> counts = score.candidates(options_.most_clusters);
+        std::vector<std::vector<Category>> settled(counts.size());
+        std::vector<double> silhouettes(counts.size());
+        workers_.for_each(counts.size(), 1, [&](std::size_t index) {
+            const std::vector<Category> of_rows = tree.labels(counts[index]);
+            std::vector<Category> labels(cut.size());
+            for (std::size_t row = 0; row < of_rows.size(); ++row) {
+                labels[cut.labels()[row]] = of_rows[row];
+            }
+            Workers alone;
+            Partition partition(groups, labels, alone);
+            std::size_t rounds = kMostRounds;
+            partition.settle(0.0, rounds, alone);
+            settled[index] = partition.labels();
+            silhouettes[index] = score.silhouette(settled[index], counts[index]);
+        });
+        const std::vector<double> scores = score.scores(counts, silhouettes);
+        for (std::size_t index = 0; index < counts.size(); ++index) {
+            fit_.scores[counts[index]] = scores[index];
+        }
+        const auto best = scores.rend() - std::max_element(scores.rbegin(), scores.rend()) - 1;
+        return counts.empty() ? tree.labels(1) : select(settled[best], cut.labels());
+    }
+
+    /// One round on each of some samples that grow by half. Each is drawn afresh: in many columns,
+    /// a row that has moved a centre stays with it for that reason alone.
+    void refine(std::size_t size) {
+        const std::size_t most = std::max({256 * shard_size_, size + (size / 2),
+                                           std::min(rows_.count() / 4, 256 * means().size())});
+        for (std::uint64_t round = 1; size < rows_.count() && (size += size / 2) <= most; ++round) {
+            const ClusterSums found = source_.sum_nearest(rows_.pick(size, round), means_);
+            const Groups before = means();
+            Chunk moved;
+            Point mean;
+            for (std::size_t cluster = 0; cluster < before.size(); ++cluster) {
+                if (found.weights[cluster] == 0.0) {
+                    moved.append(*before[cluster]);
+                    continue;
+                }
+                geometry_.coding.from_list(found.sums[cluster], mean);
+                geometry_.coding.divide(found.weights[cluster], mean);
+                add_mean(mean, moved, before[cluster]->row);
+            }
+            means_ = std::move(moved);
+        }
+    }
+
+    /// Again only if that finds an empty cluster or far rows, or if the numbering decides a tie.
+    void present_every_row() {
+        const std::size_t count = means().size();
+        matches_.resize(source_.rows);
+        leaves_.resize(source_.rows);
+        for (std::size_t turn = 1;; ++turn) {
+            grow_trees();
+            const bool has_ties =
+                source_.present(means_, trees_, {labels_, matches_.data(), leaves_.data()});
+            const bool labels_hold = renumber(has_ties);
+            if (!(turn < kMostPresentations && add_clusters(count)) && labels_hold) {
+                return;
+            }
+        }
+    }
+
+    /// A tree for each cluster, whose leaves stand for the rows that were not sampled.
+    void grow_trees() {
+        std::vector<Groups> members(means().size());
+        const Groups clusters = means();
+        for (std::size_t cluster = 0; cluster < clusters.size() && !is_whole_; ++cluster) {
+            if (clusters[cluster]->row != kBornLate) {
+                members[cluster] = members_[clusters[cluster]->row];
+            }
+        }
+        trees_ =
+            grow_forest(linkage_, std::move(members), {0.0, kSampledInLeaf, 0}, workers_, in_leaf_);
+    }
+
+    /// From the heaviest, and without the empty. Returns whether each row still has the label that
+    /// the network would give it.
+    bool renumber(bool has_ties) {
+        const Groups before = means();
+        std::vector<double> weights(before.size());
+        for (std::size_t row = 0; row < source_.rows; ++row) {
+            if (labels_[row] != kNoCluster) {
+                weights[labels_[row]] += rows_.weight(row);
+            }
+        }
+        std::vector<Category> order(before.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::stable_sort(order.begin(), order.end(),
+                         [&](Category a, Category b) { return weights[a] > weights[b]; });
+        const bool is_in_order = std::is_sorted(order.begin(), order.end());
+        std::vector<Label> renamed(before.size(), kNoCluster);
+        Chunk kept;
+        fit_.weights.clear();
+        for (const Category cluster : order) {
+            if (weights[cluster] > 0.0) {
+                renamed[cluster] = static_cast<Label>(fit_.weights.size());
+                fit_.weights.push_back(weights[cluster]);
+                kept.append(*before[cluster]);
+            }
+        }
+        means_ = std::move(kept);
+        for (std::size_t row = 0; row < source_.rows; ++row) {
+            if (labels_[row] != kNoCluster) {
+                labels_[row] = renamed[labels_[row]];
+            }
+        }
+        return fit_.weights.size() == before.size() && (is_in_order || !has_ties);
+    }
+
+    /// The rows that match worst make up the count, or else found clusters if they are far.
+    bool add_clusters(std::size_t count) {
+        const std::size_t present = fit_.weights.size();
+        const std::size_t missing = count - std::min(count, present);
+        if (missing == 0 && (wanted_ > 0 || present >= options_.most_clusters)) {
+            return false;
+        }
+        const std::vector<Chunk> chunks = worst_rows(missing > 0 ? missing : shard_size_);
+        Groups worst = by_key(chunks);
+        if (worst.empty()) {
+            return false;
+        }
+        std::stable_sort(worst.begin(), worst.end(),
+                         [&](auto* a, auto* b) { return matches_[a->row] < matches_[b->row]; });
+        auto born = missing > 0 ? decoded(geometry_.coding, worst)
+                                : far_clusters(*sample_, means(), worst, 4 * shard_size_, workers_);
+        born.resize(std::min(born.size(), options_.most_clusters - present));
+        for (const Point& mean : born) {
+            add_mean(mean, means_, kBornLate);
+        }
+        return !born.empty();
+    }
+
+    [[nodiscard]] bool is_learned(std::size_t row) const {
+        return labels_[row] != kNoCluster && rows_.weight(row) > 0.0;
+    }
+
+    /// Each weighs the number of its copies.
+    [[nodiscard]] std::vector<Chunk> worst_rows(std::size_t count) const {
+        std::vector<std::tuple<double, std::uint64_t, std::size_t>> heap;
+        const Groups clusters = means();
+        for (std::size_t row = 0; row < source_.rows; ++row) {
+            const std::tuple entry(matches_[row], dendrogram_.keys[row], row);
+            if ((heap.size() < count || entry < heap[0]) && is_learned(row) &&
+                clusters[labels_[row]]->row != kBornLate) {
+                heap.push_back(entry);
+                std::push_heap(heap.begin(), heap.end());
+                if (heap.size() > count) {
+                    std::pop_heap(heap.begin(), heap.end());
+                    heap.pop_back();
+                }
+            }
+        }
+        Picks picks;
+        for (const auto& [match, key, row] : heap) {
+            const double copies = std::min(std::ceil(rows_.weight(row)), 1024.0);
+            picks.push_back({static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(copies)});
+        }
+        std::sort(picks.begin(), picks.end(), [](Pick a, Pick b) { return a.row < b.row; });
+        return source_.gather(picks);
+    }
+
+    void describe_clusters() {
+        for (const Point& prototype : prototypes_of(geometry_, means())) {
+            fit_.prototypes.push_back(to_list<Coding>(prototype));
+        }
+        fit_.representatives.assign(fit_.weights.size(), kNoRow);
+        std::vector<double> highest(fit_.weights.size(), -kInfinity);
+        std::vector<double> matches;
+        matches.reserve(rows_.count());
+        for (std::size_t row = 0; row < source_.rows; ++row) {
+            if (is_learned(row)) {
+                matches.push_back(matches_[row]);
+                if (matches_[row] > highest[labels_[row]]) {
+                    highest[labels_[row]] = matches_[row];
+                    fit_.representatives[labels_[row]] = static_cast<std::int64_t>(row);
+                }
+            }
+        }
+        fit_.vigilance = novelty_threshold(std::move(matches));
+        for (std::size_t row = 0; row < source_.rows; ++row) {
+            if (matches_[row] < fit_.vigilance && is_learned(row)) {
+                fit_.outliers.push_back(matches_[row]);
+            }
+        }
+    }
+
+    /// Each row hangs from the founder of its leaf. If all rows were sampled, each is a leaf.
+    void build_dendrogram() {
+        std::vector<std::int64_t> founders(in_leaf_.size(), kNoRow);
+        std::vector<std::uint64_t> lowest(in_leaf_.size(), UINT64_MAX);
+        for (std::size_t row = 0; row < source_.rows && !is_whole_; ++row) {
+            if (dendrogram_.keys[row] <= lowest[leaves_[row]] && is_learned(row)) {
+                lowest[leaves_[row]] = dendrogram_.keys[row];
+                founders[leaves_[row]] = static_cast<std::int64_t>(row);
+            }
+        }
+        workers_.for_ranges(source_.rows, 1U << 15U, [&](std::size_t from, std::size_t to) {
+            for (std::size_t row = from; row < to; ++row) {
+                const std::uint32_t first = rows_.first_copy(row);
+                std::int64_t parent =
+                    is_whole_ && is_learned(first) ? first : founders[leaves_[row]];
+                if (parent == kNoRow && labels_[row] != kNoCluster) {  // It has no weight.
+                    parent = fit_.representatives[labels_[row]];
+                }
+                dendrogram_.parents[row] = labels_[row] == kNoCluster ? kNoRow : parent;
+                dendrogram_.heights[row] = kHighest;
+            }
+        });
+        const Groups clusters = means();
+        std::vector<Chunk> chunks(in_leaf_.size());
+        workers_.for_each(chunks.size(), 64, [&](std::size_t leaf) {
+            if (const std::int64_t row = founders[leaf]; row != kNoRow) {
+                const Group header{lowest[leaf], static_cast<std::uint32_t>(row), 0, 0, 0};
+                const Groups& members = in_leaf_[leaf];
+                encode_mean(geometry_.coding, header,
+                            members.empty() ? Groups{clusters[labels_[row]]} : members,
+                            chunks[leaf]);
+            }
+        });
+        std::vector<Groups> leaves(clusters.size());
+        for (const Group* leaf : is_whole_ ? points_ : by_key(chunks)) {
+            leaves[labels_[leaf->row]].push_back(leaf);
+        }
+        fit_.cut = join_leaves(linkage_, geometry_, leaves, workers_, dendrogram_);
+    }
+
+    const Linkage& linkage_;
+    const Geometry<Coding>& geometry_;
+    const VectorSource& source_;
+    const VectorOptions& options_;
+    Workers& workers_;
+    Label* labels_;
+    const Dendrogram& dendrogram_;
+    /// It also sets the sizes of the samples, and the patience of the swaps.
+    std::size_t shard_size_;
+    std::size_t wanted_;
+    DistinctRows rows_;
+
+    /// The first sample, whether that is all of the distinct rows, and its inliers.
+    Groups points_;
+    bool is_whole_ = false;
+    std::optional<Sample<Coding>> sample_;
+    /// Each cluster's mean. Its `row` is the place of its sampled members.
+    Chunk means_;
+    std::vector<Groups> members_;
+    Chunk trees_;
+    std::vector<Groups> in_leaf_;
+    AlignedVector<double> matches_;
+    AlignedVector<std::uint32_t> leaves_;
+    VectorFit fit_;
+};
+
+}  // namespace resonart
