@@ -319,3 +319,18 @@ def test_towns_on_one_latitude_are_told_apart():
     table = pd.DataFrame({"Latitude": 57.7 + noise[0], "Longitude": 12 + 2 * towns + noise[1]})
     table.to_csv("a.csv", index=False)
     assert adjusted_mutual_info_score(towns, labels_of(run("cluster", "a.csv"))) == 1
+
+
+def test_a_weight_column_counts_as_copies_and_is_no_feature():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(80, 2)), columns=["x", "y"])
+    table.assign(n=(copies := rng.integers(1, 9, 80) ** 2)).to_csv("a.csv", index=False)
+    table.loc[table.index.repeat(copies)].to_csv("b.csv", index=False)
+    weighted = labels_of(run("cluster", "a.csv", "--weight", "n", "--clusters", 5))
+    assert np.repeat(weighted, copies).tolist() == labels_of(
+        run("cluster", "b.csv", "--clusters", 5)
+    )
+    assert "needs a weight of 0 or more" in refusal("cluster", "a.csv", "--weight", "x")
+    assert "--weight cannot be used with --flat" in refusal(
+        "cluster", "a.csv", "--weight", "n", "--flat"
+    )

@@ -77,7 +77,9 @@ def _clustered(data: Dataset, model: Any, options: ClusterOptions) -> Any:
         network = new_network(default_network(data), data.encoder, options)
         rows = first_rows(data.values, data.encoder, network._can_widen)
         are_bits = isinstance(data.values, PackedBits)
-        model = fitted(network, LocalRows(rows), are_bits, data.encoder, options)
+        model = fitted(
+            network, LocalRows(rows), are_bits, data.encoder, data.weights(options), options
+        )
         name_topics(model._keep_input(data.encoder, data.origin), data)
     log.info(f"Network: {described(model)}.")
     matches = model.match_samples(rows, model.labels_)

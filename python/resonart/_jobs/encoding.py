@@ -200,7 +200,7 @@ def refuse_idle_options(options: Options, formats: set[str], frame: Frame, encod
         )
     else:
         applies |= set() if frame.marks.format in ("items", "log") else {"id", "ignore"}
-        applies |= {"decimal"} if options.given("target outcome") else set()
+        applies |= {"decimal"} if options.given("target outcome weight") else set()
         applies |= (
             {"columns"}
             if len(options.columns or []) == 1
@@ -222,7 +222,7 @@ def _note_roles(frame: Frame, roles: Roles) -> None:
     by_role: dict[str, list[str]] = {}
     for column in frame.columns:
         role = roles.others.get(column, "not used")
-        is_kept = role in ("target", "outcome", "ignored", "not used")
+        is_kept = role in ("target", "outcome", "weight", "ignored", "not used")
         by_role.setdefault(
             named.get(column) or (role if is_kept else f"left out: {role}"), []
         ).append(column.name)

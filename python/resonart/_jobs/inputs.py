@@ -15,8 +15,9 @@ from resonart._jobs.encoding import Precedent, chosen_encoder, refuse_idle_optio
 from resonart._jobs.options import Options
 from resonart._messages import counted, log
 from resonart._origin import Origin
-from resonart._types import Data
+from resonart._types import Data, Floats
 from resonart.encoders._inputs import frame_of
+from resonart.encoders._numbers import numbers_of
 from resonart.encoders._roles import row_ids
 from resonart.encoders._vectors import as_stated, stored_features
 from resonart.files.cells import Column, name_of
@@ -44,6 +45,13 @@ class Dataset:
     def ids(self) -> Any:
         return row_ids(self.frame, self.id, self.encoder)
 
+    def weights(self, options: Options) -> Floats | None:
+        if not (name := options.given("weight").get("weight")):
+            return None
+        numbers = numbers_of(column := self.frame.column(name, True), options.decimal)
+        column.refuse(~(numbers >= 0), "needs a weight of 0 or more, and has {}")
+        return numbers
+
     @property
     def precedent(self) -> Precedent:
         return Precedent(self.encoder, self.origin, self.values.shape[1])
@@ -64,7 +72,7 @@ def paths_of(data: Data) -> list[Path]:
 
 
 def reading_for(options: Options, precedent: Precedent | None, is_live: bool = False) -> Reading:
-    named = options.given("id text smiles target outcome")
+    named = options.given("id text smiles target outcome weight")
     expected = [*named.values(), *(options.columns or []), *(options.ignore or [])]
     wants_table, outputs = (
         bool(expected or options.one_hot),
@@ -115,6 +123,7 @@ def prepared(
         target = frame.column(options.target, True) if options.target else frame.find(origin.target)
     reserved = {target: "target"} if target else {}
     reserved |= {outcome_column(frame, options.outcome)[0]: "outcome"} if options.outcome else {}
+    reserved |= {frame.column(name, True): "weight" for name in options.given("weight").values()}
     encoder, own, id_column = chosen_encoder(frame, options, origin, reserved, precedent, is_whole)
     refuse_idle_options(options, reading.formats, frame, encoder)
     if precedent is None:

@@ -28,6 +28,7 @@ from resonart._networks.base import BaseART, BoundedART
 from resonart._networks.suited import NARROWEST_EMBEDDING, suited_network
 from resonart._persistence.parameters import ESTIMATORS
 from resonart._sweeps import find_vigilance
+from resonart._types import Floats
 from resonart.encoders import TableEncoder, TextEncoder, TokenEncoder
 
 MOLECULE_VIGILANCE = 0.4
@@ -71,7 +72,10 @@ def configured(model: Any, options: NetworkOptions) -> Any:
     if (vigilance := asked_vigilance(network, options)) is None:
         return model
     if isinstance(model, DualVigilance):
-        model.lower_vigilance, network.vigilance = vigilance, max(network.vigilance, vigilance)
+        model.lower_vigilance, network.vigilance = (
+            vigilance,
+            max(network._settings().vigilance, vigilance),
+        )
     elif isinstance(model, AgglomerativeART):
         model.vigilance_ = vigilance
     else:
@@ -89,13 +93,22 @@ def asked_vigilance(network: BaseART, options: NetworkOptions) -> float | None:
 
 
 def fitted(
-    network: BaseART, source: Source, are_bits: bool, encoder: Any, options: ClusterOptions
+    network: BaseART,
+    source: Source,
+    are_bits: bool,
+    encoder: Any,
+    weights: Floats | None,
+    options: ClusterOptions,
 ) -> Any:
     """The model that the options ask for, fitted on rows that are here or on other machines."""
     _keep_distances_on_the_map(network, source.rows)
     is_textbook = options.given("flat one_pass any_shape lower_vigilance")
     # Over vectors, a vigilance is the flat network's.
     is_free = isinstance(network, ART2A | ART2AE) and options.vigilance is None
+    if weights is not None and not is_free:
+        raise UsageError(
+            f"`weight` is for tables and embeddings, and not for {type(network).__name__}"
+        )
     if not is_textbook and (is_free or isinstance(network, ART1)):
         is_open = isinstance(network, ART1) and not options.given(
             "vigilance min_tanimoto n_clusters"
@@ -103,7 +116,7 @@ def fitted(
         if is_open and are_bits:
             network.vigilance = MOLECULE_VIGILANCE
         is_open &= not (are_bits or getattr(encoder, "log", False))
-        return _agglomerated(network, source, options.n_clusters, is_open)
+        return _agglomerated(network, source, weights, options.n_clusters, is_open)
     if not isinstance(source, LocalRows):
         if options.n_clusters:
             raise UsageError("with `scheduler`, a flat network cannot take `n_clusters`")
@@ -143,9 +156,11 @@ def _joined(network: BaseART, options: ClusterOptions) -> Any:
     return network if lower is None else DualVigilance(network, lower)
 
 
-def _agglomerated(network: BaseART, source: Source, count: int | None, picks_level: bool) -> Any:
+def _agglomerated(
+    network: BaseART, source: Source, weights: Floats | None, count: int | None, picks_level: bool
+) -> Any:
     pick = partial(_few_enough, source.rows.count) if picks_level else None
-    model = AgglomerativeART(network, n_clusters=count)._fit_source(source, pick=pick)
+    model = AgglomerativeART(network, n_clusters=count)._fit_source(source, weights, pick=pick)
     if pick:
         network.vigilance = model.vigilance_
     if log.isEnabledFor(logging.INFO):
@@ -153,7 +168,8 @@ def _agglomerated(network: BaseART, source: Source, count: int | None, picks_lev
         start, option = (0, "vigilance") if isinstance(network, ART1) else (9, "n_clusters")
         for place, line in enumerate(str(levels := model.levels_).splitlines(), -1):
             log.info(
-                line[start:] + f"  <- this run; `{option}` gives another" * (place == levels.fitted)
+                line[start:].rstrip()
+                + f"  <- this run; `{option}` gives another" * (place == levels.fitted)
             )
     return model
 
@@ -199,7 +215,8 @@ def _suggest_a_vigilance(network: BaseART, rows: Matrix) -> None:
     trial = clone(network).set_params(max_iter=None)
     found = find_vigilance(trial, rows[chosen], wanted, tolerance=0.3, max_fits=10)
     fault = "Every row is in one cluster" if is_one else "Nearly every row is alone"
-    if 1 < found.n_clusters < 0.8 * len(chosen) and (found.vigilance > network.vigilance) == is_one:
+    is_higher = found.vigilance > network._settings().vigilance
+    if 1 < found.n_clusters < 0.8 * len(chosen) and is_higher == is_one:
         log.warning(f"{fault}. Try `vigilance={found.vigilance:.4g}`, or a sweep.")
     else:
         log.warning(f"{fault}, and another `vigilance` may not help: try a sweep.")

@@ -20,6 +20,7 @@ CONFLICTS = {
     "any_shape": "lower_vigilance n_clusters resume scheduler min_tanimoto",
     "lower_vigilance": "n_clusters resume scheduler min_tanimoto",
     "vigilance": "min_tanimoto",
+    "weight": "vigilance flat one_pass any_shape lower_vigilance resume",
     "scheduler": "resume one_pass report summary outcome keep_columns outliers",
 }
 
@@ -78,7 +79,7 @@ class Options:
             setattr(self, field.name, value)
 
     def given(self, names: str) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in names.split()}
+        values = {name: vars(self).get(name) for name in names.split()}
         return {name: v for name, v in values.items() if v is not None and v is not False}
 
 
@@ -101,6 +102,7 @@ class TrainOptions(NetworkOptions):
 @dataclass(kw_only=True)
 class ClusterOptions(NetworkOptions):
     n_clusters: int | None = None
+    weight: str | None = None
     min_tanimoto: float | None = None
     flat: bool = False
     one_pass: bool = False

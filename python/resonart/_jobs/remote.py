@@ -40,6 +40,7 @@ class File:
             data.precedent,
             list(data.frame.notes),
         )
+        self.weights = data.weights(options)
         self.network, ids = default_network(data), data.ids()
         #: None where rows are known by their number, which depends on the files before.
         self.own_ids = None if ids.equals(row_numbers(0, len(ids))) and not data.id else ids
@@ -100,7 +101,8 @@ def cluster_on_dask(inputs: list[Input], options: ClusterOptions) -> Any:
         )
         rows = Partitions(client, [delayed(as_wide_as)(file.values, max(widths)) for file in files])
         rows.columns = first_rows(np.zeros((1, 1)), encoder, network._can_widen).columns
-        model = fitted(network, RemoteRows(rows), are_bits[0], encoder, options)
+        weights = np.concatenate(compute([f.weights for f in files])) if options.weight else None
+        model = fitted(network, RemoteRows(rows), are_bits[0], encoder, weights, options)
         log.info(f"Network: {described(model._keep_input(encoder, precedent.origin))}.")
         state = shipped(model._engine.snapshot()), shipped(model._settings())
         parts, starts, labels = zip(*rows.labelled(model.labels_), strict=True)

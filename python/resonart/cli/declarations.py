@@ -61,6 +61,11 @@ def _work(module: str) -> Any:
     metavar="N",
     help="Give N clusters, or as near as the rows and the network allow.",
 )
+@click.option(
+    "--weight",
+    metavar="COLUMN",
+    help="For tables and embeddings: how much each row counts. A weight of 2 is two copies.",
+)
 @answer_options
 @click.option("--save", type=NEW_FILE, help="Write the model.")
 @click.option(

@@ -124,7 +124,7 @@ class Asked:
     smiles: str | None = None
     one_hot: bool = False
     date_format: str | None = None
-    #: The target and the outcome.
+    #: The target, the outcome and the weight.
     reserved: dict[Column, str] = field(default_factory=dict)
     #: False for the first rows of a stream, which are too few to tell codes and names by.
     is_whole: bool = True
