@@ -1,4 +1,6 @@
-"""AgglomerativeART over ART2A and ART2AE, against k-means, EVoC and HDBSCAN."""
+"""AgglomerativeART over ART2A and ART2AE: quality and steadiness, beside k-means and others."""
+
+import itertools
 
 import corpora
 import numpy as np
@@ -10,6 +12,7 @@ from sklearn import datasets
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_mutual_info_score as mutual_information
+from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize, scale
 
 MEASURE = "mutual information"
@@ -129,43 +132,36 @@ def test_blobs(note):
     note(f"share of {len(verdicts)} with the true count", np.mean(verdicts), at_least=1)
 
 
-def inertia(X, labels):
-    """The mean squared distance of a unit row from its cluster's mean."""
-    sums = np.zeros((labels.max() + 1, X.shape[1]))
-    for at in range(0, len(X), 50_000):
-        np.add.at(sums, labels[at : at + 50_000], X[at : at + 50_000])
-    return 1 - ((sums**2).sum(axis=1) / np.maximum(np.bincount(labels), 1)).sum() / len(X)
+@pytest.mark.parametrize("n_clusters", [6, 12, None])
+def test_fits_that_differ_by_ten_rows(note, n_clusters):
+    """The mean adjusted Rand index between five of them."""
 
+    def agreement(X, model):
+        dropped = np.random.default_rng(0).choice(len(X), (5, 10), replace=False)
+        found = [
+            np.insert(model.fit_predict(np.delete(X, rows, 0)), np.sort(rows) - np.arange(10), -1)
+            for rows in dropped
+        ]
+        pairs = itertools.combinations(np.delete(found, dropped.ravel(), axis=1), 2)
+        return np.mean([adjusted_rand_score(*pair) for pair in pairs])
 
-def test_a_million_embeddings(note, headline):
-    import faiss
-    from superkmeans import SuperKMeans
-
-    X = corpora.wordnet_blended()
-    X[:, 0].sum()  # Brings the file into the page cache.
-    model = AgglomerativeART(ART2A(), n_clusters=1000)
-
-    def by_faiss():
-        (kmeans := faiss.Kmeans(384, 1000)).train(X)
-        return kmeans.index.search(X, 1)[1][:, 0]
-
-    def by_superkmeans():
-        kmeans = SuperKMeans(n_clusters=1000, dimensionality=384)
-        return kmeans.assign(X, kmeans.train(X)).astype(int)
-
-    tenth, _ = median_seconds(lambda: model.fit_predict(X[:100_000]))
-    times, inertias = {}, {}
-    for name, work, rounds in [
-        ("ours", lambda: model.fit_predict(X), 3),
-        ("faiss", by_faiss, 1),
-        ("SuperKMeans", by_superkmeans, 1),
-    ]:
-        times[name], labels = median_seconds(work, rounds)
-        inertias[name] = inertia(X, labels)
-        note(name, f"{times[name]:.1f} s, inertia {inertias[name]:.4f}")
-    note("times 100,000 rows", times["ours"] / tenth, at_most=12)
-    note("times faiss", times["faiss"] / times["ours"], at_least=1)
-    seconds, qualities = ((of["ours"], of["faiss"]) for of in (times, inertias))
-    headline(
-        "1,000,000 embeddings", "faiss's k-means", seconds, "inertia (lower is better)", qualities
-    )
+    six = {
+        "credit cards": corpora.credit_cards(),
+        "telco": corpora.telco(),
+        "letter": corpora.letter()[0],
+        "pima": corpora.pima()[0],
+        "digits": datasets.load_digits().data,
+        "Satellite": corpora.ten_tables()["Satellite"][0],
+    }
+    noisy = {name: X for name, (X, _) in corpora.noisy_tables().items()}
+    ours = AgglomerativeART(ART2AE(), n_clusters=n_clusters)
+    for title, tables, bar in [("six", six, 0.95 if n_clusters else 0.85), ("noisy", noisy, None)]:
+        found = {name: agreement(X, ours) for name, X in tables.items()}
+        worst = min(found, key=found.get)
+        note(f"{title} tables; worst {worst}, {found[worst]:.2f}", np.mean([*found.values()]), bar)
+        if n_clusters:
+            peer = KMeans(n_clusters, n_init=10, random_state=0)
+            note(
+                f"{title} tables, KMeans",
+                np.mean([agreement(standardised(X), peer) for X in tables.values()]),
+            )

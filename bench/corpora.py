@@ -217,18 +217,18 @@ def wordnet_glosses():
     return np.load(cached("wordnet-minilm.npy", build)).astype(np.float32)
 
 
-def wordnet_blended():
-    """A million unit rows, as a memory map: each a definition, plus half of another."""
+def wordnet_blended(rows=10**6):
+    """Unit rows, as a memory map: each a definition, plus half of another."""
 
     def build(path):
         glosses, rng = wordnet_glosses(), np.random.default_rng(0)
-        out = np.lib.format.open_memmap(path, "w+", np.float32, (10**6, 384))
-        for block in np.split(out, 20):
+        out = np.lib.format.open_memmap(path, "w+", np.float32, (rows, 384))
+        for block in np.split(out, rows // 50_000):
             left, right = glosses[rng.integers(len(glosses), size=(2, len(block)))]
             block[:] = normalize(left + right / 2)
         out.flush()
 
-    return np.load(cached("wordnet-blended.npy", build), mmap_mode="r")
+    return np.load(cached(f"wordnet-blended-{rows}.npy", build), mmap_mode="r")
 
 
 @functools.cache
@@ -277,6 +277,19 @@ def noisy_tables():
         name: rows_and_classes(r_table(name, f"{name}.csv", package), target)
         for package, name, target in sources
     }
+
+
+def telco():
+    """IBM's 7,043 fictional customers, from R's modeldata, without whether they left."""
+    return rows_and_classes(r_table("wa_churn", "wa_churn.csv", "modeldata"), "churn")[0]
+
+
+def credit_cards():
+    """8,950 card holders: Kaggle's "Credit Card Dataset for Clustering", which needs a login."""
+    if not (path := CACHE / "credit_cards.csv").exists():
+        raise FileNotFoundError(f"save Kaggle's Credit Card Dataset for Clustering as {path}")
+    numbers = pd.read_csv(path).select_dtypes("number")
+    return numbers.fillna(numbers.median()).to_numpy()
 
 
 def rows_and_classes(table, target):
