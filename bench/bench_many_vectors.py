@@ -50,7 +50,7 @@ def by_faiss(X, count):
     import faiss
 
     (kmeans := faiss.SuperKmeans(X.shape[1], count)).train(X)
-    return kmeans.index.search(X, 1)[1][:, 0]
+    return faiss.knn(X, kmeans.centroids, 1)[1][:, 0]
 
 
 @pytest.mark.parametrize(("count", "most_inertia"), [(1000, 0.975), (10_000, 1)])

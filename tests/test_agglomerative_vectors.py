@@ -33,23 +33,33 @@ def wide(X):
 
 def assert_parity(X, kind, container=np.asarray, weights=None, **options):
     later = np.roll(X[:20], 1, axis=1) + X[:20]
-    twin = None
+    twin, stream = None, np.vstack([later, X, X[:3] * -50, np.tile(later[:5], (6, 1)), X[::2]])
     for threads, _ in zip(itertools.cycle([3, 1]), each_instruction_set(), strict=False):
         model = AgglomerativeART(kind(n_threads=threads), **options)
         model.fit(container(X), sample_weight=weights)
         if twin is None:
             network = getattr(reference, kind.__name__)()
             twin = reference.AgglomerativeART2(network, **options).fit(X.tolist(), weights)
-            prototypes, predicted = np.array(network.prototypes_), network.predict(later.tolist())
+            prototypes, predicted = np.array(network.prototypes_), twin.predict(later.tolist())
+            vigilance, labels = network.vigilance, twin.labels_
+            cuts = {count: twin.cut(count) for count in (2, 5, 11)}
+            twin.partial_fit(stream.tolist())
         assert model._export_state()["scores"].tolist() == list(twin.scores.values())
-        assert model.labels_.tolist() == twin.labels_ == model.predict(container(X)).tolist()
-        assert model.vigilance_ == network.vigilance or not twin.points
+        assert model.labels_.tolist() == labels
+        is_weighed = np.array(weights or [1] * len(X)) > 0
+        assert_array_equal(model.predict(container(X))[is_weighed], model.labels_[is_weighed])
+        assert model.vigilance_ == vigilance
         heights = model.dendrogram_.heights[[merge.row for merge in twin.merges]]
         assert heights.tolist() == [merge.height for merge in twin.merges]
-        for count in (2, 5, 11):
-            assert model.cut(n_clusters=count).tolist() == twin.cut(count)
+        assert {count: model.cut(n_clusters=count).tolist() for count in cuts} == cuts
         assert_array_equal(dense(model.prototypes_)[:, : X.shape[1]].ravel(), prototypes.ravel())
         assert model.predict(container(later)).tolist() == predicted
+        batches = np.array_split(stream, min(threads * threads, len(stream)))
+        taught = [model.partial_fit(container(batch)).labels_ for batch in batches]
+        assert np.concatenate(taught).tolist() == twin.labels_
+        assert_array_equal(
+            dense(model.prototypes_)[:, : X.shape[1]].ravel(), np.ravel(network.prototypes_)
+        )
 
 
 FORMS = [(ART2A, np.asarray), (ART2A, wide), (ART2AE, np.asarray)]
@@ -187,7 +197,7 @@ def test_the_rows_order_does_not_matter(network, n_clusters):
     assert (np.diff(model.cluster_sizes_) <= 0).all()
     assert model.n_clusters_ == (n_clusters or model.levels_[model.levels_.fitted].clusters)
     matches = pd.Series(model.score_samples(X[order]))
-    assert matches.min() <= model.vigilance_ < np.quantile(matches, 0.01)
+    assert np.quantile(matches, 0.002) < model.vigilance_ < np.quantile(matches, 0.011)
     assert_array_equal(model.representatives_, matches.groupby(model.labels_).idxmax())
 
 
@@ -271,13 +281,28 @@ def test_an_outlier_keeps_its_label_and_does_not_let_later_rows_pass_for_known(c
     assert model.predict(X[-1:]).tolist() == [-1]
 
 
-def test_a_small_sample_without_outliers_keeps_its_lowest_match_as_the_threshold():
-    def is_trimmed(seed):
-        X = np.random.default_rng(seed).normal(size=(60, 128)) + 3
-        model = AgglomerativeART(ART2A(), n_clusters=1).fit(X)
-        return model.vigilance_ > model.score_samples(X).min()
+@pytest.mark.parametrize("network", [ART2A(), ART2AE()])
+@pytest.mark.parametrize(("rows", "most"), [(60, 0.05), (2000, 0.015)])
+def test_about_one_in_a_hundred_like_rows_is_new(network, rows, most):
+    def share(seed):
+        rng = np.random.default_rng(seed)
+        X = 2 * np.eye(4, 64)[np.arange(rows + 3000) % 4] + rng.normal(0, 0.3, (rows + 3000, 64))
+        return np.mean(AgglomerativeART(network).fit(X[:rows]).predict(X[rows:]) < 0)
 
-    assert sum(map(is_trimmed, range(40))) <= 5
+    assert 0.005 < np.mean(list(map(share, range(8)))) < most
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("n_clusters", [None, 3, 9])
+def test_refit_equals_the_reference(form, n_clusters):
+    X, (kind, container) = samples.noisy_points(150, 6, noise=0.6), form
+    model = AgglomerativeART(kind(), shard_size=24).fit(container(X[:110]))
+    twin = reference.AgglomerativeART2(
+        getattr(reference, kind.__name__)(), n_clusters=n_clusters, shard_size=24
+    )
+    twin.fit(X.tolist(), None, model.nearest(container(X))[0][:, 0].tolist())
+    model.set_params(n_clusters=n_clusters).refit(container(X))
+    assert adjusted_rand_score(model.labels_, twin.labels_) == 1
 
 
 @pytest.mark.parametrize("each", [5, 100])

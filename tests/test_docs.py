@@ -86,12 +86,13 @@ def test_the_api_page_names_everything_public():
 
 def test_the_service_resumes_after_a_kill_with_the_same_labels(tmp_path):
     log = tmp_path / "events.jsonl"
-    log.write_text("".join(json.dumps(row) + "\n" for row in noisy_points(3450, 30, 400).tolist()))
+    old, new = noisy_points(1500, 30, 8).tolist(), noisy_points(1950, 30, 3, seed=1).tolist()
+    log.write_text("".join(json.dumps(row) + "\n" for row in old + new))
     service = ROOT / "examples" / "novelty_service.py"
     dying = (
         "import os, runpy, sys, resonart\n"
-        "learn = resonart.ART2A.partial_fit\n"
-        "resonart.ART2A.partial_fit = lambda model, X: (\n"
+        "learn = resonart.AgglomerativeART.partial_fit\n"
+        "resonart.AgglomerativeART.partial_fit = lambda model, X: (\n"
         "    os.kill(os.getpid(), 9) if getattr(model, 'n_samples_seen_', 0) > 2800 else "
         "learn(model, X))\n"
         f"runpy.run_path({str(service)!r}, run_name='__main__')"
@@ -104,4 +105,4 @@ def test_the_service_resumes_after_a_kill_with_the_same_labels(tmp_path):
     assert [serve("whole", service), serve("cut", "-c", dying), serve("cut", service)] == [0, -9, 0]
     results = (tmp_path / "cut.csv").read_text()
     assert results == (tmp_path / "whole.csv").read_text()
-    assert (results.count("\n"), 300 < results.count("novel") < 1000) == (3450, True)
+    assert (results.count("\n"), results.count("first")) == (3450, 3)

@@ -75,9 +75,27 @@ def test_files_of_every_release_open_and_go_on_learning(file, revive):
     if hasattr(model, "feature_names_in_"):
         X = pytest.importorskip("pandas").DataFrame(X, columns=expected["columns"])
     assert model.predict(X).tolist() == pytest.approx(expected["predicted"])
-    assert model.partial_fit(X, expected["y"]).predict(X).tolist() == pytest.approx(
-        expected["after_learning"]
-    )
+    after = model.partial_fit(X, expected["y"]).predict(X).tolist()
+    if file.stem in ("agglomerative_directions", "agglomerative_table"):
+        # These founded a cluster for each new row. Now such rows wait, and the others hold.
+        assert all(old in (new, -1) for old, new in zip(expected["predicted"], after, strict=True))
+    else:
+        assert after == pytest.approx(expected["after_learning"])
+
+
+@pytest.mark.parametrize("name", ["agglomerative_directions", "agglomerative_table"])
+def test_vectors_of_the_second_release_keep_their_cuts_and_learn_by_the_new_rule(name, path):
+    model = load(file := SAVED / "v2" / f"{name}.art")
+    cuts = json.loads(file.with_name("cuts.json").read_text())[name]
+    assert {str(k): model.cut(n_clusters=k).tolist() for k in map(int, cuts)} == cuts
+    known, width = model.cluster_ids_.tolist(), model.n_features_in_
+    new = np.random.default_rng(0).normal(-9, 0.1, (80, width))
+    if hasattr(model, "feature_names_in_"):
+        new = pytest.importorskip("pandas").DataFrame(new, columns=model.feature_names_in_)
+    assert through_file(model, path).partial_fit(new).cluster_ids_.tolist() == [
+        *known,
+        known[-1] + 1,
+    ]
 
 
 def test_other_pickles_of_the_first_release_open():

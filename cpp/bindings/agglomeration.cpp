@@ -190,6 +190,15 @@ void bind_agglomeration(py::module_& module) {
                 });
             },
             arg("rows"), arg("dendrogram"), arg("call"));
+    linkage_class.def(
+        "keys",
+        [](const Linkage& linkage, const HeldRows& held, const Call& call) {
+            const Output<std::uint64_t> keys(held);
+            call.run([&](Workers& workers) { find_keys(linkage, held.rows, workers, keys.data); },
+                     held.rows.count() <= kFewRows);
+            return keys.array;
+        },
+        arg("rows"), arg("call"));
     bind_steps(linkage_class);
     bind_vector_fit(module);
 }

@@ -9,28 +9,14 @@
 #include "call.hpp"
 #include "input.hpp"
 #include "prototypes.hpp"
-#include "read_write_lock.hpp"
 #include "resonart/fit.hpp"
 #include "resonart/trace.hpp"
+#include "shared.hpp"
 
 namespace resonart::bindings {
 namespace {
 
 constexpr std::size_t kRecordFields = sizeof(CategoryRecord) / sizeof(std::int64_t);
-
-/// A network that several of Python's threads may use.
-struct Shared {
-    std::unique_ptr<AnyNetwork> network;
-    ReadWriteLock::Queue queue;
-
-    void run(Access access, std::size_t rows, const Call& call, const Job& job) {
-        constexpr double kQuickBytes = 1 << 28;
-        const ReadWriteLock lock(queue, access);
-        const auto bytes = static_cast<double>(rows * (network->size() + rows)) *
-                           static_cast<double>(network->facts().row_bytes);
-        call.run(job, rows <= kFewRows && network->facts().screen_prunes && bytes < kQuickBytes);
-    }
-};
 
 const std::int64_t* permutation(const HeldRows& held, const std::optional<Integers>& order) {
     const std::int64_t* places = held.per_row(order);
@@ -70,9 +56,11 @@ py::tuple fit_with_callbacks(Shared& shared, Integers labels, std::size_t max_pa
 }
 
 /// The caller owns `labels`, so that it keeps those of an interrupted pass.
-py::tuple partial_fit(Shared& shared, const HeldRows& held, const PassOptions& options,
-                      Integers labels, const std::optional<Integers>& order, const Call& call) {
+py::tuple partial_fit(Shared& shared, const HeldRows& held, PassOptions options, Integers labels,
+                      const std::optional<Integers>& order, const std::optional<Integers>& known,
+                      const Call& call) {
     std::ignore = held.per_row(labels);
+    options.known = held.per_row(known);
     Label* out = labels.mutable_data();
     const Rows rows = held.rows.reordered(permutation(held, order));
     PassReport report;
@@ -255,7 +243,7 @@ void bind_network(py::module_& module) {
         .def("fit_with_callbacks", fit_with_callbacks, arg("labels").noconvert(), arg("max_passes"),
              arg("present"), arg("relabel"))
         .def("partial_fit", partial_fit, arg("rows"), arg("options"), arg("labels").noconvert(),
-             arg("order"), arg("call"))
+             arg("order"), arg("known"), arg("call"))
         .def("link", present_and_link, arg("rows"), arg("options"), arg("second_share"),
              arg("links").noconvert(), arg("call"))
         .def("grade", grade, arg("rows"), arg("count"), arg("half_power"), arg("blur"), arg("call"))

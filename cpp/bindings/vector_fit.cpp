@@ -2,8 +2,9 @@
 #include <pybind11/stl.h>
 
 #include "chunks.hpp"
-#include "prototypes.hpp"
+#include "memory_state.hpp"
 #include "resonart/agglomeration/vectors.hpp"
+#include "shared.hpp"
 
 namespace resonart::bindings {
 namespace {
@@ -33,13 +34,7 @@ Picks picks_of(const Pairs& pairs, const HeldRows& held) {
 }
 
 ClusterSums sums_of(const py::tuple& found) {
-    const Rows& rows = found[0].cast<const HeldRows&>().rows;
-    ClusterSums sums{SparseTable(rows.count()), std::vector<double>(rows.count())};
-    for (std::size_t row = 0; row < rows.count(); ++row) {
-        rows.read_nonzeros(row, Domain::kReal, choose_kernels(), sums.sums[row]);
-    }
-    copy_from(found[1], rows.count(), sums.weights.data());
-    return sums;
+    return {table_of(found[0]), numbers_of<double>(found[1])};
 }
 
 /// `steps` has VectorSource's, and is trusted to give what the linkage's own steps do.
@@ -76,13 +71,15 @@ VectorSource remote_source(std::size_t rows, const py::object& steps) {
 
 /// `rows` is the core's Rows, or else the steps that reach them.
 py::dict fit_vectors(const VectorLinkage& linkage, const py::object& rows,
-                     const std::optional<Floats>& weights, std::size_t clusters,
-                     std::size_t most_clusters, const HeldDendrogram& tree, const Call& call) {
+                     const std::optional<Floats>& weights, const std::optional<Integers>& earlier,
+                     double vigilance, std::size_t clusters, std::size_t most_clusters,
+                     const HeldDendrogram& tree, const Call& call) {
     const Dendrogram dendrogram = tree.view();
     const auto* held = py::isinstance<HeldRows>(rows) ? rows.cast<const HeldRows*>() : nullptr;
     require(held == nullptr || held->rows.count() == dendrogram.rows,
             "the dendrogram is of other rows");
-    const VectorOptions options{clusters, most_clusters, data_of(weights, dendrogram.rows)};
+    const VectorOptions options{clusters, most_clusters, data_of(weights, dendrogram.rows),
+                                data_of(earlier, dendrogram.rows), vigilance};
     const Output<Label> labels(std::vector{dendrogram.rows});
     const VectorFit fit = result_of(call, [&](Workers& workers) {
         return linkage.fit(held == nullptr ? remote_source(dendrogram.rows, rows)
@@ -92,10 +89,10 @@ py::dict fit_vectors(const VectorLinkage& linkage, const py::object& rows,
     using py::arg;
     return py::dict(arg("labels") = labels.array,
                     arg("prototypes") = export_prototypes(fit.prototypes, 0),
-                    arg("weights") = as_array(fit.weights),
+
                     arg("representatives") = as_array(fit.representatives),
                     arg("scores") = fit.scores, arg("height") = fit.cut.height,
-                    arg("vigilance") = fit.vigilance, arg("outliers") = as_array(fit.outliers));
+                    arg("vigilance") = fit.vigilance, arg("memory") = as_dict(fit.memory));
 }
 
 py::array hash_all(const HeldRows& held, const Call& call) {
@@ -134,10 +131,28 @@ py::tuple present_all(const VectorLinkage& linkage, const HeldRows& held, const 
     return py::make_tuple(labels.array, matches.array, leaves.array, has_ties);
 }
 
+/// The caller owns `labels`, and lets one thread at a time use the memory.
+void present_later(ShortTermMemory& memory, const HeldRows& held, Shared& shared,
+                   const PassOptions& options, Integers labels, const Call& call) {
+    std::ignore = held.per_row(labels);
+    Label* out = labels.mutable_data();
+    shared.run(Access::kWrite, held.rows.count(), call, [&](Workers& workers) {
+        memory.present(*shared.network, held.rows, options, workers, out);
+    });
+}
+
 }  // namespace
 
 void bind_vector_fit(py::module_& module) {
     using py::arg;
+    py::class_<ShortTermMemory>(module, "ShortTermMemory")
+        .def("present", present_later, arg("rows"), arg("network"), arg("options"),
+             arg("labels").noconvert(), arg("call"))
+        .def("state", [](const ShortTermMemory& memory) { return as_dict(memory.state()); })
+        .def("prototypes", [](const ShortTermMemory& memory) {
+            return std::visit([](const auto& table) { return export_prototypes(table, 0); },
+                              memory.prototypes());
+        });
     module.def("hash_rows", hash_all, arg("rows"), arg("call"));
     py::class_<VectorLinkage, Linkage>(module, "VectorLinkage")
         .def_static("directions", direction_linkage, arg("width"), arg("noise_threshold"),
@@ -147,8 +162,20 @@ void bind_vector_fit(py::module_& module) {
             [](const std::vector<double>& lows, const std::vector<double>& highs,
                std::size_t shard_size) { return table_linkage({lows, highs}, shard_size); },
             arg("lows"), arg("highs"), arg("shard_size"))
-        .def("fit", fit_vectors, arg("rows"), arg("weights"), arg("clusters"), arg("most_clusters"),
-             arg("dendrogram"), arg("call"))
+        .def("fit", fit_vectors, arg("rows"), arg("weights"), arg("earlier"), arg("vigilance"),
+             arg("clusters"), arg("most_clusters"), arg("dendrogram"), arg("call"))
+        .def(
+            "memory",
+            [](const VectorLinkage& linkage, const py::dict& state) {
+                return linkage.memory(state_of(state));
+            },
+            arg("state"), py::keep_alive<0, 1>())
+        .def(
+            "points",
+            [](const VectorLinkage& linkage, const HeldRows& held) {
+                return export_prototypes(linkage.points(held.rows), 0);
+            },
+            arg("rows"))
         .def("gather", gather_picked, arg("rows"), arg("picks"), arg("first_row"), arg("call"))
         .def("sum_nearest", sum_picked, arg("rows"), arg("picks"), arg("means"), arg("call"))
         .def("present", present_all, arg("rows"), arg("means"), arg("trees"), arg("call"));

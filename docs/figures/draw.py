@@ -86,6 +86,21 @@ def growth() -> Figure:
     return figure
 
 
+def learning() -> Figure:
+    """From what bench/bench_learning_later.py measured."""
+    results = json.loads((HERE / "learning.json").read_text())
+    figure, (left, right) = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+    right.plot(range(0, 21, 4), color="0.6", linestyle=":", label="have come")
+    for name in ("AgglomerativeART", "MiniBatchKMeans"):
+        left.plot(100 * np.array(results[name]["kept"]), marker="o")
+        right.plot(results[name]["found"], marker="o", label=name)
+    left.set(title="Old topics hold", xlabel="batch", ylabel="% of the fitted rows with their id")
+    right.set(title="New topics appear", xlabel="batch", ylabel="new intents with a cluster")
+    right.set_yticks(range(0, 21, 4))
+    right.legend()
+    return figure
+
+
 def headline_table() -> str:
     """From what the benchmarks measured."""
     lines = ["| work | seconds | peer | times as fast | quality: ours, and the peer's |"]
@@ -136,7 +151,8 @@ def report() -> None:
 
 if __name__ == "__main__":
     figures = {
-        draw.__name__: draw() for draw in (search, forgetting, signals, real_time, growth, headline)
+        draw.__name__: draw()
+        for draw in (search, forgetting, signals, real_time, growth, learning, headline)
     }
     for number in (23, 24, 26):
         figures[f"art3_{number}"] = dynamics.art3_paper_figure(number).plot(f"Figure {number}")

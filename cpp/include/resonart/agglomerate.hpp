@@ -28,6 +28,10 @@ struct Dendrogram {
 void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
                  const Dendrogram& dendrogram);
 
+/// Writes the key that each row has in a dendrogram, or 0 for a blank one.
+void find_keys(const Linkage& linkage, const Rows& rows, const Workers& workers,
+               std::uint64_t* keys);
+
 /// Keeps the merges that are higher, and those of this height from `key` on.
 struct Cut {
     double height;

@@ -62,8 +62,8 @@ ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& work
 /// How many of so many values can be outliers: 1%, or in a small table up to 5%.
 std::size_t most_outliers(std::size_t count, std::size_t limit = SIZE_MAX);
 
-/// The lowest of the rows' matches with their clusters, but for the few that lie far below the
-/// others. A later row that matches less is new. There must be at least one.
+/// The first percentile of the rows' matches, or in a small sample the lowest that does not lie far
+/// below the others. A later row that matches less is new. There must be at least one.
 double novelty_threshold(std::vector<double> matches);
 
 }  // namespace resonart

@@ -20,8 +20,6 @@ constexpr double kMostSegments = 24;
 constexpr double kPullBeyond = 2 * kPull;
 /// Counts whose logarithms differ by less are neighbours.
 constexpr double kNeighbourhood = 0.6;
-/// Chance alone moves a silhouette by about this much.
-constexpr double kChance = 0.03;
 /// Clusters are plainly apart where the next merge costs this many times the last.
 constexpr double kPlainLeap = 12;
 /// Copies count as rows up to this many, so that each of a few repeated rows can be a cluster.

@@ -9,6 +9,9 @@
 
 namespace resonart {
 
+/// Chance alone moves a silhouette by about this much.
+inline constexpr double kChance = 0.03;
+
 class CountScore {
    public:
     /// `costs` are WardTree's, and `copies` is the number of rows. `unsampled` distinct rows

@@ -78,6 +78,16 @@ void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
     run_levels(linkage, views, 0, workers, take, rows.count(), std::move(chunks));
 }
 
+void find_keys(const Linkage& linkage, const Rows& rows, const Workers& workers,
+               std::uint64_t* keys) {
+    linkage.check(rows, workers);
+    workers.for_ranges(rows.count(), 256, [&](std::size_t from, std::size_t to) {
+        std::fill(keys + from, keys + to, 0);
+        const Chunk chunk = linkage.encode(rows, from, to, 0);
+        ChunkView(chunk).for_each([&](const Group& group) { keys[group.row] = group.key; });
+    });
+}
+
 Cut cut_for(const Dendrogram& dendrogram, std::size_t clusters) {
     std::vector<std::pair<double, std::uint64_t>> merges;
     std::size_t roots = 0;

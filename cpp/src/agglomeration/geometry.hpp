@@ -32,6 +32,11 @@ class Geometry {
     [[nodiscard]] virtual double match(const Point& point, const Point& prototype) const = 0;
     /// A typical row's, where this is the mean squared distance from the means.
     [[nodiscard]] virtual double typical_match(double variance) const = 0;
+    /// From its prototype, of a row that has this match.
+    [[nodiscard]] virtual double squared_distance_at(double match) const = 0;
+    /// The match that one of a cluster's rows would have if the cluster had not learned it.
+    [[nodiscard]] virtual double match_without(double match, double rows,
+                                               double length_of_mean) const = 0;
 
     Coding coding;
 };
@@ -62,6 +67,17 @@ class Directions final : public Geometry<Coding> {
 
     [[nodiscard]] double typical_match(double variance) const override {
         return std::sqrt(std::max(1.0 - variance, 0.0));
+    }
+
+    [[nodiscard]] double squared_distance_at(double match) const override {
+        return 2.0 - (2.0 * match);
+    }
+
+    [[nodiscard]] double match_without(double match, double rows,
+                                       double length_of_mean) const override {
+        const double sum = rows * length_of_mean;
+        const double square = ((sum * sum) + 1.0) - (2.0 * sum * match);
+        return std::clamp(((sum * match) - 1.0) / std::sqrt(std::max(square, 1e-12)), -1.0, 1.0);
     }
 
    private:
@@ -96,6 +112,15 @@ class Columns final : public Geometry<DenseCoding> {
 
     [[nodiscard]] double typical_match(double variance) const override {
         return rule_.node_for(0, std::sqrt(variance)).match;
+    }
+
+    [[nodiscard]] double squared_distance_at(double match) const override {
+        return (1.0 - match) * (1.0 - match) * static_cast<double>(coding.width());
+    }
+
+    [[nodiscard]] double match_without(double match, double rows,
+                                       double /*length_of_mean*/) const override {
+        return 1.0 - ((1.0 - match) * rows / (rows - 1.0));
     }
 
    private:

@@ -1,6 +1,7 @@
 #include "last_merges.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -49,56 +50,81 @@ std::vector<double> all_products(const SparseCoding& /*coding*/, const SparseTab
     return products;
 }
 
+namespace {
+
+/// The place of the first of the lowest. Four running minima need not wait for each other.
+std::size_t place_of_lowest(const double* values, std::size_t count) {
+    std::array<double, 4> lows{kInfinity, kInfinity, kInfinity, kInfinity};
+    std::size_t index = 0;
+    for (; index + lows.size() <= count; index += lows.size()) {
+        for (std::size_t lane = 0; lane < lows.size(); ++lane) {
+            lows[lane] = values[index + lane] < lows[lane] ? values[index + lane] : lows[lane];
+        }
+    }
+    for (; index < count; ++index) {
+        lows[0] = std::min(lows[0], values[index]);
+    }
+    return static_cast<std::size_t>(
+        std::find(values, values + count, *std::min_element(lows.begin(), lows.end())) - values);
+}
+
+}  // namespace
+
 void merge_cheapest_first(std::vector<Group> groups, std::vector<double> products, Merges& merges) {
-    const std::size_t size = groups.size();
+    // The table becomes one of costs, in both triangles. What cannot merge costs infinity.
     std::vector<double> table = std::move(products);
-    const auto cell = [&](std::size_t i, std::size_t j) -> double& {
-        return table[(std::min(i, j) * size) + std::max(i, j)];
+    const std::size_t size = groups.size();
+    std::vector<double> weights(size);
+    std::vector<double> squares(size);
+    for (std::size_t i = 0; i < size; ++i) {
+        weights[i] = groups[i].weight;
+        squares[i] = table[i * (size + 1)];
+    }
+    // Each group's cheapest merge with a later one.
+    std::vector<double> cheapest(size, kInfinity);
+    std::vector<std::size_t> partners(size);
+    const auto find_cheapest = [&](std::size_t i) {
+        partners[i] = i + place_of_lowest(&table[i * (size + 1)], size - i);
+        cheapest[i] = table[(i * size) + partners[i]];
     };
     for (std::size_t i = 0; i < size; ++i) {
+        double* costs = &table[i * size];
         for (std::size_t j = i + 1; j < size; ++j) {
-            cell(i, j) = squared_distance(cell(i, i), cell(j, j), cell(i, j));
+            costs[j] = merge_cost(weights[i], weights[j],
+                                  squared_distance(squares[i], squares[j], costs[j]));
         }
+        for (std::size_t j = 0; j < i; ++j) {
+            costs[j] = table[(j * size) + i];
+        }
+        costs[i] = kInfinity;
+        find_cheapest(i);
     }
     std::vector<std::size_t> live(size);
     std::iota(live.begin(), live.end(), 0);
-    // Each group's cheapest merge with a later one. From here on, the table holds costs.
-    std::vector<std::pair<double, std::size_t>> cheapest(size);
-    const auto find_cheapest = [&](std::size_t i) {
-        cheapest[i] = {kInfinity, i};
-        for (auto j = std::upper_bound(live.begin(), live.end(), i); j != live.end(); ++j) {
-            cheapest[i] = std::min(cheapest[i], {cell(i, *j), *j});
-        }
-    };
-    for (std::size_t i = 0; i < size; ++i) {
-        for (std::size_t j = i + 1; j < size; ++j) {
-            cell(i, j) = merge_cost(groups[i].weight, groups[j].weight, cell(i, j));
-        }
-        find_cheapest(i);
-    }
     while (live.size() > 1) {
         stop_if_cancelled();
-        const std::size_t kept = *std::min_element(live.begin(), live.end(), [&](auto a, auto b) {
-            return cheapest[a].first < cheapest[b].first;
-        });
-        const auto [cost, ended] = cheapest[kept];
+        const std::size_t kept = place_of_lowest(cheapest.data(), size);
+        const std::size_t ended = partners[kept];
+        const double cost = cheapest[kept];
         merges.push_back({groups[ended].key, -cost, groups[ended].row, groups[kept].row});
         live.erase(std::lower_bound(live.begin(), live.end(), ended));
-        const double left = groups[kept].weight;
-        const double right = groups[ended].weight;
-        groups[kept].weight += groups[ended].weight;
-        for (const std::size_t other : live) {
-            if (const double count = groups[other].weight; other != kept) {  // Lance and Williams.
-                const double parts =
-                    ((left + count) * cell(other, kept)) + ((right + count) * cell(other, ended));
-                cell(other, kept) = std::max(parts - (count * cost), 0.0) / (left + right + count);
-            }
+        cheapest[ended] = kInfinity;
+        const double left = weights[kept];
+        const double right = weights[ended];
+        weights[kept] += right;
+        double* joint = &table[kept * size];
+        const double* gone = &table[ended * size];
+        for (const std::size_t other : live) {  // Lance and Williams's update.
+            const double count = weights[other];
+            const double parts = ((left + count) * joint[other]) + ((right + count) * gone[other]);
+            joint[other] = std::max(parts - (count * cost), 0.0) / (left + right + count);
+            table[(other * size) + kept] = joint[other];
+            table[(other * size) + ended] = kInfinity;
         }
         for (const std::size_t other : live) {
-            if (cheapest[other].second == kept || cheapest[other].second == ended) {
+            if (partners[other] == kept || partners[other] == ended ||
+                (joint[other] <= cheapest[other] && other < kept)) {
                 find_cheapest(other);
-            } else if (other < kept) {
-                cheapest[other] = std::min(cheapest[other], {cell(other, kept), kept});
             }
         }
     }

@@ -227,6 +227,14 @@ std::vector<double> half_squares(const Coding& coding,
     return halves;
 }
 
+/// Squared.
+template <class Coding>
+double distance_between(const Coding& coding, const typename Coding::Point& left,
+                        const typename Coding::Point& right) {
+    return squared_distance(coding.dot(left, left), coding.dot(right, right),
+                            coding.dot(left, right));
+}
+
 inline double total_weight(const Groups& groups) {
     double total = 0.0;
     for (const Group* group : groups) {

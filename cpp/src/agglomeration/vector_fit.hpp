@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "cluster_tree.hpp"
-#include "count.hpp"
 #include "far_rows.hpp"
-#include "last_merges.hpp"
+#include "first_partition.hpp"
+#include "pool.hpp"
 #include "resonart/agglomeration/levels.hpp"
 #include "row_passes.hpp"
 
@@ -45,17 +45,25 @@ class VectorFitter {
             std::fill_n(labels_, source_.rows, kNoCluster);
             std::fill_n(dendrogram_.parents, source_.rows, kNoRow);
             std::fill_n(dendrogram_.heights, source_.rows, 0.0);
+            fit_.vigilance = options_.vigilance;
+            prepare_memory();
             return fit_;
         }
         settle_on_the_sample();
+        if (wanted_ > 0) {
+            sample_.reset();  // Only far rows need it again.
+        }
         refine(size);
         const std::size_t learned = means().size();
         present_every_row();
+        const std::size_t far = std::max(means().size(), learned) - learned;
         for (const auto& [count, score] : std::exchange(fit_.scores, {})) {
-            fit_.scores[count + std::max(means().size(), learned) - learned] =
-                score;  // Far ones too.
+            fit_.scores[count + far] = score;
         }
         describe_clusters();
+        measure_novelty();
+        prepare_memory();
+        matches_ = AlignedVector<double>();
         build_dendrogram();
         return std::move(fit_);
     }
@@ -63,11 +71,10 @@ class VectorFitter {
    private:
     using Point = typename Coding::Point;
 
-    /// Swaps pay most on narrow tables of few clusters, where they also cost least.
-    static constexpr std::size_t kProductsForSwaps = std::size_t{1} << 34U;
-    static constexpr std::size_t kMostRounds = 300;
     static constexpr std::size_t kMostPresentations = 8;
     static constexpr std::size_t kSampledInLeaf = 16;
+    /// The gain that founds a cluster later, against the cost of the last merge that the fit made.
+    static constexpr double kPrice = 0.85;
     /// In place of its row, marks the mean of a cluster that the sample did not give.
     static constexpr std::uint32_t kBornLate = UINT32_MAX;
 
@@ -93,12 +100,17 @@ class VectorFitter {
         const double usual = CountScore::usual_count(points_.size(), geometry_.is_table());
         tree.set_outliers_aside(wanted_ > 0 ? wanted_ : static_cast<std::size_t>(usual));
         const auto& sample = sample_.emplace(geometry_, tree.inliers(), workers_);
-        Partition partition(sample, wanted_ > 0 ? tree.labels(wanted_) : best_partition(tree),
-                            workers_);
-        const std::size_t products =
-            points_.size() * partition.size() * std::max<std::size_t>(geometry_.coding.width(), 64);
-        swap_centres(linkage_, partition, std::min(kProductsForSwaps / products, shard_size_),
-                     workers_);
+        const FirstPartition<Coding> first{linkage_, tree, sample, shard_size_, workers_};
+        const std::size_t unsampled = is_whole_ ? 0 : rows_.count() - points_.size();
+        const auto labels = wanted_ > 0 ? tree.labels(wanted_)
+                                        : first.best_labels(options_.most_clusters, rows_.copies(),
+                                                            unsampled, fit_.scores);
+        auto partition = options_.earlier == nullptr
+                             ? first.swapped(labels)
+                             : first.resumed(options_.earlier, labels, fit_.scores);
+        if (const auto costs = tree.costs(); partition.size() <= costs.size()) {
+            last_cost_ = costs[partition.size() - 1] / total_weight(points_);
+        }
         std::size_t rounds = is_whole_ ? kMostRounds : 0;
         partition.settle(0.0, rounds, workers_);
         means_ = partition.means();
@@ -108,46 +120,14 @@ class VectorFitter {
         }
     }
 
-    /// The sample's labels at the last count of highest score. Each count is settled on a cut of
-    /// the tree, where a round costs little.
-    std::vector<Category> best_partition(const WardTree& tree) {
-        const Partition cut(*sample_, tree.labels(shard_size_), workers_);
-        const Chunk chunk = cut.means();
-        const Sample groups(geometry_, ChunkView(chunk).groups(), workers_);
-        const CountScore score(
-            groups.groups,
-            all_products(geometry_.coding, decoded(geometry_.coding, groups.groups), workers_),
-            tree.costs(), rows_.copies(), is_whole_ ? 0 : rows_.count() - points_.size(),
-            geometry_.is_table());
-        const std::vector<std::size_t> counts = score.candidates(options_.most_clusters);
-        std::vector<std::vector<Category>> settled(counts.size());
-        std::vector<double> silhouettes(counts.size());
-        workers_.for_each(counts.size(), 1, [&](std::size_t index) {
-            const std::vector<Category> of_rows = tree.labels(counts[index]);
-            std::vector<Category> labels(cut.size());
-            for (std::size_t row = 0; row < of_rows.size(); ++row) {
-                labels[cut.labels()[row]] = of_rows[row];
-            }
-            Workers alone;
-            Partition partition(groups, labels, alone);
-            std::size_t rounds = kMostRounds;
-            partition.settle(0.0, rounds, alone);
-            settled[index] = partition.labels();
-            silhouettes[index] = score.silhouette(settled[index], counts[index]);
-        });
-        const std::vector<double> scores = score.scores(counts, silhouettes);
-        for (std::size_t index = 0; index < counts.size(); ++index) {
-            fit_.scores[counts[index]] = scores[index];
-        }
-        const auto best = scores.rend() - std::max_element(scores.rbegin(), scores.rend()) - 1;
-        return counts.empty() ? tree.labels(1) : select(settled[best], cut.labels());
-    }
-
     /// One round on each of some samples that grow by half. Each is drawn afresh: in many columns,
     /// a row that has moved a centre stays with it for that reason alone.
     void refine(std::size_t size) {
-        const std::size_t most = std::max({256 * shard_size_, size + (size / 2),
-                                           std::min(rows_.count() / 4, 256 * means().size())});
+        // The last sample is as large as costs little, either alone or beside the final pass.
+        const std::size_t count = means().size();
+        const std::size_t most = std::max(
+            {size + (size / 2), std::min(256 * shard_size_, (std::size_t{1} << 30U) / count),
+             std::min(rows_.count() / 8, 256 * count)});
         for (std::uint64_t round = 1; size < rows_.count() && (size += size / 2) <= most; ++round) {
             const ClusterSums found = source_.sum_nearest(rows_.pick(size, round), means_);
             const Groups before = means();
@@ -212,11 +192,11 @@ class VectorFitter {
         const bool is_in_order = std::is_sorted(order.begin(), order.end());
         std::vector<Label> renamed(before.size(), kNoCluster);
         Chunk kept;
-        fit_.weights.clear();
+        weights_.clear();
         for (const Category cluster : order) {
             if (weights[cluster] > 0.0) {
-                renamed[cluster] = static_cast<Label>(fit_.weights.size());
-                fit_.weights.push_back(weights[cluster]);
+                renamed[cluster] = static_cast<Label>(weights_.size());
+                weights_.push_back(weights[cluster]);
                 kept.append(*before[cluster]);
             }
         }
@@ -226,12 +206,12 @@ class VectorFitter {
                 labels_[row] = renamed[labels_[row]];
             }
         }
-        return fit_.weights.size() == before.size() && (is_in_order || !has_ties);
+        return weights_.size() == before.size() && (is_in_order || !has_ties);
     }
 
     /// The rows that match worst make up the count, or else found clusters if they are far.
     bool add_clusters(std::size_t count) {
-        const std::size_t present = fit_.weights.size();
+        const std::size_t present = weights_.size();
         const std::size_t missing = count - std::min(count, present);
         if (missing == 0 && (wanted_ > 0 || present >= options_.most_clusters)) {
             return false;
@@ -285,25 +265,61 @@ class VectorFitter {
         for (const Point& prototype : prototypes_of(geometry_, means())) {
             fit_.prototypes.push_back(to_list<Coding>(prototype));
         }
-        fit_.representatives.assign(fit_.weights.size(), kNoRow);
-        std::vector<double> highest(fit_.weights.size(), -kInfinity);
+        fit_.representatives.assign(weights_.size(), kNoRow);
+        std::vector<double> highest(weights_.size(), -kInfinity);
+        for (std::size_t row = 0; row < source_.rows; ++row) {
+            if (is_learned(row) && matches_[row] > highest[labels_[row]]) {
+                highest[labels_[row]] = matches_[row];
+                fit_.representatives[labels_[row]] = static_cast<std::int64_t>(row);
+            }
+        }
+    }
+
+    /// A row matches its cluster the better for having moved it, so each is measured as if it had
+    /// not.
+    void measure_novelty() {
+        std::vector<double> members(weights_.size());
+        for (std::size_t row = 0; row < source_.rows; ++row) {
+            if (is_learned(row)) {
+                ++members[labels_[row]];
+            }
+        }
+        std::vector<double> lengths =
+            half_squares(geometry_.coding, decoded(geometry_.coding, means()));
+        std::transform(lengths.begin(), lengths.end(), lengths.begin(),
+                       [](double half) { return std::sqrt(2 * half); });
         std::vector<double> matches;
         matches.reserve(rows_.count());
         for (std::size_t row = 0; row < source_.rows; ++row) {
-            if (is_learned(row)) {
-                matches.push_back(matches_[row]);
-                if (matches_[row] > highest[labels_[row]]) {
-                    highest[labels_[row]] = matches_[row];
-                    fit_.representatives[labels_[row]] = static_cast<std::int64_t>(row);
-                }
+            if (const Label label = labels_[row]; is_learned(row) && members[label] > 1) {
+                matches.push_back(
+                    geometry_.match_without(matches_[row], members[label], lengths[label]));
             }
         }
+        if (matches.empty()) {
+            fit_.vigilance = options_.vigilance;
+            return;
+        }
+        const auto doubted = matches.begin() + static_cast<std::ptrdiff_t>(matches.size() / 2);
+        std::nth_element(matches.begin(), doubted, matches.end());
+        fit_.memory.doubt = *doubted;
         fit_.vigilance = novelty_threshold(std::move(matches));
-        for (std::size_t row = 0; row < source_.rows; ++row) {
-            if (matches_[row] < fit_.vigilance && is_learned(row)) {
-                fit_.outliers.push_back(matches_[row]);
-            }
+    }
+
+    void prepare_memory() {
+        // A pool's weights are counted in 32 bits.
+        constexpr double kMostRemembered = 0x1p26;
+        MemoryState& memory = fit_.memory;
+        for (const Point& mean : decoded(geometry_.coding, means())) {
+            memory.means.push_back(to_list<Coding>(mean));
         }
+        memory.weights = weights_;
+        memory.collected = {SparseTable(weights_.size()), std::vector<double>(weights_.size())};
+        const double total =
+            std::min(std::accumulate(weights_.begin(), weights_.end(), 0.0), kMostRemembered);
+        memory.price = kPrice * last_cost_ * total;
+        memory.window = static_cast<std::int64_t>(
+            std::max(total, static_cast<double>(divide_up(shard_size_, 4))));
     }
 
     /// Each row hangs from the founder of its leaf. If all rows were sampled, each is a leaf.
@@ -326,6 +342,7 @@ class VectorFitter {
                 }
                 dendrogram_.parents[row] = labels_[row] == kNoCluster ? kNoRow : parent;
                 dendrogram_.heights[row] = kHighest;
+                dendrogram_.keys[row] = is_learned(first) ? dendrogram_.keys[row] : 0;
             }
         });
         const Groups clusters = means();
@@ -369,6 +386,10 @@ class VectorFitter {
     std::vector<Groups> in_leaf_;
     AlignedVector<double> matches_;
     AlignedVector<std::uint32_t> leaves_;
+    /// Each cluster's.
+    std::vector<double> weights_;
+    /// That of the last merge within a cluster, as a share of the rows' weight.
+    double last_cost_ = 0.0;
     VectorFit fit_;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "last_merges.hpp"
+#include "later_learning.hpp"
 #include "resonart/agglomeration/vectors.hpp"
 #include "resonart/engine/network.hpp"
 #include "vector_fit.hpp"
@@ -27,6 +28,22 @@ class WardLinkage final : public VectorLinkage {
         return VectorFitter(*this, *geometry_, shard_size_, source, options, workers, labels,
                             dendrogram)
             .run();
+    }
+
+    [[nodiscard]] std::unique_ptr<ShortTermMemory> memory(MemoryState state) const override {
+        return std::make_unique<LaterLearning<Coding>>(*this, *geometry_, shard_size_,
+                                                       std::move(state));
+    }
+
+    [[nodiscard]] SparseTable points(const Rows& rows) const override {
+        SparseTable listed(rows.count());
+        const Chunk chunk = encode(rows, 0, rows.count(), 0);
+        Point point;
+        ChunkView(chunk).for_each([&](const Group& group) {
+            coding_.decode(group, point);
+            listed[group.row] = to_list<Coding>(point);
+        });
+        return listed;
     }
 
     [[nodiscard]] std::vector<Chunk> gather(const Rows& rows, const Picks& picks,

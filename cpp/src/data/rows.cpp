@@ -115,6 +115,13 @@ Rows Rows::reordered(const std::int64_t* order) const {
     return rows;
 }
 
+Rows Rows::slice(std::size_t begin, std::size_t count) const {
+    Rows rows = *this;
+    rows.first_ += begin;
+    rows.count_ = count;
+    return rows;
+}
+
 Rows Rows::with_classes(const std::int64_t* classes) const {
     Rows rows = *this;
     rows.classes_ = classes;
@@ -122,7 +129,7 @@ Rows Rows::with_classes(const std::int64_t* classes) const {
 }
 
 std::size_t Rows::source_row(std::size_t row) const {
-    return order_ == nullptr ? row : static_cast<std::size_t>(order_[row]);
+    return order_ == nullptr ? first_ + row : static_cast<std::size_t>(order_[first_ + row]);
 }
 
 const std::uint8_t* Rows::address(std::size_t row, std::size_t item) const {

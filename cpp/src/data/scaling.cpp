@@ -261,7 +261,7 @@ double novelty_threshold(std::vector<double> matches) {
     for (const double match : matches) {
         threshold = match >= fence ? std::min(threshold, match) : threshold;
     }
-    return threshold;
+    return std::max(threshold, ranked(matches.size() / 100));
 }
 
 }  // namespace resonart

@@ -53,13 +53,6 @@ class Dendrogram(NamedTuple):
         return _core.Dendrogram(*self)
 
 
-class Outliers(NamedTuple):
-    """The matches of the fitted rows that lie below a vigilance."""
-
-    vigilance: float
-    matches: Floats
-
-
 class Tree(NamedTuple):
     """What `fit` leaves, beside its network."""
 
@@ -68,9 +61,11 @@ class Tree(NamedTuple):
     scores: dict[int, float]
     #: Where `fit` ended.
     cut: Cut = Cut(0.0)
-    outliers: Outliers = Outliers(0.0, np.empty(0))
-    #: Over vectors, a row of each cluster that `fit` gave.
+    #: The `vigilance_` that `fit` set.
+    vigilance: float = 0.0
+    #: A row of each cluster that `fit` gave, and that cluster's id now: -1 if it was dropped.
     representatives: Integers = np.empty(0, np.int64)
+    ids: Integers = np.empty(0, np.int64)
 
     def exported(self) -> State:
         return self.dendrogram._asdict() | {
@@ -78,7 +73,8 @@ class Tree(NamedTuple):
             "scores": np.array(list(self.scores.values()), np.float64),
             "representatives": self.representatives,
             "cut": self.cut._asdict(),
-            "outliers": self.outliers._asdict(),
+            "fitted_vigilance": self.vigilance,
+            "fitted_ids": self.ids,
         }
 
     @classmethod
@@ -90,14 +86,14 @@ class Tree(NamedTuple):
         scores = array_entry(state, "scores", np.float64, len(counts))
         central = array_entry(state, "representatives", np.int64, None)
         require(((central >= 0) & (central < len(dendrogram.parents))).all(), "it names no row")
-        outliers = entry(state, "outliers", dict)
-        matches = array_entry(outliers, "matches", np.float64, None)
+        ids = array_entry(state, "fitted_ids", np.int64, len(central))
         return cls(
             dendrogram,
             dict(zip(counts.tolist(), scores.tolist(), strict=True)),
             Cut(entry(cut, "height", float), count_entry(cut, "key", 0, 2**64 - 1)),
-            Outliers(entry(outliers, "vigilance", float), matches),
+            entry(state, "fitted_vigilance", float),
             central,
+            ids,
         )
 
 
@@ -139,7 +135,7 @@ class Levels(list[Level | ScoredLevel]):
 
 
 def linkage_matrix(dendrogram: Dendrogram, cut: Cut, labels: Integers, rows: Integers) -> Floats:
-    """SciPy's, over clusters that each have one of `rows`, or -1. `labels` are those of the cut."""
+    """SciPy's, over clusters that may each have one of `rows`. `labels` are the cut's."""
     parents, heights, keys = dendrogram
     is_undone = (heights < cut.height) | ((heights == cut.height) & (keys < cut.key))
     ended = np.flatnonzero(is_undone & (parents >= 0) & (parents != np.arange(len(parents))))
@@ -148,7 +144,11 @@ def linkage_matrix(dendrogram: Dendrogram, cut: Cut, labels: Integers, rows: Int
     # The clusters come first, and then the cut's. What the tree never joins meets at the top.
     pairs = zip(labels[ended] + count, labels[parents[ended]] + count, heights[ended], strict=True)
     merges = [
-        *((place, labels[row] + count, cut.height) for place, row in enumerate(rows) if row >= 0),
+        *(
+            (place, labels[row] + count, cut.height)
+            for place, row in enumerate(rows)
+            if 0 <= row < len(labels)
+        ),
         *pairs,
         *((0, place, top) for place in range(1, count)),
     ]

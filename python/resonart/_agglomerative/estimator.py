@@ -2,22 +2,26 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import KW_ONLY
-from typing import Any, Self
+from dataclasses import KW_ONLY, field
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from resonart import _core
 from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, Tree, linkage_matrix
-from resonart._agglomerative.linkage import Linkage, LocalRows, Request, Source
+from resonart._agglomerative.editing import absorbed, dropped, joined, refitted
+from resonart._agglomerative.fitted_rows import FittedRows
+from resonart._agglomerative.linkage import Clustering, Linkage, LocalRows, Request, Source
+from resonart._agglomerative.memory import Memory, MemoryState
+from resonart._agglomerative.names import RecentRows, topic_names
 from resonart._agglomerative.set_linkage import SetLinkage
 from resonart._agglomerative.vector_linkage import DirectionLinkage, TableLinkage
-from resonart._composite.wrapper import Wrapper
+from resonart._composite.joined import Joined
 from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
-from resonart._engine.matrix import Measurable, as_matrix
-from resonart._engine.network import Network, Outcome
+from resonart._engine.matrix import Matrix, Measurable, as_matrix, as_one_row, as_wide_as
+from resonart._engine.network import Field, Network, Outcome
 from resonart._engine.parameters import check_count, check_number, checked_weights
 from resonart._engine.settings import Art1Match, RuleSpec, Settings
 from resonart._engine.trace import Trace
@@ -27,7 +31,7 @@ from resonart._networks.art2ae import ART2AE
 from resonart._networks.base import BaseART
 from resonart._networks.estimator import from_scratch, registered
 from resonart._persistence.container import FORMAT_VERSION
-from resonart._persistence.schema import State, entry
+from resonart._persistence.schema import State, entry, require
 from resonart._types import Data, Floats, Integers
 
 LINKAGES: dict[type, type[Linkage]] = {
@@ -35,10 +39,16 @@ LINKAGES: dict[type, type[Linkage]] = {
     ART2A: DirectionLinkage,
     ART2AE: TableLinkage,
 }
+#: What a pickle has in another form, or does without.
+DERIVED = ("_tree", "_memory", "_fitted_rows", "_recent")
+
+
+def _caches() -> dict[str, Any]:
+    return {"_fitted_rows": FittedRows(), "_recent": RecentRows()}
 
 
 @registered
-class AgglomerativeART(Wrapper):
+class AgglomerativeART(Joined):
     """Clusters by a falling vigilance, so that the closest rows join first.
 
     Each level's clusters are the inputs of the next. Time is linear in the rows, and their order
@@ -65,8 +75,8 @@ class AgglomerativeART(Wrapper):
     Attributes
     ----------
     vigilance_ : float
-        That at which ``fit`` ended: over vectors, the lowest match of a fitted row that is no
-        outlier. ``predict`` and ``partial_fit`` use it, and it can be set.
+        That at which ``fit`` ended: over vectors, the match that 99% of rows like the fitted
+        ones reach. ``predict`` and ``partial_fit`` use it, and it can be set.
 
     Examples
     --------
@@ -84,6 +94,12 @@ class AgglomerativeART(Wrapper):
     n_clusters: int | None = None
     shard_size: int | None = None
 
+    if TYPE_CHECKING:
+        _tree: Tree = field(init=False)
+        _memory: Memory | None = field(init=False)
+        _fitted_rows: FittedRows = field(init=False)
+        _recent: RecentRows = field(init=False)
+
     @from_scratch
     def fit(self, X: Data, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Clusters X from scratch. If the call fails or is interrupted, the earlier model stays.
@@ -100,52 +116,164 @@ class AgglomerativeART(Wrapper):
         pick: Callable[[Levels], float] | None = None,
     ) -> Self:
         """The same for rows that may lie elsewhere. `pick` chooses a vigilance from the levels."""
+        self._refuse_a_vigilance()
+        weights = checked_weights(sample_weight, source.rows.count)
+        linkage = self._linkage(self._layout_for(source.rows, is_whole, weights))
+        self._take(linkage.clustering(source, Request(self.n_clusters, weights, pick)))
+        self._forget_input()
+        if (sentences := getattr(source.rows, "sentences", None)) is not None:
+            self.cluster_names_.update(topic_names(sentences, self.labels_))
+        return self
+
+    def _refuse_a_vigilance(self) -> None:
         if self._kind() is not SetLinkage and self.network.vigilance is not None:
             raise ValueError(
                 f"AgglomerativeART chooses its own level over {type(self.network).__name__}, and "
                 f"cannot keep vigilance={self.network.vigilance}. Leave that out, and give "
                 "n_clusters if you want finer clusters; or use the network alone, which keeps it"
             )
-        weights = checked_weights(sample_weight, source.rows.count)
-        linkage = self._linkage(self._layout_for(source.rows, is_whole, weights))
-        request = Request(self.n_clusters, weights, pick)
-        labels, network, vigilance, tree = linkage.clustering(source, request)
-        outcome = Outcome(labels, 1, True)
-        return self._adopt(Network.of(network), outcome, _tree=tree, vigilance_=vigilance)
+
+    def _take(self, found: Clustering) -> None:
+        width = found.network.layout.width
+        memory = found.memory and Memory(MemoryState.of(found.memory, width))
+        learned = {"_learned": Network.of(found.network), "_tree": found.tree, "_memory": memory}
+        outcome = {"labels_": found.labels, "n_iter_": 1, "converged_": True}
+        self._publish(**learned | outcome | _caches(), vigilance_=found.tree.vigilance)
 
     @exclusive
     def partial_fit(self, X: Data, y: None = None) -> Self:
-        """Presents each row once to the fitted clusters, at ``vigilance_``. Ids never change.
+        """Goes on learning, without forgetting. Ids never change. A fresh model fits the batch.
 
-        A row that fits none founds a new one. A fresh model fits its first batch.
+        ``labels_`` then has what ``predict`` gave each row at its turn, or the cluster that it
+        founded. Over sets, a row that fits no cluster founds one. Over vectors only a row that is
+        far from all does: others wait in a short-term memory, until enough of them are alike.
         """
-        if self.__sklearn_is_fitted__():
-            return super().partial_fit(X)
-        return self._fit_source(LocalRows(as_matrix(X)), is_whole=False)
+        if not self.__sklearn_is_fitted__():
+            return self._fit_source(LocalRows(as_matrix(X)), is_whole=False)
+        matrix, known = self._check_input(X, learns=True), self._engine.core.size()
+        super().partial_fit(matrix)
+        if matrix.sentences is not None:
+            self._name_new_topics(matrix, has_births=self._engine.core.size() > known)
+        return self
+
+    def _present(
+        self,
+        network: Network,
+        matrix: Matrix,
+        settings: Settings,
+        labels: Integers,
+        call: _core.Call,
+    ) -> bool:
+        if self._memory is None:
+            known = self._known_labels(matrix)
+            return network.present(matrix, settings, labels, None, call, known=known)
+        core, width = self._memory.core(self._linkage(layout := network.layout)), layout.width
+        rows = as_matrix(as_wide_as(matrix.values, width)) if matrix.is_open else matrix
+        rows.run(core.present, None, network.core, settings.pass_options(), labels, call)
+        self._recall(rows, labels)
+        return True
+
+    def _name_new_topics(self, matrix: Matrix, has_births: bool) -> None:
+        recent, names = self._recent, self.cluster_names_
+        later = self.labels_[self.labels_ > self._tree.ids.max(initial=-1)]
+        if has_births or not names.keys() >= set(later.tolist()):
+            rows, sentences = recent.and_then(matrix)
+            found = topic_names(sentences, self.predict(as_matrix(rows)))
+            names.update({label: found[label] for label in sorted(found.keys() - names.keys())})
+        recent.add(matrix)
 
     def predict(self, X: Data, vigilance: float | None = None) -> Integers:
         """The id of the cluster that each row resonates with, or -1 if it is new.
 
-        A fitted row is never new, even an outlier. `vigilance` stands in for ``vigilance_``.
+        `vigilance` stands in for ``vigilance_``. A fitted row gets its own label back, unless the
+        vigilance is above that of the fit.
         """
-        labels = super().predict(matrix := self._check_input(X), vigilance)
-        if vigilance is None and self._known_matches().size and (labels < 0).any():
-            ids, matches = self.nearest(matrix[labels < 0])
-            labels[labels < 0] = np.where(np.isin(matches, self._known_matches()), ids, -1)[:, 0]
+        matrix = self._check_input(X)
+        if self._memory is not None:
+            return self._recall(matrix, super().predict(matrix, vigilance), vigilance)
+        if (is_new := (labels := self._known_labels(matrix, vigilance)) < 0).any():
+            labels[is_new] = super().predict(matrix if is_new.all() else matrix[is_new], vigilance)
         return labels
 
     def trace(self, x: Data, vigilance: float | None = None) -> Trace:
-        """The real search for one row, step by step. Its ``label`` is what ``predict`` gives."""
-        trace = super().trace(x, vigilance)
-        best = max((step.match for step in trace), default=np.nan)
-        return (
-            self._search(x, best) if vigilance is None and best in self._known_matches() else trace
+        """The real search for one row, step by step. Its ``label`` is what ``predict`` gives.
+
+        A fitted row that the search would give another label has one step, to its own cluster.
+        """
+        trace = super().trace(row := self._check_input(as_one_row(x)), vigilance)
+        if (label := self.predict(row, vigilance)[0]) == trace.label:
+            return trace
+        own = next(step for step in self._search(row, np.inf) if step.category == label)
+        return Trace(
+            (own._replace(resonance=True),), min(trace.vigilance, own.match), trace.compare
         )
 
-    def _known_matches(self) -> Floats:
-        """Those of the fitted outliers, by which they are known until the model changes."""
-        vigilance, matches = self._tree.outliers
-        return matches if vigilance == self.vigilance_ else matches[:0]
+    def _recall(self, matrix: Matrix, labels: Integers, vigilance: float | None = None) -> Integers:
+        """Gives the fitted rows that fell below the vigilance their own labels, in place."""
+        if labels.min() < 0:
+            is_new = labels < 0
+            labels[is_new] = self._known_labels(
+                matrix if is_new.all() else matrix[is_new], vigilance
+            )
+        return labels
+
+    def _known_labels(self, matrix: Matrix, vigilance: float | None = None) -> Integers:
+        if self._vigilance(vigilance) > self._tree.vigilance:
+            return np.full(matrix.count, -1)
+        return self._fitted_rows.labels_of(matrix, self._tree, self._linkage(self._layout))
+
+    # Looking after a model. editing.py has the work.
+
+    @exclusive
+    def refit(self, X: Data, sample_weight: ArrayLike | None = None) -> Self:
+        """Fits X anew, and keeps the id and the name of each cluster that survives.
+
+        Give it all the rows that should count, old and new. The encoder stays as it is. Other
+        clusters get ids that have not been used.
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, None, sample_weight)
+        refitted(self, self._check_input(X, learns=True), sample_weight)
+        return self
+
+    @exclusive
+    def join(self, ids: ArrayLike) -> int:
+        """Makes one cluster of these, under the lowest of their ids, which it returns.
+
+        Each keeps its prototype, so no other row changes its cluster. Over sets, the floor no
+        longer holds between the members of one and those of another.
+        """
+        return joined(self, self._checked_ids(ids))
+
+    @exclusive
+    def drop(self, ids: ArrayLike) -> None:
+        """Forgets these clusters. No other id changes, and theirs are not used again."""
+        is_dropped = np.isin(self.category_clusters_, self._checked_ids(ids))
+        self._drop(self._engine.field(Field.ID)[is_dropped])
+
+    @exclusive
+    def absorb(self, other: "AgglomerativeART") -> Integers:
+        """Takes in another model's clusters, and gives our id for each of its ``cluster_ids_``.
+
+        One that we have too is merged with ours, and over sets only if the floor holds. The others
+        get new ids, and keep their names. `other` does not change.
+        """
+        return absorbed(self, other)
+
+    def _drop(self, ids: Integers) -> None:
+        dropped(self, ids)
+
+    def _checked_ids(self, ids: ArrayLike) -> Integers:
+        given = np.atleast_1d(list(ids) if isinstance(ids, set | frozenset) else ids)
+        if unknown := [
+            label
+            for label in given.tolist()
+            if isinstance(label, bool) or label not in self.cluster_ids_
+        ]:
+            raise ValueError(f"no cluster has the id {unknown[0]!r}")
+        return np.unique(given.astype(np.int64))
+
+    # The tree.
 
     def cut(self, *, vigilance: float | None = None, n_clusters: int | None = None) -> Integers:
         """The fitted rows' labels at another vigilance, or another count. All cuts are nested."""
@@ -156,7 +284,11 @@ class AgglomerativeART(Wrapper):
             cut = linkage.cut_for(tree, check_count("n_clusters", n_clusters))
         else:
             cut = Cut(self._checked("vigilance", vigilance))
-        return linkage.labels(tree, cut)
+        labels = linkage.labels(tree, cut)
+        is_fitted_cut = (
+            labels.max(initial=-1) + 1 == len(np.unique(tree.ids[tree.ids >= 0])) == len(tree.ids)
+        )
+        return linkage.fitted_labels(tree) if is_fitted_cut else labels
 
     @property
     def dendrogram_(self) -> Dendrogram:
@@ -179,11 +311,17 @@ class AgglomerativeART(Wrapper):
         """Other cuts: vigilance, clusters, singletons, the largest and, over vectors, a score."""
         return self._linkage(self._layout).levels(self._tree)
 
+    @property
+    def prototypes_(self) -> Any:
+        """Each cluster's prototype. One that was joined has that of its largest part."""
+        return self._description.prototypes
+
     def _adopt(self, network: Network, outcome: Outcome | None = None, **others: Any) -> Self:
-        """Without a tree, it has only what `partial_fit` will teach it."""
+        """For sets. Without a tree, it has only what `partial_fit` will teach it."""
         vigilance = self._template()._settings().vigilance
-        blank = {"_tree": Tree(Dendrogram.blank(0), {}, Cut(vigilance)), "vigilance_": vigilance}
-        return super()._adopt(network, outcome, **blank | others)
+        tree = Tree(Dendrogram.blank(0), {}, Cut(vigilance))
+        blank = {"_tree": tree, "_memory": None, "vigilance_": vigilance}
+        return super()._adopt(network, outcome, **blank | _caches() | others)
 
     def _template(self) -> BaseART:
         self._kind()
@@ -205,19 +343,27 @@ class AgglomerativeART(Wrapper):
     def _rule_for(self, layout: Layout) -> RuleSpec:
         return self._template()._rule_for(layout).with_match(Art1Match.OF_LARGER)
 
+    @exclusive
     def _export_state(self) -> State:
-        self._linkage(self._layout)
-        vigilance = self._settings().vigilance
-        return super()._export_state() | self._tree.exported() | {"vigilance": vigilance}
+        self._linkage(layout := self._layout)
+        memory = self._memory and self._memory.state(layout.width).exported()
+        others = {"vigilance": self._settings().vigilance, "memory": memory}
+        return super()._export_state() | self._tree.exported() | others
 
     def _restore_state(self, state: Any) -> None:
-        self._tree = Tree.restored(state)
+        self._publish(_tree=Tree.restored(state), _memory=None, **_caches())
         self.vigilance_ = entry(state, "vigilance", float)
         super()._restore_state(state)
-        self._linkage(self._layout)
+        core, width = self._engine.core, self._linkage(self._layout).layout.width
+        require(np.isin(self._tree.ids, [-1, *self.cluster_ids_]).all(), "a fitted cluster is lost")
+        if self._kind() is not SetLinkage:
+            memory = entry(state, "memory", dict)
+            self._memory = Memory(MemoryState.restored(memory, core.size(), width, core.clock()))
 
     def __getstate__(self) -> State:
-        state = {name: value for name, value in super().__getstate__().items() if name != "_tree"}
+        state = {
+            name: value for name, value in super().__getstate__().items() if name not in DERIVED
+        }
         return state | {"_format": FORMAT_VERSION}
 
     def __setstate__(self, state: State) -> None:

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy import sparse
@@ -26,13 +26,16 @@ class Request(NamedTuple):
     weights: Floats | None = None
     #: Over sets, it chooses a vigilance from the levels.
     pick: Callable[[Levels], float] | None = None
+    #: Over vectors, each row's cluster in a model that is being fitted anew.
+    earlier: Integers | None = None
 
 
 class Clustering(NamedTuple):
     labels: Integers
     network: Snapshot
-    vigilance: float
     tree: Tree
+    #: Over vectors, the core's account of the short-term memory.
+    memory: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,10 +70,22 @@ class Linkage(ABC):
     def labels(self, tree: Tree, cut: Cut) -> Integers:
         """The rows', from the largest cluster."""
         call = quiet_call(self.settings.n_threads, len(tree.dendrogram.parents))
-        labels, sizes = tree.dendrogram.core.cut(*cut, call)
-        if len(sizes) == len(tree.representatives):  # `fit` may have gone by weight.
-            return np.append(np.argsort(labels[tree.representatives]), -1)[labels]
-        return labels
+        return tree.dendrogram.core.cut(*cut, call)[0]
+
+    def fitted_labels(self, tree: Tree) -> Integers:
+        """The id that each fitted row's cluster has now, or -1."""
+        labels = self.labels(tree, tree.cut)
+        ids = np.full(labels.max(initial=-1) + 2, -1)
+        ids[labels[tree.representatives]] = tree.ids
+        return np.where(labels >= 0, ids[labels], -1)
+
+    def of_width(self, width: int) -> Self:
+        """For sparse rows with features that the model has not learned."""
+        return (
+            self
+            if width == self.layout.width
+            else replace(self, layout=replace(self.layout, width=width))
+        )
 
     def snapshot(
         self, prototypes: Any, labels: Integers, central: Integers, **arrays: Floats

@@ -41,4 +41,6 @@ class SetLinkage(Linkage):
             labels = np.where(labels < most, labels, -1)
         central, templates, largest = source.summarise(self, labels)
         network = self.snapshot(templates, labels, central, largest_members=largest)
-        return Clustering(labels, network, tree.cut.height, tree)
+        ids = np.arange(len(central))
+        tree = tree._replace(vigilance=tree.cut.height, representatives=central, ids=ids)
+        return Clustering(labels, network, tree)

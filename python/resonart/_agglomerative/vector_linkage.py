@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from resonart import _core
-from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, Outliers, ScoredLevel, Tree
+from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, ScoredLevel, Tree
 from resonart._agglomerative.linkage import Clustering, Linkage, Request, Source
 from resonart._engine.threads import call_with_progress
 
@@ -27,14 +27,16 @@ class VectorLinkage(Linkage):
         with call_with_progress(
             source.threads(settings.n_threads), count, settings.verbose
         ) as call:
-            options = request.weights, request.n_clusters or 0, settings.max_clusters
-            fit: dict[str, Any] = source.fit_vectors(self, *options, dendrogram.core, call)
-        central, vigilance = fit["representatives"], fit["vigilance"]
+            given = request.weights, request.earlier, settings.vigilance
+            counts = request.n_clusters or 0, settings.max_clusters
+            fit: dict[str, Any] = source.fit_vectors(self, *given, *counts, dendrogram.core, call)
+        central, cut = fit["representatives"], Cut(fit["height"])
         prototypes = sparse.csr_array(fit["prototypes"], (len(central), self.layout.width))
-        outliers = Outliers(vigilance, np.unique(fit["outliers"]))
-        tree = Tree(dendrogram, fit["scores"], Cut(fit["height"]), outliers, central)
+        tree = Tree(
+            dendrogram, fit["scores"], cut, fit["vigilance"], central, np.arange(len(central))
+        )
         network = self.snapshot(prototypes, fit["labels"], central)
-        return Clustering(fit["labels"], network, vigilance, tree)
+        return Clustering(fit["labels"], network, tree, fit["memory"])
 
     def levels(self, tree: Tree) -> Levels:
         """Two counts to each doubling: those of highest score, where counts were scored."""

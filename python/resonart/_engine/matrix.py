@@ -52,6 +52,8 @@ class Matrix:
     tokens: dict[str, int] | None = None
     #: Whether the rows are sparse and may have features beyond a network's, which no category has.
     is_open: bool = False
+    #: An Arrow array to name topics by, if the rows are to be learned and were encoded from it.
+    sentences: Any = None
 
     @property
     def count(self) -> int:
@@ -67,7 +69,7 @@ class Matrix:
 
     def __getitem__(self, rows: Any) -> "Matrix":
         values = self.values[rows]
-        return replace(self, rows=view_rows(values), values=values)
+        return replace(self, rows=view_rows(values), values=values, sentences=None)
 
     def map(self, task: Callable[..., Result], *per_row: Array) -> list[Result]:
         return [task(self, *per_row)]

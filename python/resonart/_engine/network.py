@@ -145,9 +145,10 @@ class Network:
         order: Integers | None,
         call: _core.Call,
         classes: Integers | None = None,
+        known: Integers | None = None,
     ) -> bool:
         """Makes one pass, writes `labels` as it goes, and returns whether anything changed."""
-        arguments = settings.pass_options(), labels, order, call
+        arguments = settings.pass_options(), labels, order, known, call
         return self.run(self.core.partial_fit, matrix, *arguments, classes=classes)[0]
 
     def prune(self, min_size: int | None, max_idle: int | None) -> Integers:

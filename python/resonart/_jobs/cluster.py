@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import numpy as np
 
 from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._agglomerative.linkage import LocalRows
@@ -14,9 +15,16 @@ from resonart._jobs.encoding import Precedent
 from resonart._jobs.inputs import Dataset, logged, paths_of, prepared, reading_for
 from resonart._jobs.networks import configured, default_network, described, fitted, new_network
 from resonart._jobs.options import ClusterOptions
-from resonart._jobs.results import finish, name_topics, outcome_of, summarise, write_results
+from resonart._jobs.results import (
+    finish,
+    name_topics,
+    outcome_of,
+    say_what_changed,
+    summarise,
+    write_results,
+)
 from resonart._jobs.streams import Stream
-from resonart._messages import UsageError, counted, log
+from resonart._messages import UsageError, log
 from resonart._networks.base import BaseART
 from resonart._networks.clusterer import Clusterer
 from resonart._networks.estimator import first_rows, load
@@ -72,7 +80,12 @@ def cluster(data: Data, **options: Any) -> Any:
 def _clustered(data: Dataset, model: Any, options: ClusterOptions) -> Any:
     outcome, is_resumed = outcome_of(data, options), model is not None
     if is_resumed:
-        model.partial_fit(rows := model._as_rows(data.values, learns=True))
+        known, rows = model.cluster_ids_, data.rows_for(model)
+        if options.refit:
+            model.n_clusters = options.n_clusters or model.n_clusters
+            model.refit(rows, data.weights(options))
+        else:
+            model.partial_fit(rows)
     else:
         network = new_network(default_network(data), data.encoder, options)
         rows = first_rows(data.values, data.encoder, network._can_widen)
@@ -83,13 +96,14 @@ def _clustered(data: Dataset, model: Any, options: ClusterOptions) -> Any:
         name_topics(model._keep_input(data.encoder, data.origin), data)
     log.info(f"Network: {described(model)}.")
     matches = model.match_samples(rows, model.labels_)
-    write_results(model, data, rows, model.labels_, matches, outcome, options)
+    born = np.setdiff1d(model.cluster_ids_, known) if is_resumed else None
+    write_results(model, data, rows, model.labels_, matches, outcome, options, born)
     finish(model, options.save)
     summarise(model.labels_, matches)
     if options.any_shape and (model.labels_ < 0).mean() > 0.5:
         log.warning("Most rows count as noise. Try a lower `vigilance`.")
-    if is_resumed:
-        log.info(f"The model now has {counted(model.n_clusters_, 'cluster')}.")
+    if born is not None:
+        say_what_changed(model, known, born, data, rows)
     return model
 
 
@@ -113,6 +127,14 @@ def _resumed(options: ClusterOptions) -> Iterator[Any]:
             raise UsageError(f"`resume` cannot change the network of {path}: {described(model)}")
         if options.min_tanimoto is not None and not isinstance(model, AgglomerativeART):
             raise UsageError(f"{path} holds a flat network, which cannot keep `min_tanimoto`")
+        if options.refit and not isinstance(model, AgglomerativeART):
+            raise UsageError(
+                f"`refit` is for AgglomerativeART, and {path} holds {type(model).__name__}"
+            )
+        if options.learning_rate is not None and isinstance(model, AgglomerativeART):
+            raise UsageError(
+                f"the centres of {path} are running means, and take no `learning_rate`"
+            )
         configured(model, options)._rule_for(model._layout)  # It checks the new parameters.
         yield model
 

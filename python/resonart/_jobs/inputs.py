@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from resonart._engine.matrix import as_wide_as
+from resonart._engine.matrix import Matrix, as_wide_as
 from resonart._engine.threads import check_threads, default_threads
 from resonart._jobs.encoding import Precedent, chosen_encoder, refuse_idle_options
 from resonart._jobs.options import Options
 from resonart._messages import counted, log
+from resonart._networks.estimator import with_sentences
 from resonart._origin import Origin
 from resonart._types import Data, Floats
 from resonart.encoders._inputs import frame_of
@@ -44,6 +45,10 @@ class Dataset:
 
     def ids(self) -> Any:
         return row_ids(self.frame, self.id, self.encoder)
+
+    def rows_for(self, model: Any) -> Matrix:
+        """As a fitted model is to learn them."""
+        return with_sentences(model._as_rows(self.values, learns=True), self.encoder, self.frame)
 
     def weights(self, options: Options) -> Floats | None:
         if not (name := options.given("weight").get("weight")):

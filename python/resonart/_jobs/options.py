@@ -20,6 +20,7 @@ CONFLICTS = {
     "any_shape": "lower_vigilance n_clusters resume scheduler min_tanimoto",
     "lower_vigilance": "n_clusters resume scheduler min_tanimoto",
     "vigilance": "min_tanimoto",
+    "refit": "vigilance min_tanimoto one_pass",
     "weight": "vigilance flat one_pass any_shape lower_vigilance resume",
     "scheduler": "resume one_pass report summary outcome keep_columns outliers",
 }
@@ -109,6 +110,7 @@ class ClusterOptions(NetworkOptions):
     any_shape: bool = False
     lower_vigilance: float | None = None
     resume: Path | None = None
+    refit: bool = False
     scheduler: str | None = None
 
     report: Path | None = None
@@ -119,4 +121,7 @@ class ClusterOptions(NetworkOptions):
         super().__post_init__()
         for name, others in CONFLICTS.items():
             for other in self.given(others) if self.given(name) else []:
-                raise UsageError(f"`{name}` cannot be used with `{other}`")
+                if not (self.refit and other == "resume" and name in ("n_clusters", "weight")):
+                    raise UsageError(f"`{name}` cannot be used with `{other}`")
+        if self.refit and not self.resume:
+            raise UsageError("`refit` needs `resume`, to name the model whose ids it keeps")

@@ -1,5 +1,6 @@
 """What a job writes and says once its rows have labels."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from resonart._agglomerative.names import topic_names
 from resonart._engine.matrix import Matrix
 from resonart._extras import import_extra
 from resonart._jobs.inputs import Dataset
@@ -23,10 +25,8 @@ from resonart.files.output import is_parquet, is_sdf, write_table
 from resonart.report.outcome_values import Outcome, outcome_column, read_outcome
 from resonart.report.page import write_page
 from resonart.report.summary import Encoded, Summary
-from resonart.report.wording import keywords
 
-#: Topics are named from about this many sentences.
-MOST_NAMING_ROWS = 100_000
+MOST_ANNOUNCED = 20
 
 
 def outcome_of(data: Dataset, options: Options) -> Outcome | None:
@@ -48,9 +48,7 @@ def outcome_of(data: Dataset, options: Options) -> Outcome | None:
 def name_topics(model: Any, data: Dataset) -> None:
     is_text = data.encoder and not isinstance(data.encoder, TokenEncoder)
     if is_text and (sentences := data.encoder._examples(data.frame).get("sentences")):
-        step, labels = len(sentences) // MOST_NAMING_ROWS + 1, model.labels_
-        names = keywords(sentences[::step].to_pylist(), labels[::step], labels.max() + 1)
-        model.cluster_names_.update((label, name) for label, name in enumerate(names) if name)
+        model.cluster_names_.update(topic_names(sentences, model.labels_))
 
 
 def write_results(
@@ -61,7 +59,9 @@ def write_results(
     matches: Floats,
     outcome: Outcome | None,
     options: ClusterOptions,
+    born: Integers | None = None,
 ) -> None:
+    """`born` has the clusters that a resumed model gained."""
     results = {"cluster": labels, "match": matches}
     if options.given("report summary outcome keep_columns"):
         encoded = Encoded(data.frame, data.encoder, rows)
@@ -70,12 +70,15 @@ def write_results(
     if options.report:
         write_page(summary, options.report, None, data.origin.image_shape)
     if path := options.summary:
-        table = dict(zip((made := summary.table).column_names, made.columns, strict=True))
+        made, central = summary.table, summary.representatives
+        if born is not None:
+            made, central = _with_whole_sizes(summary, encoded, born)
+        table = dict(zip(made.column_names, made.columns, strict=True))
         if is_sdf(path):
             table = {
                 "representative": None,
                 **table,
-                "molblock": _molblocks(data, summary.representatives),
+                "molblock": _molblocks(data, central),
             }
         write_table(path, table)
     if options.outliers:
@@ -88,6 +91,57 @@ def write_results(
     write_rows(results, data, options)
     if options.outcome:
         _say_what_stands_out(summary)
+
+
+def _with_whole_sizes(
+    summary: Summary, encoded: Encoded, born: Integers
+) -> tuple[pa.Table, Integers]:
+    """A cluster may be born after the last of its rows. Those rows then describe it."""
+    model, table, central = summary.model, summary.table, summary.representatives
+    if (late := np.setdiff1d(born, summary.clusters)).size:
+        labels = np.where(np.isin(now := model.predict(encoded.rows), late), now, -1)
+        if (labels >= 0).any():
+            more = Summary(model, encoded, labels=labels, ids=summary.ids)
+            sizes = pa.array(np.zeros(len(more.sizes), np.int64))
+            parts = [table, more.table.set_column(1, "size", sizes)]
+            table = pa.concat_tables(parts, promote_options="permissive")
+            central = np.append(central, more.representatives)
+    ids = table["cluster"].to_numpy()
+    sizes = model.cluster_sizes_[np.searchsorted(model.cluster_ids_, ids)]
+    table = table.add_column(2, "total_size", pa.array(sizes))
+    return table.add_column(3, "new", pa.array(1 * np.isin(ids, born))), central
+
+
+def worded_cluster(model: Any, label: int) -> str:
+    size = model.cluster_sizes_[np.searchsorted(model.cluster_ids_, label)]
+    name = model.cluster_names_.get(label)
+    return f"cluster {label}, of {counted(size, 'row')}" + (f": {name}" if name else "")
+
+
+def say_what_changed(
+    model: Any, known: Integers, born: Integers, data: Dataset, rows: Matrix
+) -> None:
+    gone = len(np.setdiff1d(known, model.cluster_ids_))
+    changes = f"{len(born):,} new" + (f", and {gone:,} gone" if gone else "")
+    log.info(f"The model now has {counted(model.n_clusters_, 'cluster')}: {changes}.")
+    if not (born.size and log.isEnabledFor(logging.INFO)):
+        return
+    sizes, labels = model.cluster_sizes_[np.searchsorted(model.cluster_ids_, born)], model.labels_
+    largest = born[np.argsort(-sizes, kind="stable")[:MOST_ANNOUNCED]]
+    if getattr(model, "_memory", None):  # Its rows came before it did.
+        labels = model.predict(rows)
+    members = np.flatnonzero(np.isin(labels, largest))
+    matches = model.match_samples(rows[members], labels[members]) if members.size else members
+    best_first, examples = (
+        members[np.argsort(-matches, kind="stable")],
+        rows.sentences or data.ids(),
+    )
+    for label in largest:
+        own = best_first[labels[best_first] == label]
+        example = f", such as {quoted(str(examples[own[0]].as_py()))}" if own.size else ""
+        log.info(f"  {worded_cluster(model, label)}{example}")
+    if len(born) > len(largest):
+        log.info(f"  and {len(born) - len(largest):,} smaller ones, which `summary` lists")
 
 
 def write_rows(results: dict[str, Any], data: Dataset, options: Options) -> None:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._engine.bounds import given_bounds
 from resonart._jobs.encoding import Precedent
 from resonart._jobs.inputs import Dataset, log_notes, prepared
 from resonart._jobs.networks import default_network, described, for_one_pass, new_network
 from resonart._jobs.options import ClusterOptions
-from resonart._jobs.results import finish, with_columns
+from resonart._jobs.results import finish, with_columns, worded_cluster
 from resonart._messages import InputError, UsageError, counted, listed, log, row_by_row
 from resonart._networks.art2a import ART2A
 from resonart._networks.art2ae import ART2AE
@@ -41,6 +42,7 @@ class Stream(ExitStack):
         self.model, self.reading, self.options = model, reading, options
         self.precedent = model and Precedent.of(model)
         self.count, self.highest = 0, model.cluster_ids_.max(initial=-1) if model else -1
+        self.announced = self.highest
         #: Bad rows wait until it is known which columns the results have.
         self.waiting: list[Frame] = []
         self.last: Dataset | None = None
@@ -97,7 +99,7 @@ class Stream(ExitStack):
             has_failed = ~data.values.data.any(axis=1)
             data.encoder._own_column(frame).refuse(has_failed, "has {}, which RDKit cannot read")
         if is_fitted := self.model is not None:
-            model, rows = self.model, self.model._as_rows(data.values, learns=True)
+            model, rows = self.model, data.rows_for(self.model)
         else:
             network = self.network_for(data)
             rows = first_rows(data.values, data.encoder, network._can_widen)
@@ -105,6 +107,10 @@ class Stream(ExitStack):
         is_scored = self.options.outliers and is_fitted
         scores = model.outlier_scores(rows) if is_scored else np.zeros(rows.count)
         labels = model.partial_fit(rows).labels_
+        if isinstance(model, AgglomerativeART) and model._memory:
+            for label in model.cluster_ids_[model.cluster_ids_ > self.announced]:
+                log.info(f"Born: {worded_cluster(model, label)}.")
+                self.announced = label
         if not is_fitted:
             self.model = model._keep_input(data.encoder, data.origin)
         if self.last is None:

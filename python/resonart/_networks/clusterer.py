@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
 
+from resonart import _core
 from resonart._engine.layout import Layout
 from resonart._engine.locks import exclusive
-from resonart._engine.matrix import Measurable, as_matrix, as_one_row, sparse_rows
+from resonart._engine.matrix import Matrix, Measurable, as_matrix, as_one_row, sparse_rows
 from resonart._engine.network import Field, Network, Outcome, Snapshot
 from resonart._engine.parameters import check_count, check_number
 from resonart._engine.settings import RuleSpec, Settings
@@ -127,13 +128,24 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
         def present(labels: Integers) -> bool:
             with call_with_progress(settings.n_threads, matrix.count, settings.verbose) as call:
-                return network.present(matrix, settings, labels[0], None, call)
+                return self._present(network, matrix, settings, labels[0], call)
 
         def keep(labels: Integers, converged: bool) -> None:
             self._publish(_learned=network, labels_=labels[0], n_iter_=1, converged_=converged)
 
         learn_batch(present, keep, 1, matrix.count)
         return self
+
+    def _present(
+        self,
+        network: Network,
+        matrix: Matrix,
+        settings: Settings,
+        labels: Integers,
+        call: _core.Call,
+    ) -> bool:
+        """One batch. Returns whether anything changed."""
+        return network.present(matrix, settings, labels, None, call)
 
     @exclusive
     def prune(self, *, min_size: int | None = None, max_idle: int | None = None) -> Integers:

@@ -51,7 +51,8 @@ def from_scratch(fit: Method) -> Method:
             return fit(model, X, *others, **options)
         origin, frame = model._origin, model.encoder_._frame(X, model._origin)
         values = (encoder := clone(model.encoder_).fit(frame))._values(frame, False)
-        fit(model, first_rows(values, encoder, model._can_widen), *others, **options)
+        rows = with_sentences(first_rows(values, encoder, model._can_widen), encoder, frame)
+        fit(model, rows, *others, **options)
         return model._keep_input(encoder, origin)
 
     return exclusive(cast(Method, refit))
@@ -61,6 +62,13 @@ def first_rows(values: Any, encoder: Any, can_widen: bool) -> Matrix:
     """Encoded rows for a new model, under their features' names unless those are to grow."""
     names = encoder and not (encoder._grows and can_widen) and encoder._names()
     return replace(as_matrix(values), columns=Columns(tuple(names), True) if names else None)
+
+
+def with_sentences(rows: Matrix, encoder: Any, frame: Any) -> Matrix:
+    """With those that the rows were made from or go with, if they can name topics."""
+    if encoder and frame.matrix is None and isinstance(rows.values, np.ndarray):
+        rows.sentences = encoder._examples(frame).get("sentences")
+    return rows
 
 
 class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
@@ -184,7 +192,8 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
         encoder, width = self.encoder_, self.n_features_in_
         frame = later_frame(X, self._origin, encoder._column_names() if encoder else [], width)
         if encoder and encoder._takes(frame):
-            return self._as_rows(encoder._values(frame, learns and self._can_widen), learns)
+            rows = self._as_rows(encoder._values(frame, learns and self._can_widen), learns)
+            return with_sentences(rows, encoder, frame) if learns else rows
         if frame.matrix is None:
             raise frame.error("it is a table, but the model learned from an array")
         return self._as_rows(stored_features(frame, encoder), learns)

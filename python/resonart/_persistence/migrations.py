@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+
+from resonart._persistence.networks import export_sparse, restored_sparse
 
 
 def migrated(learned: Any, version: int, estimator: Any) -> Any:
@@ -25,13 +28,13 @@ def migrated(learned: Any, version: int, estimator: Any) -> Any:
 
 
 def _agglomerative(learned: Any, network: Any) -> Any:
-    """It knew none of its outliers. Over vectors, a merge's height was its cost, negated."""
-    learned = learned | {
-        "outliers": {"vigilance": 0.0, "matches": np.empty(0)},
-        "scores": learned.get("silhouettes"),
-        "representatives": np.empty(0, np.int64),
-    }
-    if not hasattr(network, "learning_rate"):
+    """Over vectors, a merge's height was its cost, negated, and `fit` ended on no cut."""
+    records, is_of_vectors = np.asarray(learned["records"]), hasattr(network, "learning_rate")
+    ids, central = records[(records[:, 3] >= 0) & (not is_of_vectors)][:, [0, 3]].T.copy()
+    learned = learned | {"scores": learned.get("silhouettes"), "memory": None}
+    learned |= {"representatives": central, "fitted_ids": ids}
+    learned |= {"fitted_vigilance": learned["cut"]["height"]}
+    if not is_of_vectors:
         return learned
     network.vigilance = None  # It was not used.
     parents, heights, keys = (np.array(learned[name]) for name in ("parents", "heights", "keys"))
@@ -48,4 +51,34 @@ def _agglomerative(learned: Any, network: Any) -> Any:
     )
     heights[ended] = matches - np.cumsum(costs > 0) * 2.0**-48  # So that no two trade places.
     cut = {"height": float(heights[ended[kept - 1]]) if kept else 1.0, "key": 0}
-    return learned | {"heights": heights, "cut": cut}
+    memory = _first_memory(learned, cut["height"], is_table)
+    memory["price"] = 0.85 * float(costs[kept - 1]) if kept else 0.0
+    return learned | {"heights": heights, "cut": cut, "memory": memory}
+
+
+def _first_memory(learned: Any, typical_match: float, is_table: bool) -> Any:
+    """Each prototype stands for the mean of its rows, and nothing waits."""
+    sizes = np.maximum(np.asarray(learned["records"])[:, 1], 1.0)
+    if "weights" in learned:
+        means = sparse.csr_array(np.array(learned["weights"]))
+    else:
+        means = restored_sparse(learned, len(sizes), learned["width"]).copy()
+    short = np.copysign(np.sqrt(2 * np.abs(means.data)) - 0.5, means.data)
+    values = (
+        np.where(np.abs(means.data) > 0.5, short, means.data)
+        if is_table
+        else means.data * max(typical_match, 0.1)
+    )
+    means.data, count = values, len(sizes)
+    tables = {"means": means, "sums": sparse.csr_array(means.shape), "waiting": means[:0]}
+    # About half of the rows match below the typical one.
+    return {name: export_sparse(table) for name, table in tables.items()} | {
+        "weights": sizes,
+        "later_rows": np.zeros(count),
+        "gains": np.empty(0),
+        "groups": np.empty((0, 4), np.int64),
+        "doubt": typical_match,
+        "window": int(np.clip(len(learned["parents"]), 256, 2**26)),
+        "unpublished": 0,
+        "arrivals": 0,
+    }

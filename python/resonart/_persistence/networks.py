@@ -33,8 +33,12 @@ def export_snapshot(snapshot: Snapshot) -> State:
         return state | {"bits": stored.data}
     if not sparse.issparse(stored):
         return state | {"weights": stored}
-    features, starts = (array.astype(np.int64) for array in (stored.indices, stored.indptr))
-    return state | {"values": stored.data, "features": features, "starts": starts}
+    return state | export_sparse(stored)
+
+
+def export_sparse(table: Any) -> State:
+    features, starts = (array.astype(np.int64) for array in (table.indices, table.indptr))
+    return {"values": table.data, "features": features, "starts": starts}
 
 
 def restored_layout(state: Any) -> Layout:
@@ -77,12 +81,16 @@ def _restored_prototypes(state: State, count: int, layout: Layout) -> Any:
         return PackedBits(bits, layout.width, bitorder="little")
     if "weights" in state:
         return array_entry(state, "weights", np.float64, count, None)
+    return restored_sparse(state, count, layout.width)
+
+
+def restored_sparse(state: Any, count: int, width: int) -> Any:
     values = array_entry(state, "values", np.float64, None)
     features = array_entry(state, "features", np.int64, len(values))
     starts = array_entry(state, "starts", np.int64, count + 1)
     require(starts[0] == 0 and starts[-1] == len(values), "starts do not span the features")
     require((starts >= 0).all() and (np.diff(starts) >= 0).all(), "starts are out of order")
-    require(((features >= 0) & (features < layout.width)).all(), "a feature is beyond the width")
-    prototypes = sparse.csr_array((values, features, starts), shape=(count, layout.width))
+    require(((features >= 0) & (features < width)).all(), "a feature is beyond the width")
+    prototypes = sparse.csr_array((values, features, starts), shape=(count, width))
     require(prototypes.has_canonical_format, "a prototype's features are out of order")
     return prototypes

@@ -72,7 +72,12 @@ def _work(module: str) -> Any:
     "--resume",
     type=NEW_FILE,
     metavar="MODEL",
-    help="Teach a saved model one more pass. Its ids stay. With the same --save, it may be new.",
+    help="Teach a saved model these rows too. Its ids stay. With the same --save, it may be new.",
+)
+@click.option(
+    "--refit",
+    is_flag=True,
+    help="With --resume: fit these rows anew, and keep the id of each cluster that survives.",
 )
 @click.option(
     "--one-pass",

@@ -215,7 +215,7 @@ def network_options(command: Command) -> Command:
     command = click.option(
         "--learning-rate",
         type=click.FloatRange(0, 1),
-        help="How far a prototype moves towards a row, in a flat network and in --resume.",
+        help="How far a prototype moves towards a row, in a flat network.",
     )(command)
     return click.option(
         "--network",

@@ -20,7 +20,7 @@ def present(
     labels, call = np.empty(matrix.count, np.int64), quiet_call(settings.n_threads, matrix.count)
     options = settings.pass_options(moves_prototypes)
     with counting_from(first_row):
-        report = network.run(network.core.partial_fit, matrix, options, labels, None, call)
+        report = network.run(network.core.partial_fit, matrix, options, labels, None, None, call)
     return network.snapshot(), labels, report
 
 

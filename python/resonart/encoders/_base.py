@@ -22,6 +22,9 @@ from resonart.files.frames import Frame
 
 Kind = TypeVar("Kind")
 
+#: The parameters that change what a feature means.
+MEANING = {"scale", "fingerprint", "radius", "bits", "log"}
+
 
 @dataclass_transform(eq_default=False)
 def stored_encoder(kind: type[Kind]) -> type[Kind]:
@@ -102,6 +105,12 @@ class Encoder(TransformerMixin, BaseEstimator, metaclass=ABCMeta):  # type: igno
 
     def _names(self) -> list[str] | None:
         return None
+
+    def _meaning(self) -> Any:
+        """Equal for two encoders whose features mean the same, but for the order of tokens."""
+        given = {k: v for k, v in self.get_params().items() if k in MEANING}
+        names = None if hasattr(self, "tokens_") else self._names()
+        return type(self), given, names, getattr(self, "embedder_", None)
 
     def _width(self) -> int:
         return len(self._names() or [])

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from resonart._log_tokens import log_tokens, version_2_log_tokens
+from resonart._types import Integers
 from resonart.encoders._base import Encoder, stored_encoder
 from resonart.encoders._roles import content_column
 from resonart.encoders._vocabulary import Vocabulary, normalised
-from resonart.files.frames import Frame
+from resonart.files.frames import Frame, Notes
 from resonart.files.scratch import Tables, slices, stacked
 
 BLOCK_ROWS = 2**16
@@ -95,6 +96,12 @@ class TokenEncoder(Encoder):
                 pa.table({"": [sorted(tokens_of(line)) for line in lines[rows].to_pylist()]})
             )
         return pa.concat_tables(tables.all()).column(0)
+
+    def _learn_tokens(self, tokens: list[str]) -> Integers:
+        """Returns their columns."""
+        columns = (vocabulary := Vocabulary(self, self.tokens_)).columns(tokens)
+        vocabulary.finish(None, True, Notes())
+        return columns
 
     def _names(self) -> list[str]:
         return self.tokens_

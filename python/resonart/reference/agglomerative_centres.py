@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Self
@@ -31,7 +32,8 @@ from resonart.reference.art2a import ART2A
 from resonart.reference.art2ae import ART2AE
 from resonart.reference.network import NO_CLUSTER, Row
 from resonart.reference.scaling import measure_bounds, most_outliers, novelty_threshold, on_sum_grid
-from resonart.reference.vectors import N, Vector, dot
+from resonart.reference.short_term_memory import ShortTermMemory
+from resonart.reference.vectors import N, Vector, dot, length
 
 #: A cluster's mean, and its sampled members if the sample gave it.
 Mean = tuple[Vector, list[Cluster] | None]
@@ -52,8 +54,6 @@ def lengthen_tail(value: float) -> float:
 
 
 class AgglomerativeART2:
-    """After `fit`, its network predicts."""
-
     def __init__(
         self, network: ART2A | ART2AE, *, n_clusters: int | None = None, shard_size: int = 1024
     ) -> None:
@@ -72,7 +72,14 @@ class AgglomerativeART2:
     def point(self, I: Vector) -> Vector:
         return on_grid(list(map(shorten_tail, I)) if self.is_table else I)
 
-    def fit(self, X: Sequence[Row], sample_weight: Sequence[float] | None = None) -> Self:
+    def fit(
+        self,
+        X: Sequence[Row],
+        sample_weight: Sequence[float] | None = None,
+        earlier: Sequence[int] = (),
+    ) -> Self:
+        """`earlier` has each row's cluster in a model that is being fitted anew."""
+        self.earlier, self.last_cost = earlier, 0.0
         given = sample_weight or [1.0] * len(X)
         if isinstance(self.network, ART2AE) and not len(self.network.bounds[0]):
             self.network.bounds = measure_bounds(X, "deviations or gap", given)
@@ -90,6 +97,9 @@ class AgglomerativeART2:
         self.labels_, self.merges = [NO_CLUSTER] * len(X), list[Merge]()
         if self.points:
             self.present(self.refined(self.settled(), size))
+        else:
+            self.start_memory([], [])
+        self.fitted = {self.keys[row]: self.labels_[row] for row in self.learned}
         return self
 
     def gathered(self, weights: dict[int, int]) -> list[Cluster]:
@@ -118,14 +128,31 @@ class AgglomerativeART2:
         tree.set_outliers_aside(self.wanted or int(usual_count(len(self.points), self.is_table)))
         self.inliers = tree.inliers()
         labels = tree.cut(self.wanted) if self.wanted else self.best_partition(tree)
-        width = max(len(self.points[0].content.point), 64)
-        rounds = min(2**34 // (len(self.points) * (max(labels) + 1) * width), self.shard_size)
-        labels = (settler := Settler(self.inliers, self.centre, self.tree, rounds)).swapped(labels)
+        labels = self.resumed(tree, labels) if self.earlier else self.swapped(labels)
+        costs, total = tree.costs(), sum(group.weight for group in self.points)
+        self.last_cost = costs[max(labels)] / total if max(labels) < len(costs) else 0.0
+        settler = Settler(self.inliers, self.centre, self.tree)
         settler.rounds = 300 if self.is_whole else 0
         return [
             (on_grid(mean_point(some)), some)
             for some in members_of(self.inliers, settler.settled(labels))
         ]
+
+    def swapped(self, labels: list[int]) -> list[int]:
+        products = len(labels) * (max(labels) + 1) * max(len(self.points[0].content.point), 64)
+        rounds = min(2**34 // products, self.shard_size)
+        return Settler(self.inliers, self.centre, self.tree, rounds).swapped(labels)
+
+    def resumed(self, tree: WardTree, labels: list[int]) -> list[int]:
+        """The earlier clusters, settled on these rows, unless new ones are clearly better."""
+        ids = list(dict.fromkeys(own := [self.earlier[group.row] for group in self.inliers]))
+        near = [score for count, score in self.scores.items() if count >= len(ids)]
+        suits = near and near[0] >= self.scores[max(labels) + 1] - 0.03
+        count = max(anew := self.swapped(tree.cut(len(ids)) if suits else labels)) + 1
+        settler, kept = Settler(self.inliers, self.centre, self.tree), list(map(ids.index, own))
+        kept = settler.merged(kept, count) if len(ids) > count else kept
+        kept = settler.settled(settler.split(kept, count, 0), 1e-3)
+        return anew if settler.inertia(kept) > 1.02 * settler.inertia(anew) else kept
 
     def best_partition(self, tree: WardTree) -> list[int]:
         """Each count is settled on a cut of the tree."""
@@ -149,7 +176,8 @@ class AgglomerativeART2:
 
     def refined(self, means: list[Mean], size: int) -> list[Mean]:
         distinct, salt = len(self.weights), 0
-        most = max(256 * self.shard_size, size + size // 2, min(distinct // 4, 256 * len(means)))
+        most = max(size + size // 2, min(256 * self.shard_size, 2**30 // len(means)))
+        most = max(most, min(distinct // 8, 256 * len(means)))
         while size < distinct and (size := size + size // 2) <= most:
             centres, drawn = (
                 [self.centre(mean) for mean, _ in means],
@@ -181,9 +209,42 @@ class AgglomerativeART2:
                 break
             means += [(on_grid(mean), None) for mean in born]
         self.network.categories = [self.prototype(mean) for mean, _ in means]
-        self.network.vigilance = novelty_threshold([self.matches[row] for row in self.learned])
+        self.start_memory([mean for mean, _ in means], [weights[c] for c in order])
         self.scores = {k + max(len(means) - count, 0): score for k, score in self.scores.items()}
         self.join_leaves(means)
+
+    def start_memory(self, means: list[Vector], weights: list[float]) -> None:
+        """Each row's match is taken as if its cluster had not learned it."""
+        sizes, matches, doubt = Counter(self.labels_[row] for row in self.learned), [], 1.0
+        for row in self.learned:
+            if (rows := sizes[label := self.labels_[row]]) > 1:
+                match, total = self.matches[row], rows * length(means[label])
+                left = math.sqrt(max((total * total + 1) - 2 * total * match, 1e-12))
+                turned = min(max((total * match - 1) / left, -1), 1)
+                matches.append(1 - (1 - match) * rows / (rows - 1) if self.is_table else turned)
+        if matches:
+            self.network.vigilance = novelty_threshold(matches)
+            doubt = sorted(matches)[len(matches) // 2]
+        total = min(sum(weights), 2**26)
+        scales = (
+            doubt,
+            0.85 * self.last_cost * total,
+            int(max(total, math.ceil(self.shard_size / 4))),
+        )
+        parts = self.network, self.point, self.prototype, self.tree, self.shard_size
+        self.memory = ShortTermMemory(*parts, means, weights, *scales)
+
+    def predict(self, X: Sequence[Row]) -> list[int]:
+        return self.recalled(X, self.network.predict(X))
+
+    def partial_fit(self, X: Sequence[Row]) -> Self:
+        self.labels_ = self.recalled(X, list(map(self.memory.present, X)))
+        return self
+
+    def recalled(self, X: Sequence[Row], labels: list[int]) -> list[int]:
+        """A fitted row is never new."""
+        known = (self.fitted.get(key_of(row), NO_CLUSTER) for row in X)
+        return [own if label < 0 else label for label, own in zip(labels, known, strict=True)]
 
     def wanting(self, means: list[Mean], count: int) -> list[Vector]:
         """The rows that match worst make up the count, or else found clusters if they are far."""

@@ -92,14 +92,20 @@ class AgglomerativeART1(Agglomeration[Pattern]):
             if group := self.encode(0, row):
                 learn(group, clusters.setdefault(label, group))
         self.clusters = [clusters[label] for label in sorted(clusters)]
+        self.fitted = {key: self.labels_[row] for row, key in self.keys.items()}
         return self
 
     def cut(self, vigilance: float) -> list[int]:
         return self.labels([merge for merge in self.merges if merge.height >= vigilance])
 
     def predict(self, X: Sequence[Row]) -> list[int]:
-        groups = (self.encode(0, row) for row in X)
-        return [self.search(g, self.clusters, self.vigilance_) if g else NO_CLUSTER for g in groups]
+        """A fitted row keeps its own label."""
+        return [
+            self.fitted.get(g.key, self.search(g, self.clusters, self.vigilance_))
+            if g
+            else NO_CLUSTER
+            for g in (self.encode(0, row) for row in X)
+        ]
 
     def partial_fit(self, X: Sequence[Row]) -> Self:
         self.labels_ = []

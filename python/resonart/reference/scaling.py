@@ -77,4 +77,4 @@ def novelty_threshold(matches: Sequence[float]) -> float:
     few = most_outliers(len(ordered))
     low, median = ordered[few], ordered[len(ordered) // 2]
     fence = low - (median - low) * max(0.5, 5 * math.sqrt(few / len(ordered)))
-    return min(match for match in ordered if match >= fence)
+    return min(match for match in ordered[len(ordered) // 100 :] if match >= fence)

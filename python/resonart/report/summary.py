@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._engine.matrix import Matrix, sparse_rows
 from resonart._networks.clusterer import Clusterer
 from resonart._networks.descriptions import Centres, NameOf, Sets
@@ -40,7 +39,7 @@ class Summary:
     Parameters
     ----------
     labels : array of int, optional
-        By default ``labels_`` if X is what an AgglomerativeART was fitted on, and else ``predict``.
+        By default those that ``predict`` gives.
     ids : iterable, optional
         One for each row, to name it by. By default its number.
     outcome : array or str, optional
@@ -89,7 +88,7 @@ class Summary:
             )
             X = X.rows
         self.model, self.matrix = model, model._check_input(X)
-        self.labels: Integers = self._own_labels() if labels is None else np.asarray(labels)
+        self.labels: Integers = model.predict(self.matrix) if labels is None else np.asarray(labels)
         self.ids = self._texts("ids", np.arange(self.matrix.count) if ids is None else ids)
         self.smiles, self.sentences = (
             self._texts("smiles", smiles),
@@ -148,7 +147,7 @@ class Summary:
         model, count = self.model, self.matrix.count
         if model.n_samples_seen_ == count and np.array_equal(model.labels_, self.labels):
             rows = model.representatives_[np.searchsorted(model.cluster_ids_, self.clusters)]
-            if (rows >= 0).all():
+            if ((rows >= 0) & (rows < count)).all():
                 return rows
         best_first = np.lexsort((-self.matches, self.places))
         return best_first[np.searchsorted(self.places[best_first], np.arange(len(self.sizes)))]
@@ -195,18 +194,6 @@ class Summary:
         else:
             texts = [""] * count  # An embedding's coordinates say nothing.
         return [self.cores.get(place) or text for place, text in enumerate(texts)]
-
-    def _own_labels(self) -> Integers:
-        """Agglomerated sets may resonate with other clusters than those that they were put in."""
-        model, count = self.model, self.matrix.count
-        is_of_sets = isinstance(model, AgglomerativeART) and model.network._describer is Sets
-        if is_of_sets and len(model.labels_) == count:
-            has_cluster = np.isin(model.labels_, model.cluster_ids_)
-            labels = np.where(has_cluster, model.labels_, -1)
-            fits = model.match_samples(self.matrix, labels) >= model.vigilance_
-            if fits[has_cluster].all():
-                return labels
-        return model.predict(self.matrix)
 
     def _texts(self, name: str, texts: Any) -> Any:
         if isinstance(texts, np.ndarray) and texts.dtype.kind in "iu":

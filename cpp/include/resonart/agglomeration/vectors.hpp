@@ -11,6 +11,7 @@
 
 #include "resonart/agglomerate.hpp"
 #include "resonart/agglomeration/linkage.hpp"
+#include "resonart/agglomeration/short_term_memory.hpp"
 #include "resonart/data/bounds.hpp"
 
 namespace resonart {
@@ -23,12 +24,6 @@ struct Pick {
 
 /// By ascending row.
 using Picks = std::vector<Pick>;
-
-/// For each cluster. Those of several partitions add up exactly, in any order.
-struct ClusterSums {
-    SparseTable sums;
-    std::vector<double> weights;
-};
 
 /// The caller's arrays, with an entry for each row.
 struct Presented {
@@ -53,6 +48,10 @@ struct VectorOptions {
     std::size_t most_clusters = kMostCategories;
     /// One for each row, or null. A weight of 2 is two copies.
     const double* weights = nullptr;
+    /// For each row, its cluster in an earlier model, or null. Those are kept if they still suit.
+    const Label* earlier = nullptr;
+    /// The novelty threshold where no cluster has two different rows to measure one by.
+    double vigilance = 0.0;
 };
 
 /// For each count of clusters that was tried, how well it suits the rows.
@@ -62,15 +61,15 @@ using Scores = std::map<std::size_t, double>;
 struct VectorFit {
     /// As the network stores them.
     SparseTable prototypes;
-    std::vector<double> weights;
     /// The row that matches each best.
     std::vector<std::int64_t> representatives;
     Scores scores;
     /// The dendrogram's cut that gives the labels.
     Cut cut{1.0};
-    /// The novelty threshold, and the matches of the rows below it.
+    /// About 1% of later rows that are like these match below it.
     double vigilance = 0.0;
-    std::vector<double> outliers;
+    /// What later learning starts from.
+    MemoryState memory;
 };
 
 /// Checks the rows too. Copies of a row have one key, whatever their container.
@@ -83,6 +82,11 @@ class VectorLinkage : public Linkage {
     virtual VectorFit fit(const VectorSource& source, const VectorOptions& options,
                           Workers& workers, Label* labels, const Dendrogram& dendrogram) const = 0;
     [[nodiscard]] VectorSource source_of(const Rows& rows, Workers& workers) const;
+
+    /// It refers to this linkage.
+    [[nodiscard]] virtual std::unique_ptr<ShortTermMemory> memory(MemoryState state) const = 0;
+    /// The rows as a memory adds them up.
+    [[nodiscard]] virtual SparseTable points(const Rows& rows) const = 0;
 
     // The steps that run where the rows are. `hash_rows` must have checked those.
 

@@ -85,6 +85,11 @@ class LongTermMemory {
         return category;
     }
 
+    /// Makes the row that is being presented the category's.
+    void name_representative(Category category) {
+        categories_.records[category].representative = categories_.clock;
+    }
+
     /// Makes one cluster of two categories' clusters, under the older id.
     void join(Category left, Category right) {
         auto& records = categories_.records;

@@ -55,6 +55,8 @@ class Rows {
     [[nodiscard]] Rows binarized(double threshold) const;
     /// A view whose row i is this one's row `order[i]`. `order` must be a permutation.
     [[nodiscard]] Rows reordered(const std::int64_t* order) const;
+    /// A view of some of the rows.
+    [[nodiscard]] Rows slice(std::size_t begin, std::size_t count) const;
     /// A view in which each row has a class, and only categories of that class may take it.
     [[nodiscard]] Rows with_classes(const std::int64_t* classes) const;
 
@@ -96,6 +98,7 @@ class Rows {
 
     Layout layout_;
     const std::uint8_t* values_;
+    std::size_t first_ = 0;
     std::size_t count_;
     std::size_t width_;
     ValueType type_ = ValueType::kUInt8;

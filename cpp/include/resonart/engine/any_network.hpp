@@ -30,6 +30,9 @@ struct PassOptions {
     /// another. The second learns at this share of the rule's rate.
     Label* links = nullptr;
     double second_share = 0.0;
+    /// If given, for each row the id of a category that holds it already, or kNoCluster. A row
+    /// that founds a category is then its representative.
+    const Label* known = nullptr;
 };
 
 struct PassReport {

@@ -146,8 +146,9 @@ class BlockPass {
 
     void resolve(std::size_t row, const MapField& map_field) {
         Label& label = labels_[begin_ + row];
-        if (block_.is_blank(row) || !map_field.admits_row()) {
-            label = pass_.end_row(std::nullopt);
+        const auto known = pass_.known_category(begin_ + row);
+        if (known || block_.is_blank(row) || !map_field.admits_row()) {
+            label = pass_.end_row(known);
             return;
         }
         catch_up(row);

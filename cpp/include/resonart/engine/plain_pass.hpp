@@ -15,12 +15,13 @@ PassReport plain_pass(LongTermMemory<Rule>& memory, const Rows& rows, const Pass
     for (std::size_t row = 0; row < rows.count(); ++row) {
         stop_if_cancelled();
         const MapField map_field = pass.map_field(rows, row);
-        if (memory.rule().encode(rows, row, input) && map_field.admits_row()) {
+        const auto known = pass.known_category(row);
+        if (!known && memory.rule().encode(rows, row, input) && map_field.admits_row()) {
             candidates.open(pass.vigilance, tuning().list_capacity, map_field);
             memory.screen().scan(memory.rule(), input, candidates);
             labels[row] = Presentation<Rule>(pass, input, candidates, map_field).run();
         } else {
-            labels[row] = pass.end_row(std::nullopt);
+            labels[row] = pass.end_row(known);
         }
         workers.count_rows(1);
     }

@@ -29,6 +29,11 @@ struct PassState {
         return MapField::of(rows, row, memory.categories(), options.epsilon);
     }
 
+    [[nodiscard]] std::optional<Category> known_category(std::size_t row) const {
+        return options.known == nullptr ? std::nullopt
+                                        : memory.categories().find(options.known[row]);
+    }
+
     /// Counts a row, and returns its label.
     Label end_row(std::optional<Category> category) {
         memory.count_row(category);
@@ -98,6 +103,9 @@ class Presentation {
         }
         make_room(pass_.changes);
         const Category newborn = pass_.memory.commit(input_, map_field_.row_class, sibling);
+        if (pass_.options.known != nullptr) {
+            pass_.memory.name_representative(newborn);
+        }
         note_change(newborn, true);
         return newborn;
     }
