@@ -310,3 +310,11 @@ def test_the_finest_count_of_clusters_that_are_plainly_apart_is_taken(each):
     y = np.arange(3 * each) % 3
     X = np.array([0, 1, 30])[y, None] + np.random.default_rng(0).normal(0, 0.05, (len(y), 4))
     assert adjusted_rand_score(AgglomerativeART(ART2AE()).fit(X).labels_, y) == 1
+
+
+def test_neither_wide_bounds_nor_extreme_weights_hide_the_clusters():
+    X, y = blobs(5, 4)
+    assert AgglomerativeART(ART2AE(bounds=(-1e6, 1e6))).fit(X).n_clusters_ == 5
+    for weights in (np.append(1e20, np.ones(299)), np.full(300, 1e308)):
+        model = AgglomerativeART(ART2AE(bounds=(0, 20)), n_clusters=5).fit(X, None, weights)
+        assert adjusted_rand_score(model.labels_, y) == 1

@@ -144,6 +144,7 @@ def test_join_and_drop_move_no_other_row(network, caplog, tmp_path):
     assert model.join([4, 2]) == 2
     assert ("floor" in caplog.text) == isinstance(network, ART1)
     model.drop([1])
+    assert set(model.labels_.tolist()) - {-1} == set(model.cluster_ids_.tolist())
     model.save(tmp_path / "m.art")
     model = load(tmp_path / "m.art")
     assert (model.n_clusters_, model.cluster_names_) == (count - 2, {2: "four", 5: "five"})
@@ -245,3 +246,11 @@ def test_a_far_topic_gets_one_cluster_though_its_first_row_founds_it(network):
     model = AgglomerativeART(copy.copy(network)).fit(X[:600]).partial_fit(X[600:])
     assert (model.n_clusters_, model.labels_[0]) == (5, 4)
     assert (model.predict(X[600:]) == 4).mean() > 0.95
+
+
+def test_a_name_that_could_not_be_loaded_is_refused_before_the_file_is_touched(tmp_path):
+    (model := fitted(ART2A())[0]).save(tmp_path / "m.art")
+    model.cluster_names_[0] = 5
+    with pytest.raises(ValueError, match="an id and a text"):
+        model.save(tmp_path / "m.art")
+    assert load(tmp_path / "m.art").cluster_names_ == {}

@@ -22,7 +22,7 @@ std::vector<typename Coding::Point> far_clusters(const Sample<Coding>& sample, c
     /// So one row must lie at twice the reach, and 25 rows 6% beyond it.
     constexpr double kEvidence = 3.0;
     const Coding& coding = sample.geometry.coding;
-    std::vector<Point> known = centres_of(sample.geometry, means);
+    std::vector<Point> known = sample.geometry.centres_of(means);
     const auto distances = sample.squared_distances(known, sample.nearest(known, workers));
     std::vector<double> ranked = distances;
     const auto last = ranked.end() - 1 - static_cast<std::ptrdiff_t>(most_outliers(ranked.size()));

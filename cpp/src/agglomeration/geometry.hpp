@@ -38,7 +38,24 @@ class Geometry {
     [[nodiscard]] virtual double match_without(double match, double rows,
                                                double length_of_mean) const = 0;
 
+    [[nodiscard]] std::vector<Point> centres_of(const Groups& means) const {
+        return each(means, &Geometry::centre);
+    }
+    [[nodiscard]] std::vector<Point> prototypes_of(const Groups& means) const {
+        return each(means, &Geometry::prototype);
+    }
+
     Coding coding;
+
+   private:
+    [[nodiscard]] std::vector<Point> each(const Groups& means,
+                                          void (Geometry::*change)(Point&) const) const {
+        std::vector<Point> points = decoded(coding, means);
+        for (Point& point : points) {
+            (this->*change)(point);
+        }
+        return points;
+    }
 };
 
 template <class Coding>

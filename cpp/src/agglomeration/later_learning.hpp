@@ -259,6 +259,7 @@ class LaterLearning final : public ShortTermMemory {
     template <class IsMoved>
     void move_means(AnyNetwork& network, const IsMoved& is_moved) {
         std::vector<Cluster> moved;
+        Pool<Coding> pool = pool_;
         Point mean;
         for (const Cluster& cluster : clusters_) {
             if (cluster.later_rows == 0.0 || !is_moved(cluster)) {
@@ -268,9 +269,13 @@ class LaterLearning final : public ShortTermMemory {
             coding().blend(cluster.weight, cluster.mean, 1.0, cluster.collected.total(), mean);
             coding().divide(cluster.weight + cluster.later_rows, mean);
             moved.push_back(cluster_at(mean, cluster.weight + cluster.later_rows));
+            if (cluster.weight < kGrownRows) {
+                pool = pool.beside(moved.back().mean, moved.back().weight);
+            }
         }
         network.restore(prototypes_of(moved, {}), {}, network.categories());
         clusters_ = std::move(moved);
+        pool_ = std::move(pool);
         ++changes_;
     }
 

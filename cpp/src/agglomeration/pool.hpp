@@ -63,17 +63,30 @@ class Pool {
             return staying;
         }
         born.add_merged(*this, best);
-        Point centre;
-        coding_->decode(*born.groups().back(), centre);
         Point mean;
         for (const Group* group : all) {
             if (std::find(best.begin(), best.end(), group) == best.end()) {
                 coding_->decode(*group, mean);
-                const double left = rows_in(*group) * distance_between(*coding_, mean, centre);
-                staying.add(mean, std::min(scatter_of(*group), left), records_[group->row]);
+                staying.add(mean, scatter_of(*group), records_[group->row]);
             }
         }
-        return staying.reviewed(linkage, price, most_born, size, born, workers);
+        const Group& newborn = *born.groups().back();
+        coding_->decode(newborn, mean);
+        return staying.beside(mean, rows_in(newborn))
+            .reviewed(linkage, price, most_born, size, born, workers);
+    }
+
+    /// With a cluster of this mean and weight too. No group gains more than it would add to that.
+    [[nodiscard]] Pool beside(const Point& centre, double weight) const {
+        Pool capped(*coding_);
+        Point mean;
+        for (const Group* group : groups()) {
+            coding_->decode(*group, mean);
+            const double cost = merge_cost(1.0, weight, distance_between(*coding_, mean, centre));
+            capped.add(mean, std::min(scatter_of(*group), rows_in(*group) * cost),
+                       records_[group->row]);
+        }
+        return capped;
     }
 
     /// With the weight of so many rows at most, every group having lost the same share. So known

@@ -43,7 +43,7 @@ ClusterSums sum_nearest(const Geometry<Coding>& geometry, const Rows& rows, cons
     };
     constexpr std::size_t kBlockRows = Nearest<Coding>::kBlockRows;
     const Coding& coding = geometry.coding;
-    const auto centres = centres_of(geometry, means);
+    const auto centres = geometry.centres_of(means);
     const std::vector<double> halves = half_squares(coding, centres);
     Nearest<Coding> screen(coding, centres);
     screen.aim_at(centres, workers);
@@ -95,16 +95,6 @@ ClusterSums sum_nearest(const Geometry<Coding>& geometry, const Rows& rows, cons
     return found;
 }
 
-template <class Coding>
-std::vector<typename Coding::Point> prototypes_of(const Geometry<Coding>& geometry,
-                                                  const Groups& means) {
-    auto prototypes = decoded(geometry.coding, means);
-    for (auto& prototype : prototypes) {
-        geometry.prototype(prototype);
-    }
-    return prototypes;
-}
-
 /// Prototypes and nodes are read in no order, and each would wait on far memory.
 inline void prefetch_whole(const Vector& point) {
     prefetch(point.data(), point.size() * sizeof(double), kWholeRow);
@@ -120,7 +110,7 @@ bool present(const Geometry<Coding>& geometry, const Rows& rows, const Groups& m
              const Groups& trees, Workers& workers, const Presented& out) {
     constexpr std::size_t kBlockRows = Nearest<Coding>::kBlockRows;
     rows.check_width(geometry.coding.width());
-    const auto prototypes = prototypes_of(geometry, means);
+    const auto prototypes = geometry.prototypes_of(means);
     Nearest<Coding> screen(geometry.coding, prototypes);
     screen.aim_at(prototypes, workers);
     std::atomic<bool> has_ties{false};

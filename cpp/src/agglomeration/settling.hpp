@@ -81,17 +81,6 @@ class Sample {
     std::vector<typename Nearest<Coding>::Block> blocks_;
 };
 
-/// What the rows of these means' clusters are measured from.
-template <class Coding>
-std::vector<typename Coding::Point> centres_of(const Geometry<Coding>& geometry,
-                                               const Groups& means) {
-    auto centres = decoded(geometry.coding, means);
-    for (auto& centre : centres) {
-        geometry.centre(centre);
-    }
-    return centres;
-}
-
 /// A sample's groups in clusters, none of which is empty.
 template <class Coding>
 class Partition {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
-#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -73,7 +73,7 @@ class VectorFitter {
 
     static constexpr std::size_t kMostPresentations = 8;
     static constexpr std::size_t kSampledInLeaf = 16;
-    /// The gain that founds a cluster later, against the cost of the last merge that the fit made.
+    /// The gain that founds a cluster later, against the cost at which the fit stopped merging.
     static constexpr double kPrice = 0.85;
     /// In place of its row, marks the mean of a cluster that the sample did not give.
     static constexpr std::uint32_t kBornLate = UINT32_MAX;
@@ -99,7 +99,8 @@ class VectorFitter {
         WardTree tree(linkage_, points_, workers_);
         const double usual = CountScore::usual_count(points_.size(), geometry_.is_table());
         tree.set_outliers_aside(wanted_ > 0 ? wanted_ : static_cast<std::size_t>(usual));
-        const auto& sample = sample_.emplace(geometry_, tree.inliers(), workers_);
+        sample_ = std::make_unique<Sample<Coding>>(geometry_, tree.inliers(), workers_);
+        const Sample<Coding>& sample = *sample_;
         const FirstPartition<Coding> first{linkage_, tree, sample, shard_size_, workers_};
         const std::size_t unsampled = is_whole_ ? 0 : rows_.count() - points_.size();
         const auto labels = wanted_ > 0 ? tree.labels(wanted_)
@@ -109,7 +110,9 @@ class VectorFitter {
                              ? first.swapped(labels)
                              : first.resumed(options_.earlier, labels, fit_.scores);
         if (const auto costs = tree.costs(); partition.size() <= costs.size()) {
-            last_cost_ = costs[partition.size() - 1] / total_weight(points_);
+            const std::size_t last = partition.size() - 1;
+            last_cost_ = std::sqrt(costs[last] * costs[last - std::min<std::size_t>(last, 1)]) /
+                         total_weight(points_);
         }
         std::size_t rounds = is_whole_ ? kMostRounds : 0;
         partition.settle(0.0, rounds, workers_);
@@ -262,7 +265,7 @@ class VectorFitter {
     }
 
     void describe_clusters() {
-        for (const Point& prototype : prototypes_of(geometry_, means())) {
+        for (const Point& prototype : geometry_.prototypes_of(means())) {
             fit_.prototypes.push_back(to_list<Coding>(prototype));
         }
         fit_.representatives.assign(weights_.size(), kNoRow);
@@ -378,7 +381,7 @@ class VectorFitter {
     /// The first sample, whether that is all of the distinct rows, and its inliers.
     Groups points_;
     bool is_whole_ = false;
-    std::optional<Sample<Coding>> sample_;
+    std::unique_ptr<Sample<Coding>> sample_;
     /// Each cluster's mean. Its `row` is the place of its sampled members.
     Chunk means_;
     std::vector<Groups> members_;
@@ -388,7 +391,7 @@ class VectorFitter {
     AlignedVector<std::uint32_t> leaves_;
     /// Each cluster's.
     std::vector<double> weights_;
-    /// That of the last merge within a cluster, as a share of the rows' weight.
+    /// Between that of the last merge that was made and the next, for each of the rows.
     double last_cost_ = 0.0;
     VectorFit fit_;
 };

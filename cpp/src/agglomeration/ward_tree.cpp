@@ -13,8 +13,11 @@ namespace {
 
 /// A small cluster is far at this many times the root mean square distance of a row from its mean.
 constexpr double kFarRadii = 3.0;
-/// Up to this squared distance, two groups are equal but for rounding.
-constexpr double kRounding = 1e-9;
+/// Two groups are equal but for rounding up to this share of the variance, in squared distance. It
+/// is never less than the grid's own rounding, nor more than a float's.
+constexpr double kRounding = 1e-8;
+constexpr double kLeastRounding = 0x1p-46;
+constexpr double kMostRounding = 1e-9;
 
 /// The clusters, as merges are made again.
 class Forest {
@@ -174,11 +177,17 @@ std::vector<Category> WardTree::labels(std::size_t clusters) const {
 
 std::vector<double> WardTree::costs() const {
     Forest forest(groups_, is_outlier_);
+    double scatter = 0.0;
+    for (const Merge& merge : merges_) {
+        scatter -= merge.height;
+    }
+    const double rounding =
+        std::clamp(kRounding * scatter / total_weight(groups_), kLeastRounding, kMostRounding);
     std::vector<double> costs;
     for (const Merge& merge : merges_) {
         const auto [one, other] = forest.merge(merge);
         if (one.weight > 0.0 && other.weight > 0.0 &&
-            squared_gap(merge, one.weight, other.weight) > kRounding) {
+            squared_gap(merge, one.weight, other.weight) > rounding) {
             costs.push_back(-merge.height);
         }
     }

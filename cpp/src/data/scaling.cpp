@@ -22,8 +22,8 @@ class Ends {
     explicit Ends(std::size_t count) : count_(count) {}
 
     void add(double value, double copies = 1.0) {
-        for (copies = std::min(copies, 2.0 * static_cast<double>(count_));
-             copies > 0.0 && may_be_end(value); copies -= 1.0) {
+        for (std::size_t copy = 0;
+             static_cast<double>(copy) < copies && copy < 2 * count_ && may_be_end(value); ++copy) {
             values_.push_back(value);
             if (values_.size() >= (4 * count_) + 8) {
                 trim();

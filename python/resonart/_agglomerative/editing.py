@@ -88,8 +88,9 @@ def dropped(model: "Model", categories: Integers) -> None:
     left = set(snapshot.records[places, Field.CLUSTER].tolist())
     names = {label: name for label, name in model.cluster_names_.items() if label in left}
     tree = tree._replace(ids=np.where(np.isin(tree.ids, list(left)), tree.ids, -1))
+    labels = np.where(np.isin(model.labels_, list(left)), model.labels_, -1)
     memory = memory and memory.with_categories(places)
-    _publish(model, with_categories(snapshot, places), memory, names, _tree=tree)
+    _publish(model, with_categories(snapshot, places), memory, names, _tree=tree, labels_=labels)
 
 
 def absorbed(model: "Model", other: "Model") -> Integers:
@@ -99,6 +100,8 @@ def absorbed(model: "Model", other: "Model") -> Integers:
         raise TypeError(
             f"this takes in another AgglomerativeART over {type(model.network).__name__}"
         )
+    if other is model:
+        raise ValueError("a model cannot absorb itself")
     if model._memory is None and other.vigilance_ < model.vigilance_:
         raise ValueError(
             "the other model has a lower vigilance, so its clusters do not keep our floor"

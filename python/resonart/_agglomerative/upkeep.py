@@ -72,7 +72,7 @@ def with_sets(ours: Snapshot, guests: Guests, vigilance: float) -> tuple[Snapsho
 def with_vectors(
     ours: MemoryState, guests: Guests, means: Any, weights: Floats
 ) -> tuple[MemoryState, Integers]:
-    """A guest joins its candidate if that costs no more than the fit's last merge did."""
+    """A guest joins its candidate if that costs no more than the price of a new cluster."""
     places = guests.candidates[:, 0].copy()
     found = np.flatnonzero(places >= 0)
     own = ours.weights[places[found]]

@@ -55,4 +55,7 @@ def checked_weights(weights: ArrayLike | None, count: int) -> Floats | None:
         )
     if not values.any():
         raise ValueError("every weight is zero")
-    return values / min(float(values.max()), 1.0) / max(1.0, float(values.sum()) / 2**49)
+    # Sums are kept exact, so the total has a limit, and no weight may round away beside it.
+    heaviest = float(values.max())
+    scale = max(min(heaviest, 1.0), heaviest / 2**32 * float((values / heaviest).sum()))
+    return np.where(values > 0, np.maximum(values / scale, 2.0**-18), 0.0)

@@ -164,7 +164,11 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
             self.__dict__.pop(name, None)
 
     def _export_input(self) -> State:
-        names = {str(label): name for label, name in vars(self).get("_cluster_names", {}).items()}
+        given = vars(self).get("_cluster_names", {})
+        for label, name in given.items():
+            if not (isinstance(label, int | np.integer) and isinstance(name, str)):
+                raise ValueError(f"cluster_names_ takes an id and a text, not {label!r}: {name!r}")
+        names = {str(int(label)): name for label, name in given.items()}
         encoder = self.encoder_ and self.encoder_._stored()
         return {
             "encoder": encoder,

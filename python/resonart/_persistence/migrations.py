@@ -52,7 +52,11 @@ def _agglomerative(learned: Any, network: Any) -> Any:
     heights[ended] = matches - np.cumsum(costs > 0) * 2.0**-48  # So that no two trade places.
     cut = {"height": float(heights[ended[kept - 1]]) if kept else 1.0, "key": 0}
     memory = _first_memory(learned, cut["height"], is_table)
-    memory["price"] = 0.85 * float(costs[kept - 1]) if kept else 0.0
+    memory["price"] = (
+        0.85 * float(np.sqrt(abs(costs[kept - 1] * costs[min(kept, len(costs) - 1)])))
+        if kept
+        else 0.0
+    )
     return learned | {"heights": heights, "cut": cut, "memory": memory}
 
 

@@ -130,7 +130,8 @@ class AgglomerativeART2:
         labels = tree.cut(self.wanted) if self.wanted else self.best_partition(tree)
         labels = self.resumed(tree, labels) if self.earlier else self.swapped(labels)
         costs, total = tree.costs(), sum(group.weight for group in self.points)
-        self.last_cost = costs[max(labels)] / total if max(labels) < len(costs) else 0.0
+        if (last := max(labels)) < len(costs):
+            self.last_cost = math.sqrt(costs[last] * costs[max(last - 1, 0)]) / total
         settler = Settler(self.inliers, self.centre, self.tree)
         settler.rounds = 300 if self.is_whole else 0
         return [

@@ -191,8 +191,13 @@ class WardTree(Agglomeration[Centre]):
     def costs(self) -> list[float]:
         """Of the merges that leave one cluster, two, and so on, but for those of near copies."""
         merges = reversed(list(self.replay()))
+        scatter, weight = (
+            running_sum(-m.height for m in self.merges),
+            sum(g.weight for g in self.groups),
+        )
+        least = min(max(1e-8 * scatter / weight, 2.0**-46), 1e-9)
         return [
-            price for price, *sides in merges if all(sides) and squared_gap(price, *sides) > 1e-9
+            price for price, *sides in merges if all(sides) and squared_gap(price, *sides) > least
         ]
 
 

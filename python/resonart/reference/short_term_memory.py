@@ -90,7 +90,17 @@ class ShortTermMemory:
             total = blend(self.weights[label], self.means[label], 1, total)
             self.weights[label] += len(rows)
             self.means[label] = on_grid([value / self.weights[label] for value in total])
+            if self.weights[label] - len(rows) < 32:
+                self.cap_gains(self.means[label], self.weights[label])
         self.network.categories = list(map(self.prototype, self.means))
+
+    def cap_gains(self, mean: Vector, weight: float) -> None:
+        """No group gains more than it would add to this cluster."""
+        costs = (weight / (1 + weight) * squared_distance(w.mean, mean) for w in self.pool)
+        self.pool = [
+            w._replace(gain=min(w.gain, w.weight / 16 * cost))
+            for w, cost in zip(self.pool, costs, strict=True)
+        ]
 
     def found(self, group: Waiting) -> None:
         """Its home gives up what it has collected, which would drag it after the newborn."""
@@ -105,11 +115,9 @@ class ShortTermMemory:
         price = max(self.price, 4 * self.reach(len(self.pool[0].mean)))
         while self.pool and (best := self.best_branch(price)):
             self.found(newborn := self.merged(best))
-            self.pool = [
-                w._replace(gain=min(w.gain, w.weight / 16 * squared_distance(w.mean, newborn.mean)))
-                for place, w in enumerate(self.pool)
-                if place not in {group.row for group in best}
-            ]
+            gone = {group.row for group in best}
+            self.pool = [waiting for place, waiting in enumerate(self.pool) if place not in gone]
+            self.cap_gains(newborn.mean, newborn.weight / 16)
         if groups := self.groups():
             labels = self.tree(groups).cut(math.ceil(3 * self.shard_size / 32))
             self.pool = list(map(self.merged, members_of(groups, labels)))
