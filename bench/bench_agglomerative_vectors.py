@@ -87,7 +87,6 @@ OTHERS = {
     "fashion_mnist": lambda: (corpora.fashion_mnist(), corpora.fashion_mnist_classes(), ART2A()),
     "zoo": lambda: (*corpora.zoo(), ART2AE()),
     "mushroom": lambda: (*corpora.mushroom(), ART2AE()),
-    # These played no part in the defaults.
     "banking77_tfidf": lambda: (*banking77_tfidf(), ART2A()),
     "shuttle": lambda: (*corpora.shuttle(), ART2AE()),
 }
@@ -98,7 +97,7 @@ def test_other_sets(note, name):
     against_kmeans(note, *OTHERS[name]())
 
 
-def test_tables_that_played_no_part_in_the_defaults(note, headline):
+def test_ten_tables(note, headline):
     scores, seconds = [], []
     for name, (X, y) in corpora.ten_tables().items():
         named = lambda what, value, name=name: note(f"{name}: {what}", value)  # noqa: E731

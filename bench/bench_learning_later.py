@@ -128,7 +128,8 @@ def test_known_rows_to_fifty_times_the_fitted(note, name, tmp_path):
         model.save(tmp_path / "model.art")
         sizes.append((tmp_path / "model.art").stat().st_size)
     note(f"more clusters than {count}", model.n_clusters_ / count - 1, at_most=0.05)
-    note("the model's size, over that after 5 batches", sizes[-1] / sizes[4], at_most=1.05)
+    growth = np.mean(sizes[-10:]) / np.mean(sizes[5:15])  # The pool fills and empties by turns.
+    note("the model's size at the end, over that near the start", growth, at_most=1.05)
     note("fitted rows that keep their id", np.mean(model.predict(X[stream.fitted]) == labels))
 
 
