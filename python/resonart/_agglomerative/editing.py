@@ -34,22 +34,20 @@ def refitted(model: "Model", matrix: Matrix, sample_weight: ArrayLike | None) ->
     model._refuse_a_vigilance()
     layout, weights = model._layout, checked_weights(sample_weight, matrix.count)
     rows = as_matrix(as_wide_as(matrix.values, layout.width))
-    earlier, old = None, model.predict(rows) if model._memory is None else None
-    if model._memory is not None:
+    if memory_now := _memory_of(model):
         # Only rows that suit an old cluster can say which new one it has become.
         near, matches = model.nearest(rows)
-        earlier, matches = near[:, 0].copy(), matches[:, 0]
-        doubt = model._memory.state(layout.width).doubt
-        old = np.where(matches >= (doubt if doubt < 1 else model.vigilance_), earlier, -1)
+        least = memory_now.doubt if memory_now.doubt < 1 else model.vigilance_
+        earlier, old = near[:, 0].copy(), np.where(matches >= least, near, -1)[:, 0]
+    else:
+        earlier, old = None, model.predict(rows)
     if layout.bounds is not None:
-        layout = replace(
-            layout,
-            bounds=model._layout_for(replace(rows, columns=layout.columns), True, weights).bounds,
-        )
+        measured = model._layout_for(replace(rows, columns=layout.columns), True, weights)
+        layout = replace(layout, bounds=measured.bounds)
     request = Request(model.n_clusters, weights, earlier=earlier)
     labels, network, tree, memory = model._linkage(layout).clustering(LocalRows(rows), request)
     next_id = model._engine.snapshot().next_id
-    ids = surviving_ids(np.asarray(old), labels, len(network.records), next_id)
+    ids = surviving_ids(old, labels, len(network.records), next_id)
     network.records[:, Field.ID] = network.records[:, Field.CLUSTER] = ids
     order, labels = np.argsort(ids), np.append(ids, -1)[labels]
     network = replace(
@@ -88,24 +86,12 @@ def dropped(model: "Model", categories: Integers) -> None:
     left = set(snapshot.records[places, Field.CLUSTER].tolist())
     names = {label: name for label, name in model.cluster_names_.items() if label in left}
     tree = tree._replace(ids=np.where(np.isin(tree.ids, list(left)), tree.ids, -1))
-    labels = np.where(np.isin(model.labels_, list(left)), model.labels_, -1)
     memory = memory and memory.with_categories(places)
-    _publish(model, with_categories(snapshot, places), memory, names, _tree=tree, labels_=labels)
+    _publish(model, with_categories(snapshot, places), memory, names, _tree=tree)
 
 
 def absorbed(model: "Model", other: "Model") -> Integers:
-    if type(getattr(other, "network", None)) is not type(model.network) or not isinstance(
-        other, type(model)
-    ):
-        raise TypeError(
-            f"this takes in another AgglomerativeART over {type(model.network).__name__}"
-        )
-    if other is model:
-        raise ValueError("a model cannot absorb itself")
-    if model._memory is None and other.vigilance_ < model.vigilance_:
-        raise ValueError(
-            "the other model has a lower vigilance, so its clusters do not keep our floor"
-        )
+    _check_guest(model, other)
     theirs, moved = other._engine.snapshot(), _into_our_columns(model, other)
     ours, raw = model._engine.snapshot(), moved(other._describe(theirs).prototypes)
     known, shared_sizes, shared_rows = _common_origin(model, other)
@@ -114,26 +100,18 @@ def absorbed(model: "Model", other: "Model") -> Integers:
     ids[known < 0, :-1] = ids[known < 0, 1:]
     candidates = np.where(ids < 0, -1, np.searchsorted(ours.records[:, Field.ID], ids))
     sizes = np.maximum(theirs.records[:, Field.SIZE] - shared_sizes, 0)
-    guests, linkage = (
-        Guests(replace(theirs, prototypes=raw), candidates, sizes),
-        model._linkage(ours.layout),
-    )
+    guests = Guests(replace(theirs, prototypes=raw), candidates, sizes)
+    linkage = model._linkage(ours.layout)
     if (memory := _memory_of(model)) and (their_memory := _memory_of(other)):
         means = moved(their_memory.means)
         if ours.layout.bounds is not None and raw.shape[0]:  # Their units may be others.
-            means = sparse.csr_array(
-                as_matrix(raw).run(cast(VectorLinkage, linkage).core.points, None), raw.shape
-            )
-        weights = their_memory.weights * (
-            known < 0
-        )  # A cluster that both fitted stays where it is.
-        memory, places = with_vectors(memory, guests, means, weights)
-        stored = Memory(memory).core(linkage).prototypes()
-        shape = len(memory.weights), ours.layout.width
-        ours = replace(
-            ours,
-            prototypes=sparse.csr_array(stored, shape) if isinstance(stored, tuple) else stored,
-        )
+            points = as_matrix(raw).run(cast(VectorLinkage, linkage).core.points, None)
+            means = sparse.csr_array(points, raw.shape)
+        # A cluster that both fitted stays where it is.
+        memory, places = with_vectors(memory, guests, means, their_memory.weights * (known < 0))
+        if isinstance(stored := Memory(memory).core(linkage).prototypes(), tuple):
+            stored = sparse.csr_array(stored, memory.means.shape)
+        ours = replace(ours, prototypes=stored)
     else:
         ours, places = with_sets(ours, guests, model.vigilance_)
     ours, our_ids = with_records(ours, guests, places, theirs.clock - shared_rows)
@@ -145,6 +123,16 @@ def absorbed(model: "Model", other: "Model") -> Integers:
     }
     _publish(model, ours, memory, dict(sorted((names | model.cluster_names_).items())))
     return our_ids
+
+
+def _check_guest(model: "Model", other: "Model") -> None:
+    kind = type(model.network)
+    if not isinstance(other, type(model)) or type(other.network) is not kind:
+        raise TypeError(f"this takes in another AgglomerativeART over {kind.__name__}")
+    if other is model:
+        raise ValueError("a model cannot absorb itself")
+    if model._memory is None and other.vigilance_ < model.vigilance_:
+        raise ValueError("the other model has a lower vigilance, and so does not keep our floor")
 
 
 def _common_origin(model: "Model", other: "Model") -> tuple[Integers, Integers, int]:

@@ -248,8 +248,9 @@ class AgglomerativeART(Joined):
     @exclusive
     def drop(self, ids: ArrayLike) -> None:
         """Forgets these clusters. No other id changes, and theirs are not used again."""
-        is_dropped = np.isin(self.category_clusters_, self._checked_ids(ids))
+        is_dropped = np.isin(self.category_clusters_, gone := self._checked_ids(ids))
         self._drop(self._engine.field(Field.ID)[is_dropped])
+        self.labels_ = np.where(np.isin(self.labels_, gone), -1, self.labels_)
 
     @exclusive
     def absorb(self, other: "AgglomerativeART") -> Integers:
