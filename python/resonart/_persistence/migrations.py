@@ -41,7 +41,7 @@ def _agglomerative(learned: Any, network: Any) -> Any:
     ended = np.flatnonzero((parents >= 0) & (parents != np.arange(len(parents))))
     ended = ended[np.lexsort((keys[ended], heights[ended]))[::-1]]
     costs, (height, key) = -heights[ended], (learned["cut"][name] for name in ("height", "key"))
-    kept = np.count_nonzero((costs < -height) | ((costs == -height) & (keys[ended] >= key)))
+    kept = int(np.count_nonzero((costs < -height) | ((costs == -height) & (keys[ended] >= key))))
     variances = np.cumsum(np.maximum(costs, 0)) / (len(ended) + 1)
     is_table = hasattr(network, "bounds")
     matches = (
