@@ -22,6 +22,8 @@ from resonart.files.scratch import block_slices, stacked
 def vectors_of(column: Column, width: int, bit_order: str, notes: Notes) -> Any:
     check_width(width)
     length = -(-width // 8) if bit_order else width
+    if not bit_order and (whole := _in_place(column.cells, width)) is not None:
+        return whole
 
     def read(part: Column) -> Any:
         lists = part.cells
@@ -48,6 +50,22 @@ def vectors_of(column: Column, width: int, bit_order: str, notes: Notes) -> Any:
         return without_gaps(values, part.places, notes, lengths == 0)
 
     return stacked(read(column[rows]) for rows in block_slices(len(column.cells), width))
+
+
+def _in_place(lists: pa.ChunkedArray, width: int) -> Array | None:
+    """With no copy, if they are whole vectors of floats that lie end to end in one buffer."""
+    if not pa.types.is_floating(getattr(lists.type, "value_type", pa.null())) or not len(lists):
+        return None
+    if pc.list_value_length(lists).unique().to_pylist() != [width]:
+        return None
+    first = (parts := [chunk.flatten() for chunk in lists.chunks])[0]
+    buffer, end = first.buffers()[1], first.offset
+    for part in parts:
+        if part.null_count or (part.buffers()[1].address, part.offset) != (buffer.address, end):
+            return None
+        end += len(part)
+    values = np.frombuffer(buffer, first.type.to_pandas_dtype(), end)[first.offset :]
+    return None if has_gaps(values := values.reshape(-1, width)) else values
 
 
 def as_stated(frame: Frame, origin: Origin, n_bits: int | None) -> Frame:

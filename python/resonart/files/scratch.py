@@ -7,6 +7,7 @@ import itertools
 import mmap
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Iterable
 from tempfile import TemporaryFile
 from typing import Any
@@ -56,15 +57,58 @@ class NumberStore(Scratch):
 
 
 class Tables(Scratch):
+    """A column's vectors lie end to end in a file of their own, and so can be one matrix."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.numbers: dict[tuple[int, Any], Scratch] = defaultdict(Scratch)
+        self.lists: list[dict[int, _Lists]] = []
+
     def add(self, table: pa.Table) -> None:
+        self.lists.append(own := {})
+        for place, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
+            if _holds_floats(field.type) and column.num_chunks == 1:
+                cells = column.chunk(0)
+                if not cells.values.null_count and len(cells.values) == len(cells.flatten()):
+                    own[place] = _Lists(field, cells, self.numbers[place, field.type.value_type])
+                    table = table.set_column(place, field.name, pa.nulls(len(table)))
         with pa.ipc.new_stream(self.file, table.schema) as stream:
             stream.write_table(table)
 
     def all(self) -> list[pa.Table]:
         reader, tables = pa.BufferReader(pa.py_buffer(self.mapped(np.uint8))), []
-        while reader.tell() < reader.size():
-            tables.append(pa.ipc.open_stream(reader).read_all())
+        numbers = {
+            store: pa.array(store.mapped(kind.to_pandas_dtype()))
+            for (_, kind), store in self.numbers.items()
+        }
+        for own in self.lists:
+            table = pa.ipc.open_stream(reader).read_all()
+            for place, lists in own.items():
+                table = table.set_column(place, lists.field, lists.over(numbers[lists.store]))
+            tables.append(table)
         return tables
+
+
+def _holds_floats(kind: Any) -> bool:
+    tests = pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list
+    return any(test(kind) for test in tests) and pa.types.is_floating(kind.value_type)
+
+
+class _Lists:
+    """Writes an array's numbers to the store, and keeps the rest."""
+
+    def __init__(self, field: pa.Field, cells: pa.Array, store: Scratch) -> None:
+        numbers, own = np.asarray(cells.values), cells.buffers()[: cells.type.num_buffers]
+        self.field, self.store, self.count, self.offset = field, store, len(cells), cells.offset
+        self.buffers = [buffer and pa.py_buffer(buffer.to_pybytes()) for buffer in own]
+        self.span = store.file.tell() // numbers.itemsize, len(numbers)
+        store.append(numbers, numbers.dtype)
+
+    def over(self, numbers: pa.Array) -> pa.Array:
+        own = [numbers.slice(*self.span)]
+        return pa.Array.from_buffers(
+            self.field.type, self.count, self.buffers, offset=self.offset, children=own
+        )
 
 
 class Stack:
