@@ -19,6 +19,8 @@ Result = TypeVar("Result")
 
 #: OpenMP ends the process if it cannot start the threads that it is asked for.
 MOST_THREADS = 1024
+#: Fewer molecules than this are done sooner than more processes would start.
+FEWEST_FOR_PROCESSES = 8000
 BINDING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY")
 
 
@@ -131,6 +133,15 @@ def side_by_side(tasks: Sequence[Callable[[_core.Call], Result]], threads: int) 
             return list(pool.map(lambda task: task(call), tasks))
         finally:
             stopping.set()
+
+
+def in_processes(work: Callable[..., Any], texts: list[str], threads: int, *others: Any) -> Any:
+    """For libraries that hold the GIL. Gives `work(part, *others)` for each part of the texts."""
+    parts = (texts[start : start + 250] for start in range(0, len(texts), 250))
+    if len(texts) < FEWEST_FOR_PROCESSES and sum(map(len, texts)) <= 2**21:
+        return [work(part, *others) for part in parts]
+    with unbound():
+        return joblib.Parallel(threads)(joblib.delayed(work)(part, *others) for part in parts)
 
 
 def build_info() -> dict[str, Any]:

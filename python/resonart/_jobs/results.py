@@ -20,8 +20,8 @@ from resonart._types import Floats, Integers
 from resonart.encoders import TableEncoder, TokenEncoder
 from resonart.encoders._molecules import molecule
 from resonart.files.cells import Column, is_text, key, name_of
-from resonart.files.molecule_files import MOLBLOCK
 from resonart.files.output import is_parquet, is_sdf, write_table
+from resonart.files.sdf import MOLBLOCK
 from resonart.report.outcome_values import Outcome, outcome_column, read_outcome
 from resonart.report.page import write_page
 from resonart.report.summary import Encoded, Summary

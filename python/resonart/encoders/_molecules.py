@@ -1,4 +1,4 @@
-"""Molecules as fingerprints, through RDKit."""
+"""Molecules as RDKit's fingerprints. chematic makes the usual ones, ten times as fast."""
 
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Literal
@@ -6,9 +6,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pyarrow.compute as pc
 
+from resonart import _core
 from resonart._engine.packed import PackedBits
 from resonart._engine.parameters import check_count
-from resonart._engine.threads import check_threads, default_threads
+from resonart._engine.threads import (
+    check_threads,
+    default_threads,
+    in_processes,
+    quiet_call,
+    unbound,
+)
 from resonart._extras import import_extra
 from resonart._messages import MOST_COLUMNS, Mismatch
 from resonart._origin import Fingerprint
@@ -17,13 +24,16 @@ from resonart.encoders._base import stored_encoder
 from resonart.encoders._fingerprint_types import has_radius, is_reproduced
 from resonart.encoders._roles import content_column
 from resonart.encoders._salts import parent_smiles
-from resonart.encoders._slow import SlowEncoder, slow_blocks
+from resonart.encoders._slow import BLOCK_ROWS, SlowEncoder, slow_blocks
 from resonart.files.cells import Column
 from resonart.files.frames import Frame
-from resonart.files.molecule_files import in_parallel
 from resonart.files.scratch import stacked
 
 MACCS_BITS = 166
+#: The Morgan fingerprints that chematic makes.
+BULK_RADII, BULK_WIDTHS = range(4), (128, 256, 512, 1024, 2048)
+#: So many that the molecules which are left to RDKit may be worth its processes.
+BULK_BLOCK_ROWS = 2**17
 
 
 @stored_encoder
@@ -76,7 +86,7 @@ class MoleculeEncoder(SlowEncoder):
 
         def encoded(rows: slice) -> PackedBits:
             smiles = (part := column[rows]).trimmed()
-            data = np.concatenate(in_parallel(_packed, smiles.to_pylist(), threads, *settings))
+            data = _fingerprints(smiles.to_pylist(), threads, *settings)
             has_failed = ~data.any(axis=1)
             frame.notes.tally(
                 "molecules that RDKit cannot read, which get -1", has_failed, part.places
@@ -85,7 +95,8 @@ class MoleculeEncoder(SlowEncoder):
             frame.notes.tally("salts and mixtures, taken as their parent", is_salt, part.places)
             return PackedBits(data, self._width(), bitorder="little")
 
-        return stacked(map(encoded, slow_blocks(frame.count)))
+        step = BULK_BLOCK_ROWS if _is_bulk(*settings[:3]) else BLOCK_ROWS
+        return stacked(map(encoded, slow_blocks(frame.count, step)))
 
     def _check_column(self, frame: Frame) -> None:
         """Stops before the long work if most of the first rows are no molecules."""
@@ -136,6 +147,31 @@ def molecule(smiles: str) -> Any:
         # RDKit would take what follows a space for a name, and read only the start.
         is_one_word = smiles.isascii() and len(smiles.split(" |")[0].split()) == 1
         return import_extra("rdkit.Chem", "smiles").MolFromSmiles(smiles) if is_one_word else None
+
+
+def _is_bulk(kind: str, radius: int, n_bits: int) -> bool:
+    return kind == "morgan" and radius in BULK_RADII and n_bits in BULK_WIDTHS
+
+
+def _fingerprints(
+    smiles: list[str], threads: int, kind: str, radius: int, n_bits: int, salt_list: str | None
+) -> Array:
+    """RDKit takes salts, metals, isotopes, radicals and whatever may be no molecule."""
+    data, texts = np.zeros((len(smiles), -(-n_bits // 8)), np.uint8), np.array(smiles, object)
+    if _is_bulk(kind, radius, n_bits):
+        call, blank = quiet_call(threads, len(smiles)), bytes(n_bits // 8)
+        is_ordinary = _core.are_ordinary_smiles(smiles, call)
+        with unbound():
+            found = import_extra("chematic", "smiles").bulk.rdkit_morgan(
+                texts[is_ordinary].tolist(), radius, n_bits, n_threads=threads
+            )
+        joined = b"".join([bits or blank for bits in found])
+        data[is_ordinary] = np.frombuffer(joined, np.uint8).reshape(-1, len(blank))
+    if (is_left := ~data.any(axis=1)).any():
+        settings = kind, radius, n_bits, salt_list
+        parts = in_processes(_packed, texts[is_left].tolist(), threads, *settings)
+        data[is_left] = np.concatenate(parts)
+    return data
 
 
 def _packed(

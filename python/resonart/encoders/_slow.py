@@ -8,16 +8,18 @@ from tqdm import tqdm
 
 from resonart._engine.packed import PackedBits
 from resonart.encoders._base import Encoder
+from resonart.encoders._vectors import vectors_of
+from resonart.files.cells import Column
 from resonart.files.frames import Frame
 from resonart.files.scratch import slices, stacked
 
 BLOCK_ROWS = 2**14
 
 
-def slow_blocks(count: int) -> Iterator[slice]:
+def slow_blocks(count: int, step: int = BLOCK_ROWS) -> Iterator[slice]:
     """With a progress bar on a terminal, if they take long."""
     with tqdm(total=count, unit=" rows", delay=2, disable=None, leave=False) as bar:
-        for rows in slices(count, BLOCK_ROWS):
+        for rows in slices(count, step):
             yield rows
             bar.update(rows.stop - rows.start)
 
@@ -27,12 +29,14 @@ class SlowEncoder(Encoder):
         if frame.marks.encoder != self._signature():
             return self._encode(frame, learns)
         frame.notes.add("the features are those in the file")
-        chunks = (chunk for chunk in frame.table[frame.marks.hidden[0]].chunks if len(chunk))
-        return stacked(map(self._from_cells, chunks))
+        cells = frame.table[frame.marks.hidden[0]]
+        if hasattr(cells.type, "list_size"):
+            return vectors_of(
+                Column("", cells, frame.places), cells.type.list_size, "", frame.notes
+            )
+        return stacked(map(self._from_cells, filter(len, cells.chunks)))
 
     def _from_cells(self, cells: Any) -> Any:
-        if hasattr(cells.type, "list_size"):
-            return np.asarray(cells.flatten()).reshape(len(cells), -1)
         data = np.frombuffer(cells.buffers()[1], np.uint8)[cells.offset * cells.type.byte_width :]
         data = data[: len(cells) * cells.type.byte_width].reshape(len(cells), -1)
         return PackedBits(data, self._width(), bitorder="little")

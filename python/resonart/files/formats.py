@@ -14,9 +14,10 @@ from resonart.files.fps import read_fps
 from resonart.files.frames import Frame
 from resonart.files.header import is_number, is_smiles
 from resonart.files.lines import item_separator, read_items, read_lines, read_word_vectors
-from resonart.files.molecule_files import read_sdf, read_smiles
 from resonart.files.reading import Reading
 from resonart.files.records import Dialect
+from resonart.files.sdf import read_sdf
+from resonart.files.smiles import read_smiles
 from resonart.files.streams import Piece, Source, extension
 from resonart.files.svmlight import read_svmlight
 from resonart.files.typed_tables import read_arrow, read_json, read_json_lines, read_parquet

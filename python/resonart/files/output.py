@@ -161,6 +161,7 @@ def _as_csv(table: pa.Table, separator: str, is_terminal: bool) -> Any:
 
 def _are_numbers(cells: pa.Array) -> bool:
     with contextlib.suppress(pa.ArrowInvalid):
+        cells[:64].cast(pa.float64())  # A failed cast goes on to the end.
         return bool(np.isfinite(cells.cast(pa.float64())).all())
     return False
 

@@ -146,9 +146,11 @@ class Source(ExitStack):
     def pieces(self) -> Iterator[Piece]:
         return itertools.chain(self._looked_at, self._rest)
 
-    def by_lines(self, parse: Callable[[Lines], Frame | None]) -> Iterator[Frame]:
+    def by_lines(
+        self, parse: Callable[[Lines], Frame | None], pieces: list[Piece] | None = None
+    ) -> Iterator[Frame]:
         """Parses the lines that are not blank, some at a time."""
-        for piece in self.pieces():
+        for piece in pieces or self.pieces():
             numbered = enumerate(piece.text.split("\n")[:-1], piece.first_line)
             if lines := [(number, line) for number, line in numbered if line.strip()]:
                 yield from filter(None, self._parsed(parse, lines))
