@@ -61,6 +61,8 @@ def test_equals_the_reference(X, container, vigilance, L, n_clusters, shard_size
     ("X", "container", "shard_size"),
     [
         (noisy_bits(1400, 64, 0.2, families=100, noise=0.4), np.asarray, 100),  # Sampled splits.
+        (noisy_bits(1500, 64, 0.2, families=200, noise=0.4), np.asarray, 20),  # Sampled regions.
+        (noisy_bits(2000, 40, 0.2, families=400, noise=0.3), sparse.csr_array, 2),  # Sweeps.
         (noisy_bits(620, 40, 0.3, families=600, noise=1), np.asarray, 2**15),  # Several tiles.
         (noisy_bits(250, 5000, 0.002, families=60, noise=0.3), sparse.csr_array, 40),  # Hashes.
         (noisy_bits(40, 70_000, 0.001, families=9, noise=0.3), sparse.csr_array, 16),

@@ -4,6 +4,7 @@ import os
 import signal
 from pathlib import Path
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import distributed
@@ -14,8 +15,19 @@ from commands import run, table_of
 from models import assert_same_state
 from numpy.testing import assert_array_equal
 from parity import assert_settled
-from resonart import ART1, ART2A, ART2AE, ARTMAP, AgglomerativeART, FuzzyART, PackedBits, load
+from resonart import (
+    ART1,
+    ART2A,
+    ART2AE,
+    ARTMAP,
+    AgglomerativeART,
+    FuzzyART,
+    PackedBits,
+    cluster,
+    load,
+)
 from resonart.distributed import fit, predict
+from resonart.distributed.shuffling import shuffle
 from samples import noisy_bits, noisy_points
 from scipy import sparse
 from sklearn.base import clone
@@ -32,8 +44,8 @@ def client():
         "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     }
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster) as client,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as workers,
+        distributed.Client(workers) as client,
     ):
         yield client
 
@@ -62,6 +74,8 @@ def test_the_model_is_one_machines(client, estimator, X, chunks):
     ("options", "X"),
     [
         ({"shard_size": 300}, da.from_array(BITS, ((1, 0, 1900, 1099), -1))),
+        ({"shard_size": 20}, da.from_array(BITS, ((1, 0, 1900, 1099), -1))),
+        ({"shard_size": 30}, da.from_array(BITS, (-1, -1))),
         ({"shard_size": 2, "n_clusters": 90}, da.from_array(BITS[:200], (100, -1))),
         ({}, da.from_array(BITS, (1500, -1)).map_blocks(sparse.csr_array)),
         ({}, da.zeros((4, 3))),
@@ -146,6 +160,25 @@ def test_the_command_gives_one_machines_output(client, tmp_path, form):
     assert [line for piece in pieces for line in piece] == remote.stdout.splitlines()[1:]
 
 
+def test_a_shuffle_in_rounds_brings_each_message_to_its_task():
+    sent = [[(task, (sender, task)) for task in range(sender % 3, 35, 3)] for sender in range(35)]
+    for task, messages in enumerate(dask.compute(*shuffle(sent), scheduler="sync")):
+        assert sorted(messages) == [(task, (sender, task)) for sender in range(task % 3, 35, 3)]
+
+
+def test_the_client_holds_nothing_for_each_row_if_the_workers_write(client, tmp_path):
+    paths = [tmp_path / f"{number}.npy" for number in range(3)]
+    for path, rows in zip(paths, np.split(BITS, 3), strict=True):
+        np.save(path, np.packbits(rows, axis=1))
+    address = client.scheduler.address
+    model = cluster(paths, packed="big", scheduler=address, output=tmp_path / "out-*.csv")
+    local = cluster(paths, packed="big")
+    assert len(model.labels_) == len(model.dendrogram_.parents) == 0
+    assert_array_equal(model.cluster_sizes_, local.cluster_sizes_)
+    written = pd.concat(pd.read_csv(tmp_path / f"out-{at}.csv") for at in range(3))
+    assert_array_equal(written["cluster"], local.labels_)
+
+
 def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
     def arm(marker):
         """Makes the first worker that is asked to present a second pass's rows die on the spot."""
@@ -170,18 +203,18 @@ def test_a_worker_killed_in_mid_agglomeration_changes_nothing(client, tmp_path):
     def arm(marker):
         from resonart import _core
 
-        def die_once(linkage, chunks, tree, level, call):
-            if level == 2 and not Path(marker).exists():
+        def die_once(linkage, regions, level, call):
+            if level == 3 and not Path(marker).exists():
                 Path(marker).touch()
                 os.kill(os.getpid(), signal.SIGKILL)
-            return original(linkage, chunks, tree, level, call)
+            return original(linkage, regions, level, call)
 
         original = _core.Linkage.merge
         _core.Linkage.merge = die_once
 
     client.wait_for_workers(2)
     client.run(arm, str(tmp_path / "killed"))
-    model = AgglomerativeART(ART1(), shard_size=600)
+    model = AgglomerativeART(ART1(), shard_size=30)
     assert_same_state(fit(clone(model), da.from_array(BITS, (1000, -1))), model.fit(BITS))
     assert (tmp_path / "killed").exists()
 

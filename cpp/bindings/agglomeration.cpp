@@ -6,7 +6,7 @@
 #include "chunks.hpp"
 #include "prototypes.hpp"
 #include "resonart/agglomerate.hpp"
-#include "resonart/agglomeration/levels.hpp"
+#include "resonart/agglomeration/regions.hpp"
 #include "resonart/data/members.hpp"
 
 namespace resonart::bindings {
@@ -27,10 +27,18 @@ struct MergeCollector {
     }
 };
 
-Level level_of(const Linkage& linkage, std::size_t index) {
-    const auto level = linkage.level(index);
-    require(level.has_value(), "there is no such level");
-    return level.value_or(Level{});
+Stage stage_of(const Linkage& linkage, std::size_t level) {
+    const auto stage = linkage.stage(level, SIZE_MAX);
+    require(stage.has_value(), "there is no such stage");
+    return stage.value_or(Stage{});
+}
+
+py::array rows_in(const std::vector<Words>& chunks) {
+    std::vector<std::uint32_t> rows;
+    for (const ChunkView& chunk : views_of(chunks)) {
+        chunk.for_each([&](const Group& group) { rows.push_back(group.row); });
+    }
+    return as_array(rows);
 }
 
 void bind_steps(py::class_<Linkage>& linkage_class) {
@@ -53,21 +61,19 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
                 }));
             },
             arg("rows"), arg("first_row"), arg("call"))
-        .def_static(
-            "count",
-            [](Arrays chunks) {
-                std::size_t count = 0;
-                for (const ChunkView& chunk : views_of(chunks)) {
-                    count += chunk.count();
-                }
-                return count;
+        .def(
+            "end_of_stage",
+            [](const Linkage& linkage, std::size_t level, std::size_t groups) {
+                const auto stage = linkage.stage(level, groups);
+                return stage ? std::optional(stage->end_level) : std::nullopt;
             },
-            arg("chunks"))
+            arg("level"), arg("groups"))
+        .def_static("rows_in", rows_in, arg("chunks"))
         .def(
             "sample",
             [](const Linkage& linkage, Arrays chunks, std::size_t level_index, const Call& call) {
                 return as_words(result_of(call, [&, views = views_of(chunks)](Workers& workers) {
-                    return sample_groups(views, level_of(linkage, level_index), workers);
+                    return sample_groups(views, stage_of(linkage, level_index).regions, workers);
                 }));
             },
             arg("chunks"), arg("level"), arg("call"))
@@ -75,40 +81,45 @@ void bind_steps(py::class_<Linkage>& linkage_class) {
             "grow",
             [](const Linkage& linkage, Arrays samples, std::size_t level_index, const Call& call) {
                 return as_words(result_of(call, [&, views = views_of(samples)](Workers& workers) {
-                    return grow_tree(linkage, views, level_of(linkage, level_index), workers);
+                    return grow_tree(linkage, views, stage_of(linkage, level_index).regions,
+                                     workers);
                 }));
             },
             arg("samples"), arg("level"), arg("call"))
         .def(
-            "partition",
-            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t level_index,
-               std::size_t destinations, const Call& call) {
-                return as_words(result_of(call, [&, views = views_of(chunks),
-                                                 nodes = view_of(tree)](Workers& workers) {
-                    return partition_shards(linkage, views, nodes, level_of(linkage, level_index),
-                                            destinations, workers);
-                }));
-            },
-            arg("chunks"), arg("tree"), arg("level"), arg("destinations"), arg("call"))
-        .def(
-            "merge",
-            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t level_index,
+            "split",
+            [](const Linkage& linkage, Arrays chunks, const Words& tree, std::size_t level,
                const Call& call) {
-                MergeCollector collector;
-                auto merged = result_of(
-                    call, [&, views = views_of(chunks), nodes = view_of(tree)](Workers& workers) {
-                        return merge_shards(linkage, views, nodes, level_of(linkage, level_index),
-                                            workers, std::ref(collector));
-                    });
-                return py::make_tuple(as_words(std::move(merged)), collector.words());
+                return as_words(
+                    result_of(call, [&, views = views_of(chunks), nodes = view_of(tree)](Workers&) {
+                        return split_by_region(linkage, views, nodes, stage_of(linkage, level));
+                    }));
             },
             arg("chunks"), arg("tree"), arg("level"), arg("call"))
+        .def(
+            "merge",
+            [](const Linkage& linkage, const std::vector<std::vector<Words>>& regions,
+               std::size_t level, const Call& call) {
+                std::vector<HeldGroups> held;
+                held.reserve(regions.size());
+                for (Arrays chunks : regions) {
+                    held.emplace_back(views_of(chunks));
+                }
+                MergeCollector collector;
+                auto left = result_of(call, [&](Workers& workers) {
+                    return run_regions(linkage, std::move(held), stage_of(linkage, level), workers,
+                                       std::ref(collector));
+                });
+                return py::make_tuple(as_words(std::move(left)), collector.words());
+            },
+            arg("regions"), arg("level"), arg("call"))
         .def(
             "finish",
             [](const Linkage& linkage, Arrays chunks, std::size_t level_index, const Call& call) {
                 MergeCollector collector;
                 call.run([&, views = views_of(chunks)](Workers& workers) {
-                    run_levels(linkage, views, level_index, workers, std::ref(collector));
+                    finish_levels(linkage, HeldGroups(views), level_index, workers,
+                                  std::ref(collector));
                 });
                 return collector.words();
             },
@@ -123,7 +134,8 @@ py::tuple summarise(const HeldRows& held, const Integers& labels, std::size_t cl
         return summarise_members(held.rows, named, clusters, true, workers);
     });
     return py::make_tuple(as_array(summaries.central), export_prototypes(summaries.templates, 0),
-                          as_array(summaries.largest));
+                          as_array(summaries.largest), as_array(summaries.sizes),
+                          as_array(summaries.last_rows));
 }
 
 py::tuple cut_at(const HeldDendrogram& held, double height, std::uint64_t key, const Call& call) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <vector>
 
 #include "resonart/runtime/workers.hpp"
 
@@ -21,6 +22,8 @@ struct Call {
     int threads;
     /// Called now and then with the rows done so far. It may raise, to cancel the call.
     py::object progress;
+    /// None, or a list that gets each phase's name, seconds and serial seconds.
+    py::object phases;
 
     /// `job` must not touch Python. One that `is_quick` runs on this thread.
     void run(const Job& job, bool is_quick = false) const {
@@ -43,6 +46,9 @@ struct Call {
             workers.supervise([&] { job(workers); }, poll);
         }
         report_progress();
+        for (const Phase& phase : phases.is_none() ? std::vector<Phase>() : workers.take_phases()) {
+            phases.attr("append")(py::make_tuple(phase.name, phase.seconds, phase.serial_seconds));
+        }
     }
 };
 

@@ -223,7 +223,8 @@ void bind_network(py::module_& module) {
     using py::arg;
     module.attr("FEW_ROWS") = kFewRows;
     py::class_<Call>(module, "Call")
-        .def(py::init<int, py::object>(), arg("threads"), arg("progress"));
+        .def(py::init<int, py::object, py::object>(), arg("threads"), arg("progress"),
+             arg("phases") = py::none());
     py::class_<PassOptions>(module, "PassOptions")
         .def(py::init(
                  [](double vigilance, std::size_t most, bool moves, double epsilon, double upper) {

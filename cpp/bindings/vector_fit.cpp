@@ -89,7 +89,7 @@ py::dict fit_vectors(const VectorLinkage& linkage, const py::object& rows,
     using py::arg;
     return py::dict(arg("labels") = labels.array,
                     arg("prototypes") = export_prototypes(fit.prototypes, 0),
-
+                    arg("sizes") = as_array(fit.sizes), arg("last_rows") = as_array(fit.last_rows),
                     arg("representatives") = as_array(fit.representatives),
                     arg("scores") = fit.scores, arg("height") = fit.cut.height,
                     arg("vigilance") = fit.vigilance, arg("memory") = as_dict(fit.memory));

@@ -62,8 +62,15 @@ ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& work
 /// How many of so many values can be outliers: 1%, or in a small table up to 5%.
 std::size_t most_outliers(std::size_t count, std::size_t limit = SIZE_MAX);
 
-/// The first percentile of the rows' matches, or in a small sample the lowest that does not lie far
-/// below the others. A later row that matches less is new. There must be at least one.
-double novelty_threshold(std::vector<double> matches);
+struct Novelty {
+    double median;
+    /// The first percentile, or in a small sample the lowest match that does not lie far below the
+    /// others. A later row that matches less is new.
+    double threshold;
+};
+
+/// Of the `count` finite ones among the rows' matches. There must be at least one.
+Novelty measure_novelty(const double* matches, std::size_t rows, std::size_t count,
+                        const Workers& workers);
 
 }  // namespace resonart

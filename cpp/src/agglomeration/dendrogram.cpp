@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "resonart/agglomerate.hpp"
-#include "resonart/agglomeration/levels.hpp"
+#include "resonart/agglomeration/regions.hpp"
 
 namespace resonart {
 namespace {
@@ -67,15 +67,14 @@ void Dendrogram::take(const Merges& merges) const {
 
 void agglomerate(const Linkage& linkage, const Rows& rows, Workers& workers,
                  const Dendrogram& dendrogram) {
+    workers.begin_phase("reading the rows");
     workers.for_ranges(rows.count(), 1U << 16U, [&](std::size_t from, std::size_t to) {
         std::fill(dendrogram.parents + from, dendrogram.parents + to, kNoRow);
         std::fill(dendrogram.heights + from, dendrogram.heights + to, 0.0);
         std::fill(dendrogram.keys + from, dendrogram.keys + to, 0);
     });
-    const auto take = [&](const Merges& merges) { dendrogram.take(merges); };
-    std::vector<Chunk> chunks = encode_groups(linkage, rows, 0, workers);
-    const Chunks views(chunks.begin(), chunks.end());
-    run_levels(linkage, views, 0, workers, take, rows.count(), std::move(chunks));
+    agglomerate_rows(linkage, rows, workers,
+                     [&](const Merges& merges) { dendrogram.take(merges); });
 }
 
 void find_keys(const Linkage& linkage, const Rows& rows, const Workers& workers,
@@ -137,8 +136,9 @@ std::vector<CutCounts> counts_for_cuts(const Dendrogram& dendrogram, const std::
 std::vector<std::int64_t> cut(const Dendrogram& dendrogram, const Cut& threshold,
                               const Workers& workers, Label* labels) {
     constexpr std::size_t kGrain = 1U << 14U;
+    workers.begin_phase("cutting the tree");
     // For each row, first the one that it joined; then for each root, its size and its label.
-    AlignedVector<std::uint32_t> of_root(dendrogram.rows);
+    UnfilledVector<std::uint32_t> of_root(dendrogram.rows);
     workers.for_each(dendrogram.rows, kGrain, [&](std::size_t row) {
         const bool is_joined = has_merged(dendrogram, row) && keeps(threshold, dendrogram, row);
         of_root[row] = static_cast<std::uint32_t>(is_joined ? dendrogram.parents[row] : row);

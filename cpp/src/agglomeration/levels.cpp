@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -126,16 +125,40 @@ void order_by_weight_and_key(Groups& shard) {
                    [&](const Entry& entry) { return unsorted[entry.place]; });
 }
 
+std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
+                                const Level& level, Workers& workers, const TakeMerges& take,
+                                std::size_t rows) {
+    Shards shards(linkage, chunks, tree, level, workers);
+    std::vector<std::pair<std::size_t, std::uint32_t>> by_size;
+    std::size_t groups = 0;
+    for (const std::uint32_t leaf : shards.leaves) {
+        groups += by_size.emplace_back(shards.size(leaf), leaf).first;
+    }
+    std::sort(by_size.rbegin(), by_size.rend());  // So that the threads end together.
+    std::vector<Chunk> merged(by_size.size());
+    const std::size_t rows_at_end = workers.rows_done() + rows;
+    workers.for_each(by_size.size(), 1, [&](std::size_t index) {
+        if (Groups shard = shards.take(by_size[index].second); !shard.empty()) {
+            order_by_weight_and_key(shard);
+            Merges merges;
+            merged[index] = linkage.merge(shard, level, merges);
+            take(merges);
+            workers.count_rows(shard.size() * rows / groups);
+        }
+    });
+    workers.count_rows(rows_at_end - workers.rows_done());
+    return merged;
+}
+
 }  // namespace
 
 std::vector<Chunk> encode_groups(const Linkage& linkage, const Rows& rows, std::size_t first_row,
                                  const Workers& workers) {
-    constexpr std::size_t kRowsInChunk = 4096;
     check_row_count(first_row + rows.count());
     linkage.check(rows, workers);
-    std::vector<Chunk> chunks(divide_up(rows.count(), kRowsInChunk));
-    workers.for_ranges(rows.count(), kRowsInChunk, [&](std::size_t from, std::size_t to) {
-        chunks[from / kRowsInChunk] = linkage.encode(rows, from, to, first_row);
+    std::vector<Chunk> chunks(divide_up(rows.count(), kEncodedAtOnce));
+    workers.for_ranges(rows.count(), kEncodedAtOnce, [&](std::size_t from, std::size_t to) {
+        chunks[from / kEncodedAtOnce] = linkage.encode(rows, from, to, first_row);
     });
     return chunks;
 }
@@ -211,78 +234,30 @@ Chunk grow_forest(const Linkage& linkage, std::vector<Groups> sets, const Level&
     return tree;
 }
 
-std::vector<Chunk> partition_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
-                                    const Level& level, std::size_t destinations,
-                                    const Workers& workers) {
-    // Leaves are assigned round-robin. Walking the chunks in order keeps the copying sequential.
-    const Groups nodes = tree.groups();
-    std::vector<std::size_t> destination_of(nodes.size());
-    for (std::size_t place = 0, leaves = 0; place < nodes.size(); ++place) {
-        destination_of[place] = nodes[place]->row == 0 ? leaves++ % destinations : 0;
-    }
-    std::vector<std::vector<std::uint32_t>> addresses(chunks.size());
-    std::vector<std::atomic<std::size_t>> words(destinations);
-    workers.for_each(chunks.size(), 1, [&](std::size_t chunk) {
-        chunks[chunk].for_each([&](const Group& group) {
-            const std::size_t to = destination_of[linkage.leaf(nodes, group, level)];
-            addresses[chunk].push_back(static_cast<std::uint32_t>(to));
-            words[to].fetch_add(kGroupWords + group.words, std::memory_order_relaxed);
-        });
-    });
-    std::vector<Chunk> partitions(destinations);
-    for (std::size_t to = 0; to < destinations; ++to) {
-        partitions[to].reserve(0, words[to]);
-    }
-    for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
-        const std::uint32_t* to = addresses[chunk].data();
-        chunks[chunk].for_each([&](const Group& group) { partitions[*to++].append(group); });
-    }
-    return partitions;
-}
-
-std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
-                                const Level& level, Workers& workers, const TakeMerges& take,
-                                std::size_t rows) {
-    Shards shards(linkage, chunks, tree, level, workers);
-    std::vector<std::pair<std::size_t, std::uint32_t>> by_size;
-    std::size_t groups = 0;
-    for (const std::uint32_t leaf : shards.leaves) {
-        groups += by_size.emplace_back(shards.size(leaf), leaf).first;
-    }
-    std::sort(by_size.rbegin(), by_size.rend());  // So that the threads end together.
-    std::vector<Chunk> merged(by_size.size());
-    const std::size_t rows_at_end = workers.rows_done() + rows;
-    workers.for_each(by_size.size(), 1, [&](std::size_t index) {
-        if (Groups shard = shards.take(by_size[index].second); !shard.empty()) {
-            order_by_weight_and_key(shard);
-            Merges merges;
-            merged[index] = linkage.merge(shard, level, merges);
-            take(merges);
-            workers.count_rows(shard.size() * rows / groups);
-        }
-    });
-    workers.count_rows(rows_at_end - workers.rows_done());
-    return merged;
-}
-
-void run_levels(const Linkage& linkage, Chunks chunks, std::size_t first_level, Workers& workers,
-                const TakeMerges& take, std::size_t rows, std::vector<Chunk> owned) {
+HeldGroups run_levels(const Linkage& linkage, HeldGroups groups, std::size_t first, std::size_t end,
+                      Workers& workers, const TakeMerges& take, std::size_t rows) {
     // It stops early, so that a level with many groups does not pay for counting them.
     const auto are_few = [&] {
         std::size_t count = 0;
-        return std::all_of(chunks.begin(), chunks.end(), [&](ChunkView chunk) {
+        return std::all_of(groups.views().begin(), groups.views().end(), [&](ChunkView chunk) {
             count += chunk.count();
             return count <= linkage.last_groups();
         });
     };
-    for (std::size_t index = first_level; linkage.level(index) && !are_few(); ++index) {
+    for (std::size_t index = first; index < end && linkage.level(index) && !are_few(); ++index) {
         const Level level = linkage.level(index).value_or(Level{});
+        const Chunks& chunks = groups.views();
         const Chunk tree =
             grow_tree(linkage, {sample_groups(chunks, level, workers)}, level, workers);
-        owned = merge_shards(linkage, chunks, tree, level, workers, take, rows);
-        chunks.assign(owned.begin(), owned.end());
+        groups = HeldGroups(merge_shards(linkage, chunks, tree, level, workers, take, rows));
     }
-    if (Groups last = groups_in(chunks); !last.empty()) {
+    return groups;
+}
+
+void finish_levels(const Linkage& linkage, HeldGroups groups, std::size_t first, Workers& workers,
+                   const TakeMerges& take, std::size_t rows) {
+    groups = run_levels(linkage, std::move(groups), first, SIZE_MAX, workers, take, rows);
+    if (Groups last = groups_in(groups.views()); !last.empty()) {
         order_by_weight_and_key(last);
         Merges merges;
         linkage.conclude(last, workers, merges);

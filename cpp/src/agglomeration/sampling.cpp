@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <stdexcept>
 
 #include "resonart/data/weights.hpp"
@@ -13,14 +12,15 @@ namespace {
 
 constexpr std::size_t kRowsInRange = 1U << 15U;
 
-/// For each later copy, the first row with its key. Each task has its own share of the keys.
+/// Gives each later copy the first row with its key, and that row its weight. Each task has its own
+/// share of the keys.
 void find_first_copies(const std::uint64_t* keys, std::size_t rows, const Workers& workers,
-                       std::uint32_t* firsts) {
+                       std::uint32_t* firsts, double* weights) {
     constexpr std::uint32_t kFree = UINT32_MAX;
     constexpr std::size_t kAhead = 16;
     const std::size_t shares = std::min(workers.threads(), divide_up(rows, kRowsInRange));
     workers.for_each(shares, 1, [&](std::size_t share) {
-        AlignedVector<std::uint32_t> own((rows / shares) + 1);
+        UnfilledVector<std::uint32_t> own((rows / shares) + 1);
         std::size_t count = 0;
         for (std::size_t row = 0; row < rows; ++row) {
             if (count == own.size()) {
@@ -42,6 +42,7 @@ void find_first_copies(const std::uint64_t* keys, std::size_t rows, const Worker
                 slots[slot] = row;
             } else {
                 firsts[row] = slots[slot];
+                weights[slots[slot]] += std::exchange(weights[row], 0.0);
             }
         }
     });
@@ -81,13 +82,21 @@ DistinctRows::DistinctRows(const std::uint64_t* keys, const double* weights, std
     : keys_(keys), workers_(&workers), firsts_(rows), weights_(rows) {
     const std::size_t copies = count_copies(weights, rows);
     const SumGrid rounded(copies);
-    std::iota(firsts_.begin(), firsts_.end(), 0);
-    find_first_copies(keys, rows, workers, firsts_.data());
-    for (std::size_t row = 0; row < rows; ++row) {
-        const double weight = weights == nullptr ? 1.0 : rounded(weights[row]);
-        count_ += weights_[firsts_[row]] == 0.0 && weight > 0.0 ? 1 : 0;
-        weights_[firsts_[row]] += weight;
-        total_ += weight;
+    workers.for_ranges(rows, kRowsInRange, [&](std::size_t from, std::size_t to) {
+        for (auto row = static_cast<std::uint32_t>(from); row < to; ++row) {
+            firsts_[row] = row;
+            weights_[row] = weights == nullptr ? 1.0 : rounded(weights[row]);
+        }
+    });
+    find_first_copies(keys, rows, workers, firsts_.data(), weights_.data());
+    using Part = std::pair<std::size_t, double>;
+    const auto add = [&](std::size_t row, Part& part) {
+        part.first += weights_[row] > 0.0 ? 1 : 0;
+        part.second += weights_[row];
+    };
+    for (const auto& [count, total] : workers.fold(rows, 0, Part(), add)) {
+        count_ += count;
+        total_ += total;
     }
     if (count_ == 0) {
         throw std::invalid_argument("no row has any weight");

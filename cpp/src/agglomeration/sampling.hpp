@@ -39,8 +39,8 @@ class DistinctRows {
 
     const std::uint64_t* keys_;
     const Workers* workers_;
-    AlignedVector<std::uint32_t> firsts_;
-    AlignedVector<double> weights_;
+    UnfilledVector<std::uint32_t> firsts_;
+    UnfilledVector<double> weights_;
     std::size_t count_ = 0;
     double copies_ = 0.0;
     double total_ = 0.0;

@@ -62,6 +62,18 @@ class SetLinkage final : public Linkage {
         return Level{vigilance, divide_up(shard_size_, shrink), mix(index)};
     }
 
+    /// The levels from 0.7 up lose next to nothing in one set of regions. Lower ones would.
+    [[nodiscard]] std::optional<Stage> stage(std::size_t first, std::size_t groups) const override {
+        const std::size_t region_size = 4 * shard_size_;
+        if (first >= vigilances_.size() || groups <= (first == 0 ? 16 : 4) * region_size) {
+            return std::nullopt;
+        }
+        const auto high = std::count_if(vigilances_.begin(), vigilances_.end(),
+                                        [](double vigilance) { return vigilance >= 0.7; });
+        const Level regions{vigilances_[first], region_size, mix(mix(first))};
+        return Stage{regions, first, std::max<std::size_t>(high, first + 1)};
+    }
+
     void check(const Rows& rows, const Workers& workers) const override {
         rows.check(Domain::kBinary, width_, kernels_, workers);
     }
@@ -73,6 +85,7 @@ class SetLinkage final : public Linkage {
         std::vector<Feature> features;
         for (std::size_t row = begin; row < end; ++row) {
             stop_if_cancelled();
+            rows.prefetch(std::min(row + 8, end - 1));
             features.clear();
             reader.append(row, features);
             std::uint64_t key = 0;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <numeric>
 #include <tuple>
@@ -36,6 +37,7 @@ class VectorFitter {
           rows_(hashed(), options.weights, source.rows, workers) {}
 
     VectorFit run() && {
+        workers_.begin_phase("clustering the sample");
         const std::size_t size =
             std::max(16 * (shard_size_ + std::min(wanted_, shard_size_)), 8 * wanted_);
         is_whole_ = rows_.count() <= size;
@@ -53,17 +55,20 @@ class VectorFitter {
         if (wanted_ > 0) {
             sample_.reset();  // Only far rows need it again.
         }
+        workers_.begin_phase("moving the centres");
         refine(size);
         const std::size_t learned = means().size();
+        workers_.begin_phase("presenting every row");
         present_every_row();
         const std::size_t far = std::max(means().size(), learned) - learned;
         for (const auto& [count, score] : std::exchange(fit_.scores, {})) {
             fit_.scores[count + far] = score;
         }
+        workers_.begin_phase("describing the clusters");
         describe_clusters();
-        measure_novelty();
         prepare_memory();
-        matches_ = AlignedVector<double>();
+        matches_ = UnfilledVector<double>();
+        workers_.begin_phase("building the tree");
         build_dendrogram();
         return std::move(fit_);
     }
@@ -72,6 +77,7 @@ class VectorFitter {
     using Point = typename Coding::Point;
 
     static constexpr std::size_t kMostPresentations = 8;
+    static constexpr std::size_t kRowsInTask = 1U << 15U;
     static constexpr std::size_t kSampledInLeaf = 16;
     /// The gain that founds a cluster later, against the cost at which the fit stopped merging.
     static constexpr double kPrice = 0.85;
@@ -79,6 +85,7 @@ class VectorFitter {
     static constexpr std::uint32_t kBornLate = UINT32_MAX;
 
     const std::uint64_t* hashed() {
+        workers_.begin_phase("hashing the rows");
         source_.hash(dendrogram_.keys);
         return dendrogram_.keys;
     }
@@ -183,10 +190,13 @@ class VectorFitter {
     bool renumber(bool has_ties) {
         const Groups before = means();
         std::vector<double> weights(before.size());
-        for (std::size_t row = 0; row < source_.rows; ++row) {
+        const auto add = [&](std::size_t row, std::vector<double>& sums) {
             if (labels_[row] != kNoCluster) {
-                weights[labels_[row]] += rows_.weight(row);
+                sums[labels_[row]] += rows_.weight(row);
             }
+        };
+        for (const auto& sums : workers_.fold(source_.rows, 16 * weights.size(), weights, add)) {
+            std::transform(sums.begin(), sums.end(), weights.begin(), weights.begin(), std::plus());
         }
         std::vector<Category> order(before.size());
         std::iota(order.begin(), order.end(), 0);
@@ -204,11 +214,11 @@ class VectorFitter {
             }
         }
         means_ = std::move(kept);
-        for (std::size_t row = 0; row < source_.rows; ++row) {
-            if (labels_[row] != kNoCluster) {
-                labels_[row] = renamed[labels_[row]];
-            }
-        }
+        workers_.for_ranges(source_.rows, kRowsInTask, [&](std::size_t from, std::size_t to) {
+            std::transform(labels_ + from, labels_ + to, labels_ + from, [&](Label label) {
+                return label == kNoCluster ? kNoCluster : renamed[label];
+            });
+        });
         return weights_.size() == before.size() && (is_in_order || !has_ties);
     }
 
@@ -241,10 +251,10 @@ class VectorFitter {
 
     /// Each weighs the number of its copies.
     [[nodiscard]] std::vector<Chunk> worst_rows(std::size_t count) const {
-        std::vector<std::tuple<double, std::uint64_t, std::size_t>> heap;
+        using Entry = std::tuple<double, std::uint64_t, std::size_t>;
         const Groups clusters = means();
-        for (std::size_t row = 0; row < source_.rows; ++row) {
-            const std::tuple entry(matches_[row], dendrogram_.keys[row], row);
+        const auto offer = [&](std::size_t row, std::vector<Entry>& heap) {
+            const Entry entry(matches_[row], dendrogram_.keys[row], row);
             if ((heap.size() < count || entry < heap[0]) && is_learned(row) &&
                 clusters[labels_[row]]->row != kBornLate) {
                 heap.push_back(entry);
@@ -253,6 +263,12 @@ class VectorFitter {
                     std::pop_heap(heap.begin(), heap.end());
                     heap.pop_back();
                 }
+            }
+        };
+        std::vector<Entry> heap;
+        for (const auto& some : workers_.fold(source_.rows, 16 * count, heap, offer)) {
+            for (const Entry& entry : some) {
+                offer(std::get<2>(entry), heap);
             }
         }
         Picks picks;
@@ -268,45 +284,69 @@ class VectorFitter {
         for (const Point& prototype : geometry_.prototypes_of(means())) {
             fit_.prototypes.push_back(to_list<Coding>(prototype));
         }
-        fit_.representatives.assign(weights_.size(), kNoRow);
-        std::vector<double> highest(weights_.size(), -kInfinity);
-        for (std::size_t row = 0; row < source_.rows; ++row) {
-            if (is_learned(row) && matches_[row] > highest[labels_[row]]) {
-                highest[labels_[row]] = matches_[row];
-                fit_.representatives[labels_[row]] = static_cast<std::int64_t>(row);
+        struct Tally {
+            std::int64_t size = 0;
+            std::int64_t last_row = kNoRow;
+            double learned = 0.0;
+            double highest = -kInfinity;
+            std::int64_t best_row = kNoRow;
+
+            void add(const Tally& later) {
+                size += later.size;
+                last_row = std::max(last_row, later.last_row);
+                learned += later.learned;
+                best_row = later.highest > highest ? later.best_row : best_row;
+                highest = std::max(highest, later.highest);
+            }
+        };
+        std::vector<Tally> tallies(weights_.size());
+        const auto add = [&](std::size_t row, std::vector<Tally>& some) {
+            if (const auto own = static_cast<std::int64_t>(row); labels_[row] != kNoCluster) {
+                some[labels_[row]].add(is_learned(row) ? Tally{1, own, 1.0, matches_[row], own}
+                                                       : Tally{1, own});
+            }
+        };
+        for (const auto& some : workers_.fold(source_.rows, 16 * tallies.size(), tallies, add)) {
+            for (std::size_t cluster = 0; cluster < tallies.size(); ++cluster) {
+                tallies[cluster].add(some[cluster]);
             }
         }
+        std::vector<double> members;
+        for (const Tally& tally : tallies) {
+            fit_.representatives.push_back(tally.best_row);
+            fit_.sizes.push_back(tally.size);
+            fit_.last_rows.push_back(tally.last_row);
+            members.push_back(tally.learned);
+        }
+        set_thresholds(members);
     }
 
     /// A row matches its cluster the better for having moved it, so each is measured as if it had
-    /// not.
-    void measure_novelty() {
-        std::vector<double> members(weights_.size());
-        for (std::size_t row = 0; row < source_.rows; ++row) {
-            if (is_learned(row)) {
-                ++members[labels_[row]];
-            }
-        }
+    /// not. That uses up `matches_`.
+    void set_thresholds(const std::vector<double>& members) {
         std::vector<double> lengths =
             half_squares(geometry_.coding, decoded(geometry_.coding, means()));
         std::transform(lengths.begin(), lengths.end(), lengths.begin(),
                        [](double half) { return std::sqrt(2 * half); });
-        std::vector<double> matches;
-        matches.reserve(rows_.count());
-        for (std::size_t row = 0; row < source_.rows; ++row) {
-            if (const Label label = labels_[row]; is_learned(row) && members[label] > 1) {
-                matches.push_back(
-                    geometry_.match_without(matches_[row], members[label], lengths[label]));
+        workers_.for_ranges(source_.rows, kRowsInTask, [&](std::size_t from, std::size_t to) {
+            for (std::size_t row = from; row < to; ++row) {
+                const Label label = labels_[row];
+                matches_[row] =
+                    is_learned(row) && members[label] > 1
+                        ? geometry_.match_without(matches_[row], members[label], lengths[label])
+                        : kInfinity;
             }
+        });
+        std::size_t count = 0;
+        for (const double size : members) {
+            count += size > 1 ? static_cast<std::size_t>(size) : 0;
         }
-        if (matches.empty()) {
-            fit_.vigilance = options_.vigilance;
-            return;
+        fit_.vigilance = options_.vigilance;
+        if (count > 0) {
+            const Novelty novelty = measure_novelty(matches_.data(), source_.rows, count, workers_);
+            fit_.memory.doubt = novelty.median;
+            fit_.vigilance = novelty.threshold;
         }
-        const auto doubted = matches.begin() + static_cast<std::ptrdiff_t>(matches.size() / 2);
-        std::nth_element(matches.begin(), doubted, matches.end());
-        fit_.memory.doubt = *doubted;
-        fit_.vigilance = novelty_threshold(std::move(matches));
     }
 
     void prepare_memory() {
@@ -327,19 +367,25 @@ class VectorFitter {
 
     /// Each row hangs from the founder of its leaf. If all rows were sampled, each is a leaf.
     void build_dendrogram() {
-        std::vector<std::int64_t> founders(in_leaf_.size(), kNoRow);
-        std::vector<std::uint64_t> lowest(in_leaf_.size(), UINT64_MAX);
-        for (std::size_t row = 0; row < source_.rows && !is_whole_; ++row) {
-            if (dendrogram_.keys[row] <= lowest[leaves_[row]] && is_learned(row)) {
-                lowest[leaves_[row]] = dendrogram_.keys[row];
-                founders[leaves_[row]] = static_cast<std::int64_t>(row);
+        using Founders = std::vector<std::pair<std::uint64_t, std::int64_t>>;
+        const auto offer = [&](std::size_t row, Founders& some) {
+            if (dendrogram_.keys[row] <= some[leaves_[row]].first && is_learned(row)) {
+                some[leaves_[row]] = {dendrogram_.keys[row], row};
+            }
+        };
+        Founders founders(in_leaf_.size(), {UINT64_MAX, kNoRow});
+        for (const auto& some :
+             workers_.fold(is_whole_ ? 0 : source_.rows, 16 * founders.size(), founders, offer)) {
+            for (std::size_t leaf = 0; leaf < founders.size(); ++leaf) {
+                founders[leaf] =
+                    some[leaf].first <= founders[leaf].first ? some[leaf] : founders[leaf];
             }
         }
-        workers_.for_ranges(source_.rows, 1U << 15U, [&](std::size_t from, std::size_t to) {
+        workers_.for_ranges(source_.rows, kRowsInTask, [&](std::size_t from, std::size_t to) {
             for (std::size_t row = from; row < to; ++row) {
                 const std::uint32_t first = rows_.first_copy(row);
                 std::int64_t parent =
-                    is_whole_ && is_learned(first) ? first : founders[leaves_[row]];
+                    is_whole_ && is_learned(first) ? first : founders[leaves_[row]].second;
                 if (parent == kNoRow && labels_[row] != kNoCluster) {  // It has no weight.
                     parent = fit_.representatives[labels_[row]];
                 }
@@ -351,8 +397,8 @@ class VectorFitter {
         const Groups clusters = means();
         std::vector<Chunk> chunks(in_leaf_.size());
         workers_.for_each(chunks.size(), 64, [&](std::size_t leaf) {
-            if (const std::int64_t row = founders[leaf]; row != kNoRow) {
-                const Group header{lowest[leaf], static_cast<std::uint32_t>(row), 0, 0, 0};
+            if (const auto [key, row] = founders[leaf]; row != kNoRow) {
+                const Group header{key, static_cast<std::uint32_t>(row), 0, 0, 0};
                 const Groups& members = in_leaf_[leaf];
                 encode_mean(geometry_.coding, header,
                             members.empty() ? Groups{clusters[labels_[row]]} : members,
@@ -387,8 +433,8 @@ class VectorFitter {
     std::vector<Groups> members_;
     Chunk trees_;
     std::vector<Groups> in_leaf_;
-    AlignedVector<double> matches_;
-    AlignedVector<std::uint32_t> leaves_;
+    UnfilledVector<double> matches_;
+    UnfilledVector<std::uint32_t> leaves_;
     /// Each cluster's.
     std::vector<double> weights_;
     /// Between that of the last merge that was made and the next, for each of the rows.

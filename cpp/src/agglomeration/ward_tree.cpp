@@ -89,7 +89,7 @@ WardTree::WardTree(const Linkage& linkage, Groups groups, Workers& workers)
         return std::lower_bound(places.begin(), places.end(), std::pair(row, 0U))->second;
     };
     std::mutex mutex;
-    run_levels(linkage, views, 0, workers, [&](const Merges& merges) {
+    finish_levels(linkage, HeldGroups(views), 0, workers, [&](const Merges& merges) {
         const std::scoped_lock lock(mutex);
         for (const auto& [key, height, row, parent] : merges) {
             if (row == parent) {

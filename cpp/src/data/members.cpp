@@ -176,17 +176,22 @@ void FeatureReader::append(std::size_t row, std::vector<Feature>& features) {
 
 MemberSummaries summarise_members(const Rows& rows, const Label* labels, std::size_t clusters,
                                   bool with_templates, const Workers& workers) {
+    workers.begin_phase("describing the clusters");
     const Membership membership(labels, rows.count(), clusters);
     const Kernels& kernels = choose_kernels();
     const std::size_t templates = with_templates ? clusters : 0;
     MemberSummaries summaries{std::vector<std::int64_t>(clusters, kNoRow), SparseTable(templates),
-                              std::vector<double>(templates)};
+                              std::vector<double>(templates), std::vector<std::int64_t>(clusters),
+                              std::vector<std::int64_t>(clusters, kNoRow)};
     const std::size_t grain = std::clamp<std::size_t>(clusters / (64 * workers.threads()), 1, 256);
     workers.for_ranges(clusters, grain, [&](std::size_t from, std::size_t to) {
         Centrality centrality(rows, kernels);
         for (std::size_t cluster = from; cluster < to; ++cluster) {
             const std::size_t* members = membership.rows.data() + membership.starts[cluster];
             const std::size_t count = membership.starts[cluster + 1] - membership.starts[cluster];
+            summaries.sizes[cluster] = static_cast<std::int64_t>(count);
+            summaries.last_rows[cluster] =
+                count > 0 ? static_cast<std::int64_t>(members[count - 1]) : kNoRow;
             if (count > (with_templates ? 0 : 2)) {
                 centrality.summarise(members, count, cluster, summaries);
             } else if (count > 0) {  // Of two members, each is as central as the other.

@@ -122,6 +122,16 @@ Rows Rows::slice(std::size_t begin, std::size_t count) const {
     return rows;
 }
 
+Rows Rows::picked(std::vector<std::int64_t>& picks) const {
+    for (std::int64_t& row : picks) {
+        row = static_cast<std::int64_t>(source_row(row));
+    }
+    Rows rows = reordered(picks.data());
+    rows.first_ = 0;
+    rows.count_ = picks.size();
+    return rows;
+}
+
 Rows Rows::with_classes(const std::int64_t* classes) const {
     Rows rows = *this;
     rows.classes_ = classes;

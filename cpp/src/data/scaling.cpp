@@ -244,24 +244,4 @@ ColumnValues measure_bounds(const Rows& rows, Spread spread, const Workers& work
         spread);
 }
 
-double novelty_threshold(std::vector<double> matches) {
-    const auto ranked = [&](std::size_t rank) {
-        const auto place = matches.begin() + static_cast<std::ptrdiff_t>(rank);
-        std::nth_element(matches.begin(), place, matches.end());
-        return *place;
-    };
-    const double median = ranked(matches.size() / 2);
-    const std::size_t few = most_outliers(matches.size());
-    const double low = ranked(few);
-    // For normal matches, the fence is 3.5 deviations below the median whether `few` is 1% of them
-    // or 5%. Further out, an odd sentence would let every later one pass for known.
-    const double share = static_cast<double>(few) / static_cast<double>(matches.size());
-    const double fence = low - ((median - low) * std::max(0.5, 5.0 * std::sqrt(share)));
-    double threshold = low;
-    for (const double match : matches) {
-        threshold = match >= fence ? std::min(threshold, match) : threshold;
-    }
-    return std::max(threshold, ranked(matches.size() / 100));
-}
-
 }  // namespace resonart

@@ -70,6 +70,38 @@ Team& Workers::team() const {
 
 void Workers::for_ranges(std::size_t count, std::size_t grain,
                          const std::function<void(std::size_t, std::size_t)>& task) const {
+    if (count <= grain || phases_.empty() || is_in_loop_) {
+        share(count, grain, task);
+        return;
+    }
+    account(true);
+    is_in_loop_ = true;
+    share(count, grain, task);
+    is_in_loop_ = false;
+    account(false);
+}
+
+void Workers::account(bool is_serial) const {
+    const auto before = std::exchange(accounted_, std::chrono::steady_clock::now());
+    if (!phases_.empty()) {
+        const double seconds = std::chrono::duration<double>(accounted_ - before).count();
+        phases_.back().seconds += seconds;
+        phases_.back().serial_seconds += is_serial ? seconds : 0.0;
+    }
+}
+
+void Workers::begin_phase(const char* name) const {
+    account(true);
+    phases_.push_back({name});
+}
+
+std::vector<Phase> Workers::take_phases() {
+    account(true);
+    return std::exchange(phases_, {});
+}
+
+void Workers::share(std::size_t count, std::size_t grain,
+                    const std::function<void(std::size_t, std::size_t)>& task) const {
     if (threads_ == 1 || count <= grain) {
         for (std::size_t begin = 0; begin < count; begin += grain) {
             task(begin, std::min(count, begin + grain));

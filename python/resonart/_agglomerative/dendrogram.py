@@ -17,6 +17,9 @@ class Cut(NamedTuple):
     height: float
     key: int = 0
 
+    def keeps(self, heights: Floats, keys: Array) -> Array:
+        return np.asarray((heights > self.height) | ((heights == self.height) & (keys >= self.key)))
+
 
 class Dendrogram(NamedTuple):
     """For each row, the merge that ended the group that it founded."""
@@ -137,7 +140,7 @@ class Levels(list[Level | ScoredLevel]):
 def linkage_matrix(dendrogram: Dendrogram, cut: Cut, labels: Integers, rows: Integers) -> Floats:
     """SciPy's, over clusters that may each have one of `rows`. `labels` are the cut's."""
     parents, heights, keys = dendrogram
-    is_undone = (heights < cut.height) | ((heights == cut.height) & (keys < cut.key))
+    is_undone = ~cut.keeps(heights, keys)
     ended = np.flatnonzero(is_undone & (parents >= 0) & (parents != np.arange(len(parents))))
     ended = ended[np.lexsort((keys[ended], heights[ended]))[::-1]]
     count, top = len(rows), min(heights[ended].min(initial=0), 0)

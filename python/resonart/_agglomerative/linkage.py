@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -88,17 +89,23 @@ class Linkage(ABC):
         )
 
     def snapshot(
-        self, prototypes: Any, labels: Integers, central: Integers, **arrays: Floats
+        self,
+        prototypes: Any,
+        central: Integers,
+        sizes: Integers,
+        last_rows: Integers,
+        rows: int,
+        **arrays: Floats,
     ) -> Snapshot:
-        count = len(central)
-        records = np.full((count, len(Field)), -1)
+        records = np.full((count := len(central), len(Field)), -1)
         records[:, Field.ID] = records[:, Field.CLUSTER] = np.arange(count)
-        records[:, Field.SIZE] = np.bincount(labels + 1, minlength=count + 1)[1:]
-        records[:, Field.REPRESENTATIVE] = central
-        last_rows = np.zeros(count + 1, np.int64)  # The spare one is for the label -1.
-        np.maximum.at(last_rows, labels, np.arange(1, len(labels) + 1))
-        records[:, Field.LAST_RESONANCE] = last_rows[:-1]
-        return Snapshot(self.rule, self.layout, prototypes, arrays, records, len(labels), count)
+        records[:, Field.SIZE], records[:, Field.REPRESENTATIVE] = sizes, central
+        records[:, Field.LAST_RESONANCE] = last_rows + 1
+        return Snapshot(self.rule, self.layout, prototypes, arrays, records, rows, count)
+
+    def call(self, source: "Source", stage: str) -> AbstractContextManager[_core.Call]:
+        threads = source.threads(self.settings.n_threads)
+        return call_with_progress(threads, source.rows.count, self.settings.verbose, stage)
 
 
 class Members(NamedTuple):
@@ -108,16 +115,22 @@ class Members(NamedTuple):
     #: As a CSR matrix.
     templates: Any
     largest: Floats
+    sizes: Integers
+    last_rows: Integers
+
+    def take(self, clusters: Integers) -> "Members":
+        return Members(*(each[clusters] for each in self._asdict().values()))
 
 
 def summarise_sets(
-    matrix: Matrix, threshold: float | None, labels: Integers, n_threads: int | None
+    matrix: Matrix, threshold: float | None, labels: Integers, clusters: int, call: _core.Call
 ) -> Members:
-    clusters, call = int(labels.max()) + 1, quiet_call(n_threads, matrix.count)
-    central, shared, largest = matrix.run(
+    central, shared, largest, sizes, last_rows = matrix.run(
         _core.summarise_members, threshold, labels, clusters, call
     )
-    return Members(central, sparse.csr_array(shared, (clusters, matrix.width)), largest)
+    return Members(
+        central, sparse.csr_array(shared, (clusters, matrix.width)), largest, sizes, last_rows
+    )
 
 
 class Source(Protocol):
@@ -128,8 +141,12 @@ class Source(Protocol):
     def threads(self, n_threads: int | None) -> int | None:
         """For the work that is done here."""
 
-    def agglomerate(self, linkage: Linkage) -> Dendrogram: ...
-    def summarise(self, linkage: Linkage, labels: Integers) -> Members: ...
+    def agglomerate(self, linkage: Linkage, needs_tree: bool, call: _core.Call) -> Dendrogram:
+        """Of sets. Unless the tree is needed, it may stay where the rows are, and this be empty."""
+
+    def clusters(self, linkage: Linkage, tree: Tree, call: _core.Call) -> tuple[Integers, Members]:
+        """At the tree's cut. There are labels for the rows that its dendrogram has."""
+
     def fit_vectors(self, linkage: Any, *arguments: Any) -> Any:
         """Calls the core's `fit` on the rows."""
 
@@ -140,15 +157,16 @@ class LocalRows(NamedTuple):
     def threads(self, n_threads: int | None) -> int | None:
         return n_threads
 
-    def agglomerate(self, linkage: Linkage) -> Dendrogram:
-        count, settings = self.rows.count, linkage.settings
-        dendrogram = Dendrogram.unfilled(count)
-        with call_with_progress(settings.n_threads, count, settings.verbose, "level") as call:
-            self.rows.run(linkage.core.agglomerate, linkage.rule.threshold, dendrogram.core, call)
+    def agglomerate(self, linkage: Linkage, needs_tree: bool, call: _core.Call) -> Dendrogram:
+        dendrogram = Dendrogram.unfilled(self.rows.count)
+        self.rows.run(linkage.core.agglomerate, linkage.rule.threshold, dendrogram.core, call)
         return dendrogram
+
+    def clusters(self, linkage: Linkage, tree: Tree, call: _core.Call) -> tuple[Integers, Members]:
+        labels, sizes = tree.dendrogram.core.cut(*tree.cut, call)
+        if (count := min(len(sizes), linkage.settings.max_clusters)) < len(sizes):
+            labels[labels >= count] = -1
+        return labels, summarise_sets(self.rows, linkage.rule.threshold, labels, count, call)
 
     def fit_vectors(self, linkage: Any, *arguments: Any) -> Any:
         return self.rows.run(linkage.core.fit, None, *arguments)
-
-    def summarise(self, linkage: Linkage, labels: Integers) -> Members:
-        return summarise_sets(self.rows, linkage.rule.threshold, labels, linkage.settings.n_threads)

@@ -32,15 +32,16 @@ class SetLinkage(Linkage):
     def clustering(self, source: Source, request: Request) -> Clustering:
         if request.weights is not None:
             raise ValueError("`sample_weight` is for vectors: copies of a set change no cluster")
-        tree = Tree(source.agglomerate(self), {}, Cut(self.settings.vigilance))
-        if request.n_clusters:
-            tree = tree._replace(cut=self.cut_for(tree, request.n_clusters))
-        if request.pick:
-            tree = tree._replace(cut=Cut(request.pick(self.levels(tree))))
-        if (labels := self.labels(tree, tree.cut)).max() >= (most := self.settings.max_clusters):
-            labels = np.where(labels < most, labels, -1)
-        central, templates, largest = source.summarise(self, labels)
-        network = self.snapshot(templates, labels, central, largest_members=largest)
-        ids = np.arange(len(central))
-        tree = tree._replace(vigilance=tree.cut.height, representatives=central, ids=ids)
-        return Clustering(labels, network, tree)
+        with self.call(source, "level") as call:
+            dendrogram = source.agglomerate(self, bool(request.n_clusters or request.pick), call)
+            tree = Tree(dendrogram, {}, Cut(self.settings.vigilance))
+            if request.n_clusters:
+                tree = tree._replace(cut=self.cut_for(tree, request.n_clusters))
+            if request.pick:
+                tree = tree._replace(cut=Cut(request.pick(self.levels(tree))))
+            labels, (central, templates, largest, sizes, last) = source.clusters(self, tree, call)
+            rows = source.rows.count
+            network = self.snapshot(templates, central, sizes, last, rows, largest_members=largest)
+        if len(labels):
+            tree = tree._replace(representatives=central, ids=np.arange(len(central)))
+        return Clustering(labels, network, tree._replace(vigilance=tree.cut.height))

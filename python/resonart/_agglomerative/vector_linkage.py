@@ -10,7 +10,6 @@ from scipy import sparse
 from resonart import _core
 from resonart._agglomerative.dendrogram import Cut, Dendrogram, Levels, ScoredLevel, Tree
 from resonart._agglomerative.linkage import Clustering, Linkage, Request, Source
-from resonart._engine.threads import call_with_progress
 
 
 class VectorLinkage(Linkage):
@@ -24,9 +23,7 @@ class VectorLinkage(Linkage):
     def clustering(self, source: Source, request: Request) -> Clustering:
         count, settings = source.rows.count, self.settings
         dendrogram = Dendrogram.unfilled(count)
-        with call_with_progress(
-            source.threads(settings.n_threads), count, settings.verbose
-        ) as call:
+        with self.call(source, "pass") as call:
             given = request.weights, request.earlier, settings.vigilance
             counts = request.n_clusters or 0, settings.max_clusters
             fit: dict[str, Any] = source.fit_vectors(self, *given, *counts, dendrogram.core, call)
@@ -35,7 +32,7 @@ class VectorLinkage(Linkage):
         tree = Tree(
             dendrogram, fit["scores"], cut, fit["vigilance"], central, np.arange(len(central))
         )
-        network = self.snapshot(prototypes, fit["labels"], central)
+        network = self.snapshot(prototypes, central, fit["sizes"], fit["last_rows"], count)
         return Clustering(fit["labels"], network, tree, fit["memory"])
 
     def levels(self, tree: Tree) -> Levels:

@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -16,11 +18,15 @@ from resonart._engine.parameters import check_count
 from resonart._version import __version__
 
 Result = TypeVar("Result")
+#: Its name, its seconds, and those of them that no second thread can shorten.
+Phase = tuple[str, float, float]
 
 #: OpenMP ends the process if it cannot start the threads that it is asked for.
 MOST_THREADS = 1024
 #: Fewer molecules than this are done sooner than more processes would start.
 FEWEST_FOR_PROCESSES = 8000
+#: In seconds. The phases of a quicker fit say nothing of how it scales.
+SHORTEST_TIMED_FIT = 1.0
 BINDING_VARIABLES = ("OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY")
 
 
@@ -102,18 +108,32 @@ def call_with_progress(
 def _call_with_bar(n_threads: int | None, rows: int, stage: str) -> Iterator[_core.Call]:
     from tqdm import tqdm
 
+    phases: list[Phase] = []
+    start = time.perf_counter()
     with tqdm(total=rows, unit=" rows", unit_scale=True, desc=f"{stage} 1") as bar:
         shown_pass = 0
 
         def show(rows_done: int) -> None:
             nonlocal shown_pass
-            if (this_pass := max(rows_done - 1, 0) // rows) != shown_pass:
+            if (this_pass := max(rows_done - 1, 0) // rows) > shown_pass:
                 shown_pass = this_pass
                 bar.set_description_str(f"{stage} {this_pass + 1}", refresh=False)
                 bar.reset()
-            bar.update(rows_done - this_pass * rows - bar.n)
+            bar.update(max(rows_done - shown_pass * rows - bar.n, 0))
 
-        yield _core.Call(threads_for(n_threads, rows), show)
+        yield _core.Call(threads_for(n_threads, rows), show, phases)
+    if phases and (seconds := time.perf_counter() - start) >= SHORTEST_TIMED_FIT:
+        print(_table_of(phases, seconds), file=sys.stderr)
+
+
+def _table_of(phases: list[Phase], seconds: float) -> str:
+    """What the core has not timed is Python's, and serial."""
+    rest = seconds - sum(phase[1] for phase in phases)
+    total = "the whole fit", seconds, rest + sum(phase[2] for phase in phases)
+    lines = (
+        "{:<24}{:9.3f}{:9.3f}".format(*row) for row in [*phases, ("Python", rest, rest), total]
+    )
+    return "\n".join([f"{'phase':<24}{'seconds':>9}{'serial':>9}", *lines])
 
 
 def side_by_side(tasks: Sequence[Callable[[_core.Call], Result]], threads: int) -> list[Result]:

@@ -163,7 +163,7 @@ def _agglomerated(
     model = AgglomerativeART(network, n_clusters=count)._fit_source(source, weights, pick=pick)
     if pick:
         network.vigilance = model.vigilance_
-    if log.isEnabledFor(logging.INFO):
+    if log.isEnabledFor(logging.INFO) and len(model.labels_):
         # Over vectors, a vigilance is the flat network's, so that column would mislead.
         start, option = (0, "vigilance") if isinstance(network, ART1) else (9, "n_clusters")
         for place, line in enumerate(str(levels := model.levels_).splitlines(), -1):

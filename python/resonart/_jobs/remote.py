@@ -16,7 +16,7 @@ from resonart._jobs.encoding import Precedent
 from resonart._jobs.inputs import log_notes, prepared, reading_for
 from resonart._jobs.networks import default_network, described, fitted, new_network
 from resonart._jobs.options import ClusterOptions
-from resonart._jobs.results import finish, summarise
+from resonart._jobs.results import finish, say_sizes, total_match
 from resonart._messages import UsageError, counted, log
 from resonart._networks.art1 import ART1
 from resonart._networks.estimator import first_rows
@@ -102,19 +102,28 @@ def cluster_on_dask(inputs: list[Input], options: ClusterOptions) -> Any:
         rows = Partitions(client, [delayed(as_wide_as)(file.values, max(widths)) for file in files])
         rows.columns = first_rows(np.zeros((1, 1)), encoder, network._can_widen).columns
         weights = np.concatenate(compute([f.weights for f in files])) if options.weight else None
-        model = fitted(network, RemoteRows(rows), are_bits[0], encoder, weights, options)
+        source = RemoteRows(rows, keeps_rows=bool(options.save or not pieces))
+        model = fitted(network, source, are_bits[0], encoder, weights, options)
         log.info(f"Network: {described(model._keep_input(encoder, precedent.origin))}.")
         state = shipped(model._engine.snapshot()), shipped(model._settings())
-        parts, starts, labels = zip(*rows.labelled(model.labels_), strict=True)
-        found = [delayed(tasks.match)(*state, *both) for both in zip(parts, labels, strict=True)]
-        written = list(map(delayed(File.write), files, pieces, starts, labels, found))
-        matches = np.concatenate(compute(found + written)[: len(found)])
-        if options.output and not pieces:
-            ids = compute(list(map(delayed(File.ids), files, starts)))
+        labels, starts = source.labels or rows.split(model.labels_), rows.first_rows
+        found = [
+            delayed(tasks.match)(*state, *both) for both in zip(rows.parts, labels, strict=True)
+        ]
+        wanted = list(map(delayed(total_match), labels, found))
+        if pieces:
+            totals = compute(
+                wanted + list(map(delayed(File.write), files, pieces, starts, labels, found))
+            )
+        elif options.output:
+            ids = list(map(delayed(File.ids), files, starts))
+            *totals, matches, ids = compute([*wanted, delayed(np.concatenate)(found), delayed(ids)])
             results = {"id": pa.chunked_array(chunk for some in ids for chunk in some.chunks)}
             write_table(options.output, results | {"cluster": model.labels_, "match": matches})
+        else:
+            totals = compute(wanted)
     finish(model, options.save)
-    summarise(model.labels_, matches)
+    say_sizes(model.cluster_sizes_, sum(totals[: len(files)]), rows.count)
     return model
 
 

@@ -203,15 +203,23 @@ def finish(model: Any, path: Path | None) -> None:
 
 
 def summarise(labels: Integers, matches: Floats, unlabelled: str = "no cluster") -> None:
-    has_cluster = labels >= 0
-    sizes = np.unique(labels[has_cluster], return_counts=True)[1]
+    sizes = np.unique(labels[labels >= 0], return_counts=True)[1]
+    say_sizes(sizes, total_match(labels, matches), len(labels), unlabelled)
+
+
+def total_match(labels: Integers, matches: Floats) -> float:
+    return float(matches.sum(where=labels >= 0))
+
+
+def say_sizes(sizes: Integers, matches: float, rows: int, unlabelled: str = "no cluster") -> None:
+    """`matches` is the sum over the rows that have a cluster."""
     parts = [f"These rows fall into {counted(len(sizes), 'cluster')}"]
     if len(sizes):
         parts += [counted(int((sizes == 1).sum()), "singleton")]
         parts += [f"the largest of {counted(sizes.max(), 'row')}"]
-        parts += [f"mean match {matches[has_cluster].mean():.3f}"]
-    if not has_cluster.all():
-        parts += [f"{counted(int((~has_cluster).sum()), 'row')} with {unlabelled} (-1)"]
+        parts += [f"mean match {matches / sizes.sum():.3f}"]
+    if left := rows - int(sizes.sum()):
+        parts += [f"{counted(left, 'row')} with {unlabelled} (-1)"]
     log.info(", ".join(parts) + ".")
 
 

@@ -14,7 +14,8 @@ from resonart._networks.base import BaseART
 from resonart._networks.descriptions import Sets
 from resonart._types import Data, Integers
 from resonart.distributed import tasks
-from resonart.distributed.agglomerating import Agglomerating, summarise_members
+from resonart.distributed.agglomerating import Agglomerating
+from resonart.distributed.members import summarise_members
 from resonart.distributed.partitions import Partitions, shipped
 
 Model = TypeVar("Model", bound=BaseART | AgglomerativeART)
@@ -58,7 +59,7 @@ class RemoteRows(Agglomerating):
         settings.warn_unless(outcome.converged)
         snapshot = network.snapshot()
         snapshot.records[:, Field.REPRESENTATIVE] = (
-            summarise_members(data, snapshot.rule, settings, outcome.labels).central
+            summarise_members(data, snapshot.rule, settings, data.split(outcome.labels))[1].central
             if estimator._describer is Sets
             else best_members(snapshot, settings, data, outcome.labels)
         )
@@ -97,7 +98,8 @@ def best_members(
 ) -> Integers:
     model = shipped(snapshot), shipped(settings)
     members, highest = np.full(len(snapshot.records), -1), np.full(len(snapshot.records), -np.inf)
-    pieces = [delayed(tasks.best_members)(*model, *piece) for piece in data.labelled(labels)]
+    parts = zip(data.parts, data.first_rows, data.split(labels), strict=True)
+    pieces = [delayed(tasks.best_members)(*model, *part) for part in parts]
     for clusters, matches, rows in data.compute(pieces):
         is_better = matches > highest[clusters]
         highest[clusters[is_better]] = matches[is_better]

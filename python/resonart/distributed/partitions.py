@@ -4,10 +4,8 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from operator import itemgetter
 from typing import Any
 
-import dask.bag
 import numpy as np
 from dask.delayed import delayed
 from scipy import sparse
@@ -51,7 +49,7 @@ class Partitions:
         self.is_sparse: bool
         self.columns: Columns | None
         self.width, self.is_sparse, self.columns = forms[0]
-        self.count = int(sum(counts))
+        self.counts, self.count = counts, int(sum(counts))
         self.first_rows: list[int] = np.cumsum([0, *counts[:-1]]).tolist()
 
     def compute(self, tasks: list[Any]) -> list[Any]:
@@ -61,10 +59,9 @@ class Partitions:
         both = self.client.persist(left + right)
         return both[: len(left)], both[len(left) :]
 
-    def labelled(self, labels: Integers) -> list[tuple[Any, int, Any]]:
-        """Each partition, its first row and its labels."""
-        pieces = map(shipped, np.split(labels, self.first_rows[1:]))
-        return list(zip(self.parts, self.first_rows, pieces, strict=True))
+    def split(self, labels: Integers) -> list[Any]:
+        """Each partition's."""
+        return list(map(shipped, np.split(labels, self.first_rows[1:])))
 
     def map(self, task: Callable[..., Result], *per_row: Array) -> list[Result]:
         return self.map_with(task, *(np.split(array, self.first_rows[1:]) for array in per_row))
@@ -90,18 +87,6 @@ def _describe(part: Data) -> Any:
 def _on_matrix(task: Callable[..., Result], part: Data, first_row: int, *arguments: Any) -> Result:
     with counting_from(first_row):
         return task(as_matrix(part), *arguments)
-
-
-def shuffle(messages: list[Any]) -> list[Any]:
-    """Each task gives pairs of a destination and a message. Returns as many new tasks, which
-    each give a list of messages for each of some destinations.
-    """
-    groups = dask.bag.from_delayed(messages).groupby(itemgetter(0), shuffle="tasks")
-    return list(groups.map_partitions(_without_destinations).to_delayed(optimize_graph=False))
-
-
-def _without_destinations(groups: Any) -> list[list[Any]]:
-    return [[message for _, message in pairs] for _, pairs in groups]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """AgglomerativeART: levels, shards and the tree of merges, for any linkage."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -30,7 +31,7 @@ class Group(Generic[Content]):
 
 
 def ascending(groups: list[Group[Content]]) -> list[Group[Content]]:
-    return sorted(groups, key=lambda group: (group.weight, group.key))
+    return sorted(groups, key=lambda group: (group.weight, group.key, group.row))
 
 
 class Level(NamedTuple):
@@ -99,14 +100,29 @@ class Agglomeration(ABC, Generic[Content]):
                 return
         yield ascending(groups)
 
-    def grow(self, groups: list[Group[Content]], rows: int) -> Self:
-        self.count, self.keys = rows, {group.row: group.key for group in groups}
-        self.merges: list[Merge] = []
-        for level in self.levels():
+    def stage(self, first: int, count: int) -> tuple[Level, int] | None:
+        """If so many groups are cut into regions: how, and the level before which they end."""
+        return None
+
+    def run(
+        self, groups: list[Group[Content]], first: int, end: int | None = None
+    ) -> list[Group[Content]]:
+        for level in itertools.islice(self.levels(), first, end):
             if len(groups) <= self.last_groups:
                 break
             shards = list(self.shards(groups, level, level.salt))
             groups = [group for shard in shards for group in self.merge(shard, level)]
+        return groups
+
+    def grow(self, groups: list[Group[Content]], rows: int) -> Self:
+        self.count, self.keys = rows, {group.row: group.key for group in groups}
+        self.merges: list[Merge] = []
+        first = 0
+        while stage := self.stage(first, len(groups) if first else rows):
+            by, end = stage
+            regions = list(self.shards(groups, by, by.salt))
+            groups, first = [group for some in regions for group in self.run(some, first, end)], end
+        groups = self.run(groups, first)
         self.conclude(ascending(groups))
         return self
 

@@ -28,6 +28,13 @@ class AgglomerativeART1(Agglomeration[Pattern]):
             share = 16 if v > 0.8 else 8 if v > 0.6 else 4 if v > 0.5 else 2 if v > 0.4 else 1
             yield Level(v, math.ceil(self.shard_size / share), mix(index))
 
+    def stage(self, first: int, count: int) -> tuple[Level, int] | None:
+        heights, size = [level.height for level in self.levels()], 4 * self.shard_size
+        if first >= len(heights) or count <= (4 if first else 16) * size:
+            return None
+        end = max(sum(height >= 0.7 for height in heights), first + 1)
+        return Level(heights[first], size, mix(mix(first))), end
+
     def split(
         self, sample: list[Group[Pattern]], level: Level, draw: int
     ) -> Callable[[Group[Pattern]], bool]:

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <new>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "resonart/runtime/kernels.hpp"
@@ -75,6 +76,15 @@ class Chunk {
         words_.insert(words_.end(), first, first + kGroupWords + group.words);
     }
 
+    /// Gives each group the row that its present one is the place of.
+    void rename(const std::vector<std::uint32_t>& rows) {
+        for (std::size_t start = 0; start < words_.size();) {
+            auto& group = reinterpret_cast<Group&>(words_[start]);
+            group.row = rows[group.row];
+            start += kGroupWords + group.words;
+        }
+    }
+
     [[nodiscard]] const std::vector<Word>& words() const { return words_; }
 
    private:
@@ -117,6 +127,41 @@ struct ChunkView {
 };
 
 using Chunks = std::vector<ChunkView>;
+
+/// Chunks that are the caller's, or that go with this.
+class HeldGroups {
+   public:
+    explicit HeldGroups(Chunks views) : views_(std::move(views)) {}
+    explicit HeldGroups(std::vector<Chunk> chunks)
+        : owned_(std::move(chunks)), views_(owned_.begin(), owned_.end()) {}
+    HeldGroups(HeldGroups&&) = default;
+    HeldGroups& operator=(HeldGroups&&) = default;
+    ~HeldGroups() = default;
+
+    [[nodiscard]] const Chunks& views() const { return views_; }
+
+    [[nodiscard]] std::size_t words() const {
+        std::size_t sum = 0;
+        for (const ChunkView view : views_) {
+            sum += view.end - view.begin;
+        }
+        return sum;
+    }
+
+    [[nodiscard]] std::vector<Chunk> release() && {
+        if (owned_.empty()) {
+            for (const ChunkView view : views_) {
+                view.for_each(
+                    [to = &owned_.emplace_back()](const Group& group) { to->append(group); });
+            }
+        }
+        return std::move(owned_);
+    }
+
+   private:
+    std::vector<Chunk> owned_;
+    Chunks views_;
+};
 
 /// Of chunks, or of views of them.
 template <class Chunked>

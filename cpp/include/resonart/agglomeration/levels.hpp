@@ -1,5 +1,4 @@
-// The steps of one level. Shards need no word from each other, so the same steps run on one
-// machine's threads or on many machines, with the same result.
+// The steps of one level, whose shards the threads share.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +11,8 @@ namespace resonart {
 
 /// It is called from several threads.
 using TakeMerges = std::function<void(const Merges&)>;
+
+inline constexpr std::size_t kEncodedAtOnce = 4096;
 
 std::vector<Chunk> encode_groups(const Linkage& linkage, const Rows& rows, std::size_t first_row,
                                  const Workers& workers);
@@ -28,19 +29,13 @@ Chunk grow_tree(const Linkage& linkage, const Chunks& samples, const Level& leve
 Chunk grow_forest(const Linkage& linkage, std::vector<Groups> sets, const Level& level,
                   const Workers& workers, std::vector<Groups>& members);
 
-/// Copies each shard, whole, to one of the destinations.
-std::vector<Chunk> partition_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
-                                    const Level& level, std::size_t destinations,
-                                    const Workers& workers);
+/// The levels from `first` up to `end`. Returns the groups that are left. As progress, each level
+/// counts for `rows` rows.
+HeldGroups run_levels(const Linkage& linkage, HeldGroups groups, std::size_t first, std::size_t end,
+                      Workers& workers, const TakeMerges& take, std::size_t rows = 0);
 
-/// Makes the pass over each shard. As progress, the level counts for `rows` rows.
-std::vector<Chunk> merge_shards(const Linkage& linkage, const Chunks& chunks, ChunkView tree,
-                                const Level& level, Workers& workers, const TakeMerges& take,
-                                std::size_t rows = 0);
-
-/// Every level from `first_level` on, and the linkage's conclusion. If `owned` holds the chunks,
-/// their memory goes back after the first level.
-void run_levels(const Linkage& linkage, Chunks chunks, std::size_t first_level, Workers& workers,
-                const TakeMerges& take, std::size_t rows = 0, std::vector<Chunk> owned = {});
+/// Every level from `first` on, and the linkage's conclusion.
+void finish_levels(const Linkage& linkage, HeldGroups groups, std::size_t first, Workers& workers,
+                   const TakeMerges& take, std::size_t rows = 0);
 
 }  // namespace resonart

@@ -21,6 +21,13 @@ struct Level {
     std::uint64_t salt;
 };
 
+/// Levels that run within regions, which are cut as shards are.
+struct Stage {
+    Level regions;
+    std::size_t first_level;
+    std::size_t end_level;
+};
+
 /// One group's joining another. A group that never does names itself as its parent.
 struct Merge {
     std::uint64_t key;
@@ -52,6 +59,13 @@ class Linkage {
 
     /// None after the last.
     [[nodiscard]] virtual std::optional<Level> level(std::size_t index) const = 0;
+
+    /// The stage that begins at this level. None if so many groups, or at level 0 so many rows, go
+    /// through all the remaining levels together.
+    [[nodiscard]] virtual std::optional<Stage> stage(std::size_t /*level*/,
+                                                     std::size_t /*groups*/) const {
+        return std::nullopt;
+    }
 
     virtual void check(const Rows& rows, const Workers& workers) const = 0;
     /// A group for each of these rows that is not blank. Row i is called `first_row` + i.

@@ -63,6 +63,9 @@ struct VectorFit {
     SparseTable prototypes;
     /// The row that matches each best.
     std::vector<std::int64_t> representatives;
+    /// The number of each one's rows, and the last of them.
+    std::vector<std::int64_t> sizes;
+    std::vector<std::int64_t> last_rows;
     Scores scores;
     /// The dendrogram's cut that gives the labels.
     Cut cut{1.0};

@@ -42,6 +42,8 @@ struct MemberSummaries {
     /// If they are asked for: the features that all members share, and the largest one's size.
     SparseTable templates;
     std::vector<double> largest;
+    std::vector<std::int64_t> sizes;
+    std::vector<std::int64_t> last_rows;
 };
 
 /// Column sums give all of it, so the time is linear. The rows must have been checked.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include "resonart/data/table.hpp"
 #include "resonart/runtime/kernels.hpp"
@@ -57,6 +58,8 @@ class Rows {
     [[nodiscard]] Rows reordered(const std::int64_t* order) const;
     /// A view of some of the rows.
     [[nodiscard]] Rows slice(std::size_t begin, std::size_t count) const;
+    /// A view of these rows. It rewrites `picks`, which must outlive it.
+    [[nodiscard]] Rows picked(std::vector<std::int64_t>& picks) const;
     /// A view in which each row has a class, and only categories of that class may take it.
     [[nodiscard]] Rows with_classes(const std::int64_t* classes) const;
 

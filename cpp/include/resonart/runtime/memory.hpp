@@ -40,6 +40,16 @@ struct AlignedAllocator {
 template <class T>
 using AlignedVector = std::vector<T, AlignedAllocator<T>>;
 
+template <class T>
+struct UnfilledAllocator : AlignedAllocator<T> {
+    using AlignedAllocator<T>::AlignedAllocator;
+    void construct(T* /*item*/) {}
+};
+
+/// Its numbers start out undefined, so that the threads that fill it share the page faults too.
+template <class T>
+using UnfilledVector = std::vector<T, UnfilledAllocator<T>>;
+
 /// Makes sure that `extra` more items fit, so that adding them cannot throw.
 template <class Vector>
 void make_room(Vector& vector, std::size_t extra = 1) {
