@@ -119,6 +119,14 @@ py::tuple nearest(Shared& shared, const HeldRows& held, std::size_t count, const
     return py::make_tuple(clusters.array, matches.array);
 }
 
+py::array outlier_scores(Shared& shared, const HeldRows& held, const Call& call) {
+    const Output<double> scores(std::vector{held.rows.count()});
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        outlier_scores(*shared.network, held.rows, workers, scores.data);
+    });
+    return scores.array;
+}
+
 void index_rows(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
     shared.run(Access::kWrite, held.rows.count(), call, [&](Workers& workers) {
         shared.network->check(held.rows, workers);
@@ -251,6 +259,7 @@ void bind_network(py::module_& module) {
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
         .def("nearest", nearest, arg("rows"), arg("count"), arg("call"))
+        .def("outlier_scores", outlier_scores, arg("rows"), arg("call"))
         .def("index_rows", index_rows, arg("rows"), arg("vigilance"), arg("call"))
         .def("neighbours", neighbours, arg("rows"), arg("vigilance"), arg("count"), arg("own_id"),
              arg("call"))

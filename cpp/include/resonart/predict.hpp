@@ -46,6 +46,10 @@ inline void score_samples(const AnyNetwork& network, const Rows& rows, Workers& 
     nearest(network, rows, 1, workers, nullptr, scores);
 }
 
+/// Writes one less each row's mean match with the nearest fifth of all rows, each standing at its
+/// cluster. At most 16 clusters count.
+void outlier_scores(const AnyNetwork& network, const Rows& rows, Workers& workers, double* scores);
+
 /// Writes each row's match with the cluster that `labels` names; 0 for kNoCluster.
 void match_samples(const AnyNetwork& network, const Rows& rows, const Label* labels,
                    Workers& workers, double* matches);

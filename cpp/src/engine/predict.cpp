@@ -1,6 +1,7 @@
 #include "resonart/predict.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -67,6 +68,40 @@ void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Wor
                 clusters[(row * count) + rank] = records[best[rank].category].cluster;
             }
         }
+    };
+    network.query(rows, {true, -kInfinity, count, true}, workers, take);
+}
+
+void outlier_scores(const AnyNetwork& network, const Rows& rows, Workers& workers, double* scores) {
+    constexpr std::size_t kMostClusters = 16;
+    network.check(rows, workers);
+    const auto& records = network.categories().records;
+    const bool has_joined = network.facts().has_joined;
+    std::unordered_map<Label, std::int64_t> joined_sizes;
+    std::int64_t total = 0;
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
+    for (const CategoryRecord& record : records) {
+        total += record.size;
+        least = std::min(least, std::max<std::int64_t>(record.size, 1));
+        if (has_joined) {
+            joined_sizes[record.cluster] += record.size;
+        }
+    }
+    const double fifth = static_cast<double>(total) / 5;
+    const auto count = std::min(kMostClusters, static_cast<std::size_t>(total / 5 / least) + 1);
+    std::fill_n(scores, rows.count(), 1.0);
+    const auto take = [&](std::size_t row, const auto& best) {
+        double reached = 0;
+        double sum = 0;
+        for (const Node<double>& node : best) {
+            const CategoryRecord& record = records[node.category];
+            const auto size = has_joined ? joined_sizes.at(record.cluster) : record.size;
+            const double weight = std::min(static_cast<double>(size), fifth - reached);
+            sum += weight * node.match;
+            reached += weight;
+        }
+        // The rows of the clusters that were not found share nothing with this one.
+        scores[row] = 1 - (sum > 0 ? sum / (best.size() < count ? fifth : reached) : 0);
     };
     network.query(rows, {true, -kInfinity, count, true}, workers, take);
 }

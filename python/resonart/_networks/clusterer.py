@@ -198,18 +198,8 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         cluster. So a small cluster does not vouch for its own rows. At most 16 clusters count.
         """
         matrix, network = self._check_input(X), self._ruler()
-        ids, sizes = self.cluster_ids_, self.cluster_sizes_
-        # The rows that share nothing with this one stand at the id -1, with a match of 0.
-        fifth, sizes = sizes.sum() / 5, np.append(sizes, sizes.sum())
-        scores = []
-        for rows in network.blocks(matrix, 2**16):
-            call = quiet_call(self._settings().n_threads, rows.count)
-            near, matches = network.run(network.core.nearest, rows, 16, call)
-            reached = sizes[np.where(near < 0, -1, np.searchsorted(ids, near))].cumsum(axis=1)
-            weights = np.diff(np.minimum(reached, fifth), prepend=0)
-            mean = (weights * matches).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)
-            scores.append(1 - mean)
-        return np.concatenate(scores)
+        call = quiet_call(self._settings().n_threads, matrix.count)
+        return network.run(network.core.outlier_scores, matrix, call)
 
     def _ruler(self) -> Network:
         """A network whose matches say how far a row is from each cluster."""

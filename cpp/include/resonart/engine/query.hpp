@@ -54,11 +54,10 @@ class BestCategories {
             return false;
         }
         if (is_full()) {
-            std::pop_heap(heap_.begin(), heap_.end(), order());
-            heap_.pop_back();
+            replace_worst(node);
+        } else if (heap_.push_back(node); is_full()) {
+            std::make_heap(heap_.begin(), heap_.end(), order());
         }
-        heap_.push_back(node);
-        std::push_heap(heap_.begin(), heap_.end(), order());
         return is_full();
     }
 
@@ -71,7 +70,7 @@ class BestCategories {
                 heap_.assign(winner ? 1 : 0, winner.value_or(Candidate{}));
             }
         }
-        std::sort_heap(heap_.begin(), heap_.end(), order());
+        std::sort(heap_.begin(), heap_.end(), order());
         best.clear();
         for (const Candidate& node : heap_) {
             best.push_back({static_cast<double>(node.choice), node.match, node.category});
@@ -94,6 +93,21 @@ class BestCategories {
                map_field_.accepts(node.category);
     }
 
+    /// In half the time of pop_heap and push_heap, and most of a query for many goes here.
+    void replace_worst(const Candidate& node) {
+        const auto is_better = order();
+        std::size_t place = 0;
+        for (std::size_t child = 1; child < heap_.size(); child = (2 * place) + 1) {
+            child += child + 1 < heap_.size() && is_better(heap_[child], heap_[child + 1]) ? 1 : 0;
+            if (!is_better(node, heap_[child])) {
+                break;
+            }
+            heap_[place] = heap_[child];
+            place = child;
+        }
+        heap_[place] = node;
+    }
+
     bool displaces_its_sibling(const Candidate& node) {
         if (!query_->one_per_cluster || !memory_->has_joined()) {
             return true;
@@ -106,7 +120,6 @@ class BestCategories {
             return sibling == heap_.end();
         }
         heap_.erase(sibling);
-        std::make_heap(heap_.begin(), heap_.end(), order());
         return true;
     }
 
