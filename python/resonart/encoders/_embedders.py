@@ -33,7 +33,7 @@ class Embedder(NamedTuple):
 
     def embed(self, sentences: Sequence[str]) -> Array:
         """An empty sentence gets zeros, and so no cluster."""
-        # By length, so that little of a batch is padding.
+        # fastembed cuts a window of sentences into batches by their tokens. Like go with like.
         distinct = sorted(set(sentences) - {""}, key=lambda sentence: (len(sentence), sentence))
         vectors = dict(zip(distinct, self.model.embed(distinct, batch_size=64), strict=True))
         return np.array([vectors.get(text, np.zeros(self.width)) for text in sentences], np.float32)

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 from pyarrow import csv, parquet
 from xopen import xopen
 
+from resonart._engine.threads import threads_for
 from resonart._extras import import_extra
 from resonart._persistence.atomic import check_writable, is_stream, open_stream, replacing
 from resonart._text import printable
@@ -87,8 +89,12 @@ def write_table(path: Path, columns: dict[str, Any], metadata: Any = None) -> No
     if path.suffix.lower() == ".xlsx" and len(table) > MOST_SHEET_ROWS:
         raise ValueError(f"a sheet holds {MOST_SHEET_ROWS:,} rows: write {path} as .csv instead")
     with table_writer(path, table.schema) as write:
-        for start in range(0, len(table), BLOCK_ROWS):
-            write(table[start : start + BLOCK_ROWS])
+        for part in _parts(table, 8 * BLOCK_ROWS):
+            write(part)
+
+
+def _parts(table: pa.Table, rows: int) -> Iterator[pa.Table]:
+    return (table[start : start + rows] for start in range(0, len(table), rows))
 
 
 @contextlib.contextmanager
@@ -108,9 +114,15 @@ def table_writer(path: Path, schema: pa.Schema, is_live: bool = False) -> Iterat
         if suffix in COMPRESSED:
             file = stack.enter_context(xopen(file, "wb", threads=0, format=suffix[1:]))
 
-        def write_text(table: pa.Table) -> None:
+        def as_text(table: pa.Table) -> Any:
             is_csv = kind in SEPARATORS
-            file.write(_as_csv(table, SEPARATORS[kind], is_terminal) if is_csv else _as_sdf(table))
+            return _as_csv(table, SEPARATORS[kind], is_terminal) if is_csv else _as_sdf(table)
+
+        def write_text(table: pa.Table) -> None:
+            with ThreadPoolExecutor(threads_for(None, len(table))) as pool:
+                each = pool.map if len(table) > BLOCK_ROWS else map
+                for text in each(as_text, _parts(table, BLOCK_ROWS)):
+                    file.write(text)
             if is_live or suffix not in COMPRESSED:
                 file.flush()
 
@@ -175,8 +187,9 @@ def _without_formulas(cells: pa.Array) -> pa.Array:
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    columns = (cells if _is_number(cells) else texts_of(cells) for cells in table.columns)
-    return zip(*(cells.to_pylist() for cells in columns), strict=True)
+    for part in _parts(table, BLOCK_ROWS):
+        columns = (cells if _is_number(cells) else texts_of(cells) for cells in part.columns)
+        yield from zip(*(cells.to_pylist() for cells in columns), strict=True)
 
 
 @contextlib.contextmanager

@@ -100,7 +100,9 @@ def _upper_tail(scores: Floats, draws: Floats, totals: Floats) -> Floats:
 
 def _medians(values: Floats, places: Integers, clusters: int) -> Floats:
     """`places` count from 1, with 0 for no cluster."""
-    ordered = np.append(values[np.lexsort((values, places))], np.nan)
+    # NumPy sorts narrow integers by radix.
+    by_place = places[by_value := np.argsort(values)].astype(np.min_scalar_type(clusters))
+    ordered = np.append(values[by_value[np.argsort(by_place, kind="stable")]], np.nan)
     counts = np.bincount(places, minlength=clusters + 1)
     starts = np.cumsum(counts) - counts
     medians = ordered[starts + (counts - 1) // 2] / 2 + ordered[starts + counts // 2] / 2
