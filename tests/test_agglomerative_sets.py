@@ -15,6 +15,9 @@ from parity import (
     each_instruction_set,
 )
 from resonart import ART1, AgglomerativeART, FuzzyART, PackedBits, reference, sweep_vigilance
+from resonart._agglomerative.linkage import summarise_sets
+from resonart._engine.matrix import as_matrix
+from resonart._engine.threads import quiet_call
 from samples import noisy_bits
 from scipy import sparse
 from scipy.cluster import hierarchy
@@ -172,3 +175,30 @@ def test_scipy_reads_the_linkage_of_fitted_and_later_clusters():
     assert adjusted_rand_score(found[labels >= 0], coarser[labels >= 0]) == 1
     assert hierarchy.is_valid_linkage(model.partial_fit(1 - X[:5]).linkage_)
     assert len(model.linkage_) == model.n_clusters_ - 1 > labels.max()
+
+
+def test_millions_of_rows_are_summarised_in_sweeps_as_they_are_at_once():
+    rng, rows = np.random.default_rng(0), 2**21 + 5
+    labels = rng.integers(-1, 20_003, size=rows)
+    X = (rng.random((20_003, 9)) < 0.3)[labels] | (
+        rng.integers(256, size=(rows, 9), dtype="u1") < 9
+    )
+    swept, at_once = (
+        summarise_sets(as_matrix(form(X)), None, labels, 20_004, quiet_call(2, rows))
+        for form in (np.asarray, sparse.csr_array)
+    )
+    assert swept.templates.nnz > 0
+    assert (swept.templates != at_once.templates).nnz == 0
+    for field in ("central", "largest", "sizes", "last_rows"):
+        assert_array_equal(getattr(swept, field), getattr(at_once, field))
+
+
+def test_verbose_gives_each_phase_and_its_serial_part(monkeypatch, capsys):
+    monkeypatch.setattr("resonart._engine.threads.SHORTEST_TIMED_FIT", 0)
+    AgglomerativeART(ART1(n_threads=2, verbose=True), shard_size=20).fit(noisy_bits(3000, 64, 0.2))
+    lines = capsys.readouterr().err.partition("serial\n")[2].splitlines()
+    table = {line[:24].strip(): np.array(line[24:].split(), float) for line in lines}
+    total = table.pop("the whole fit")
+    assert {"levels in regions", "describing the clusters", "Python"} <= table.keys()
+    assert sum(table.values()) == pytest.approx(total, abs=0.005)
+    assert 0 < total[1] < total[0]

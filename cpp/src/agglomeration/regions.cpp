@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "resonart/runtime/platform.hpp"
+
 namespace resonart {
 namespace {
 
@@ -244,6 +246,9 @@ void agglomerate_rows(const Linkage& linkage, const Rows& rows, Workers& workers
     }
     workers.begin_phase("levels over all groups");
     finish_levels(linkage, HeldGroups(std::move(chunks)), level, workers, take, rows.count());
+    if (level > 0) {
+        platform::trim_heap();
+    }
 }
 
 }  // namespace resonart

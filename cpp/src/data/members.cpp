@@ -174,15 +174,20 @@ void FeatureReader::append(std::size_t row, std::vector<Feature>& features) {
     features.insert(features.end(), listed_.begin(), listed_.begin() + ones);
 }
 
-MemberSummaries summarise_members(const Rows& rows, const Label* labels, std::size_t clusters,
+namespace {
+
+MemberSummaries blank_summaries(std::size_t clusters, bool with_templates) {
+    const std::size_t templates = with_templates ? clusters : 0;
+    return {std::vector<std::int64_t>(clusters, kNoRow), SparseTable(templates),
+            std::vector<double>(templates), std::vector<std::int64_t>(clusters),
+            std::vector<std::int64_t>(clusters, kNoRow)};
+}
+
+MemberSummaries summarise_at_once(const Rows& rows, const Label* labels, std::size_t clusters,
                                   bool with_templates, const Workers& workers) {
-    workers.begin_phase("describing the clusters");
     const Membership membership(labels, rows.count(), clusters);
     const Kernels& kernels = choose_kernels();
-    const std::size_t templates = with_templates ? clusters : 0;
-    MemberSummaries summaries{std::vector<std::int64_t>(clusters, kNoRow), SparseTable(templates),
-                              std::vector<double>(templates), std::vector<std::int64_t>(clusters),
-                              std::vector<std::int64_t>(clusters, kNoRow)};
+    MemberSummaries summaries = blank_summaries(clusters, with_templates);
     const std::size_t grain = std::clamp<std::size_t>(clusters / (64 * workers.threads()), 1, 256);
     workers.for_ranges(clusters, grain, [&](std::size_t from, std::size_t to) {
         Centrality centrality(rows, kernels);
@@ -200,6 +205,93 @@ MemberSummaries summarise_members(const Rows& rows, const Label* labels, std::si
         }
     });
     return summaries;
+}
+
+/// A copy of the members of every kSweeps-th cluster, which are read in their order.
+struct Sweep {
+    static constexpr std::size_t kSweeps = 8;
+
+    void read(const Rows& all, const Label* all_labels, std::size_t sweep, const Workers& workers) {
+        constexpr std::size_t kGrain = std::size_t{1} << 14U;
+        const auto is_taken = [&](Label label) {
+            return label != kNoCluster && static_cast<std::size_t>(label) % kSweeps == sweep;
+        };
+        std::vector<std::size_t> starts(divide_up(all.count(), kGrain) + 1);
+        workers.for_ranges(all.count(), kGrain, [&](std::size_t from, std::size_t to) {
+            starts[(from / kGrain) + 1] =
+                std::count_if(all_labels + from, all_labels + to, is_taken);
+        });
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        words = divide_up(all.width(), kWordBits);
+        make_anew(rows, starts.back());
+        make_anew(labels, rows.size());
+        make_anew(bits, rows.size() * words);
+        const Kernels& kernels = choose_kernels();
+        workers.for_ranges(all.count(), kGrain, [&](std::size_t from, std::size_t to) {
+            const std::size_t end = starts[(from / kGrain) + 1];
+            for (std::size_t row = from, place = starts[from / kGrain]; row < to; ++row) {
+                if (is_taken(all_labels[row])) {
+                    rows[place] = static_cast<std::int64_t>(row);
+                    labels[place++] =
+                        static_cast<Label>(static_cast<std::size_t>(all_labels[row]) / kSweeps);
+                }
+            }
+            for (std::size_t place = starts[from / kGrain]; place < end; ++place) {
+                all.prefetch(rows[std::min(place + 8, end - 1)]);
+                all.read_bits(rows[place], kernels, &bits[place * words]);
+            }
+        });
+    }
+
+    /// Keeps its pages for the next sweep, if it can.
+    template <class T>
+    static void make_anew(UnfilledVector<T>& vector, std::size_t size) {
+        if (size > vector.capacity()) {
+            vector = UnfilledVector<T>();
+            vector.reserve(size + (size / 4));
+        }
+        vector.resize(size);
+    }
+
+    UnfilledVector<std::int64_t> rows;
+    UnfilledVector<Label> labels;
+    UnfilledVector<Word> bits;
+    std::size_t words = 0;
+};
+
+}  // namespace
+
+MemberSummaries summarise_members(const Rows& rows, const Label* labels, std::size_t clusters,
+                                  bool with_templates, const Workers& workers) {
+    workers.begin_phase("describing the clusters");
+    // More rows may lie on a disk, where reading them cluster by cluster would take hours.
+    constexpr std::size_t kMostAtOnce = std::size_t{1} << 21U;
+    if (rows.count() <= kMostAtOnce || rows.is_sparse()) {
+        return summarise_at_once(rows, labels, clusters, with_templates, workers);
+    }
+    MemberSummaries all = blank_summaries(clusters, with_templates);
+    Sweep own;
+    for (std::size_t sweep = 0; sweep < Sweep::kSweeps; ++sweep) {
+        own.read(rows, labels, sweep, workers);
+        const Rows copy = Rows::packed(reinterpret_cast<const std::uint8_t*>(own.bits.data()),
+                                       BitOrder::kLittle, own.rows.size(), rows.width(),
+                                       {static_cast<std::ptrdiff_t>(own.words * sizeof(Word)), 1});
+        const std::size_t count = (clusters + Sweep::kSweeps - 1 - sweep) / Sweep::kSweeps;
+        MemberSummaries some =
+            summarise_at_once(copy, own.labels.data(), count, with_templates, workers);
+        workers.for_each(count, 1024, [&](std::size_t index) {
+            const std::size_t cluster = (index * Sweep::kSweeps) + sweep;
+            if ((all.sizes[cluster] = some.sizes[index]) > 0) {
+                all.central[cluster] = own.rows[some.central[index]];
+                all.last_rows[cluster] = own.rows[some.last_rows[index]];
+            }
+            if (with_templates) {
+                all.templates[cluster] = std::move(some.templates[index]);
+                all.largest[cluster] = some.largest[index];
+            }
+        });
+    }
+    return all;
 }
 
 }  // namespace resonart

@@ -10,6 +10,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace resonart::platform {
 
@@ -41,6 +44,12 @@ std::int64_t process_id() { return getpid(); }
 void set_environment(const char* name, const char* value) { setenv(name, value, 1); }
 
 #endif
+
+void trim_heap() {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
 
 void run_on([[maybe_unused]] const std::vector<int>& processors) {
 #ifdef __linux__

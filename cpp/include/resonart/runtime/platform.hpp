@@ -11,6 +11,9 @@ namespace resonart::platform {
 void* claim_pages(std::size_t bytes);
 void release_pages(void* pages, std::size_t bytes);
 
+/// Gives back what the heap holds of small blocks that were freed, where it would keep them.
+void trim_heap();
+
 /// Runs `action` in the child after each fork, where there are forks.
 void after_fork(void (*action)());
 
