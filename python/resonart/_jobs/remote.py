@@ -47,7 +47,7 @@ class File:
 
     def __sizeof__(self) -> int:
         """So that Dask leaves it on the worker that read it."""
-        return 8 * int(self.values.shape[0] * self.values.shape[1])
+        return int(import_extra("dask.sizeof", "dask").sizeof(self.values))
 
     def facts(self) -> tuple[Any, ...]:
         return *self.values.shape, self.network, isinstance(self.values, PackedBits), self.notes
