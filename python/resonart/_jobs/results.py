@@ -203,7 +203,8 @@ def finish(model: Any, path: Path | None) -> None:
 
 
 def summarise(labels: Integers, matches: Floats, unlabelled: str = "no cluster") -> None:
-    sizes = np.unique(labels[labels >= 0], return_counts=True)[1]
+    counts = pc.value_counts(pa.array(labels))
+    sizes = counts.field("counts").to_numpy()[counts.field("values").to_numpy() >= 0]
     say_sizes(sizes, total_match(labels, matches), len(labels), unlabelled)
 
 

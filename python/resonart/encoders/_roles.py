@@ -18,6 +18,7 @@ from resonart.encoders._profile import Profile
 from resonart.files.cells import SMILES_NAMES, Column, is_text, key
 from resonart.files.frames import Frame
 from resonart.files.header import SMILES
+from resonart.files.scratch import slices
 
 MOST_CATEGORIES, FEW_VALUES = 100, 10
 OWNERS = "user|customer|client|account|order|product|item|movie|record|row|sample|patient|store"
@@ -188,7 +189,11 @@ def stated_id(frame: Frame, taken: Sequence[Column] = ()) -> Column | None:
 
 
 def row_numbers(first: int, count: int) -> pa.ChunkedArray:
-    return pa.chunked_array([np.arange(first, first + count)]).cast(pa.string())
+    parts = (
+        np.arange(first + some.start, first + min(some.stop, count))
+        for some in slices(count, 2**20)
+    )
+    return pa.chunked_array((pa.array(part).cast(pa.string()) for part in parts), pa.string())
 
 
 def row_ids(frame: Frame, column: Column | None, encoder: Any, first: int = 0) -> pa.ChunkedArray:
