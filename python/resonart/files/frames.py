@@ -165,6 +165,7 @@ def whole(frames: Iterable[Frame]) -> Frame:
     owners = np.searchsorted([file[0] for file in files], starts, "right") - 1
     table, lacking = _joined(tables.all(), [files[owner][1] for owner in owners])
     places = Places(np.concatenate(numbers), files)
+    pa.default_memory_pool().release_unused()  # The core cannot use what Arrow keeps.
     return replace(first, table=table, places=places, matrix=stack.matrix(), lacking=lacking)
 
 
