@@ -9,9 +9,12 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import resonart
+from pyarrow import parquet
 from rdkit import Chem
 from rdkit.Chem import rdFingerprintGenerator
 from resonart import ART1, ART2AE
+from resonart._jobs.inputs import read
+from resonart._jobs.options import Options
 from resonart.encoders import MoleculeEncoder, TableEncoder, TextEncoder, TokenEncoder
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -106,3 +109,16 @@ def test_an_unfitted_encoder_is_copied_and_refuses_to_transform(encoder):
 def test_a_bare_network_says_what_takes_raw_input(X):
     with pytest.raises((ValueError, TypeError), match=r"resonart\.cluster"):
         ART2AE().fit(X)
+
+
+@pytest.mark.parametrize("rows", [5, 70_000])
+def test_a_column_of_vectors_reaches_the_core_as_the_float32_that_it_holds(rows, tmp_path):
+    X = np.random.default_rng(0).random((rows, 64), np.float32)
+    table = pa.table(
+        {"embedding": pa.ListArray.from_arrays(np.arange(0, X.size + 1, 64), X.ravel())}
+    )
+    parquet.write_table(table, path := tmp_path / "a.parquet", row_group_size=rows // 3)
+    data = read(path, Options())
+    assert data.values.dtype == np.float32
+    assert (data.values == X).all()
+    assert np.shares_memory(data.values, data.frame.table["embedding"].chunk(0).values.to_numpy())
