@@ -1,5 +1,7 @@
 """AgglomerativeART over ART1, against BitBIRCH and Butina."""
 
+import contextlib
+import io
 import os
 import pickle
 import subprocess
@@ -11,7 +13,7 @@ import numpy as np
 import pytest
 from corpora import packed
 from measuring import MEGABYTE, in_a_fresh_process, median_seconds, peak_megabytes, speedup
-from resonart import ART1, AgglomerativeART
+from resonart import ART1, ART2A, AgglomerativeART
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
@@ -160,7 +162,11 @@ def test_ten_million_rows(note):
     note("ten million", f"{seconds:.1f} s, {clusters:,} clusters")
     after = in_a_fresh_process(mapped_fit, 10**6)[0]
     note("times one million", 2 * seconds / (before + after), at_most=11)
-    note("our own memory over the packed input", memory, at_most=1.5)
+    note("our own memory over the packed input", memory, at_most=0.5)
+    data = corpora.zinc_recombined()
+    note("clusters, over those of 0.2.0", clusters / 141_803, at_most=1.03)
+    tightness = mates_tanimoto(data, fit(packed(data)).labels_).mean()
+    note("mean Tanimoto, which was 0.465", tightness, at_least=0.46)
 
 
 @pytest.mark.skipif("RESONART_BENCH_ROWS" not in os.environ, reason="it takes all of the memory")
@@ -171,27 +177,22 @@ def test_the_largest_size(note):
     note("our own memory over the packed input", memory)
 
 
-def test_ten_million_rows_on_dask(note):
-    from dask import delayed
-    from distributed import Client, LocalCluster
-    from resonart import distributed
+def serial_share(rows, model):
+    """Of the processor time of a fit on two threads, by its own table of phases."""
+    with contextlib.redirect_stderr(io.StringIO()) as said:
+        model.fit(rows)
+    seconds, serial = map(float, said.getvalue().split()[-2:])
+    return serial / (serial + 2 * (seconds - serial))
 
-    alone, _, clusters = in_a_fresh_process(mapped_fit, 10**7, 1)
-    read = delayed(
-        lambda path, start: packed(np.load(path, mmap_mode="r")[start : start + 1_250_000])
-    )
-    parts = [read(corpora.zinc_recombined().filename, at) for at in range(0, 10**7, 1_250_000)]
-    options = {"host": "127.0.0.1", "dashboard_address": None}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as c,
-    ):
-        c.run(lambda: __import__("resonart.distributed") and None)
-        model = AgglomerativeART(ART1(0.4, n_threads=1))
-        seconds, _ = median_seconds(lambda: distributed.fit(model, parts), 1)
-    assert model.n_clusters_ == clusters
-    note("seconds", f"{alone:.1f} on one thread, {seconds:.1f} on two workers")
-    note("times one thread", alone / seconds, at_least=1.3)
+
+@pytest.mark.parametrize("kind", ["fingerprints", "embeddings"])
+def test_the_serial_share_of_ten_million_rows(note, kind):
+    if kind == "fingerprints":
+        rows, network = packed(corpora.zinc_recombined()), ART1(0.4, verbose=True)
+    else:
+        rows, network = corpora.wordnet_blended(10**7), ART2A(verbose=True)
+    model = AgglomerativeART(network, n_clusters=None if kind == "fingerprints" else 1000)
+    note("serial share", np.median([serial_share(rows, model) for _ in range(3)]), at_most=0.02)
 
 
 def random_sets(rows, size, width):

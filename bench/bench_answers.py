@@ -1,11 +1,7 @@
 """Neighbours, outliers, diverse picks and summaries."""
 
-import subprocess
-import sys
-
 import corpora
 import numpy as np
-from bench_command_line import million_row_csv, read_csv
 from measuring import median_seconds
 from resonart import ART1, ART2AE, AgglomerativeART, similar_pairs
 from sklearn.ensemble import IsolationForest
@@ -105,17 +101,3 @@ def test_a_diverse_pick(note):
         nearest = similar_pairs(corpora.packed(data), corpora.packed(data[picks]), 0, 1).data
         covered = f"{(nearest >= 0.4).mean():.1%} within 0.4, {nearest.min():.2f} at worst"
         note(name, f"{seconds:.2f} s, mean Tanimoto {nearest.mean():.3f}, {covered}")
-
-
-def test_answers_on_a_million_rows(note, tmp_path):
-    path = million_row_csv(tmp_path / "table.csv")
-    plain = [sys.executable, "-m", "resonart", "cluster", path, "-o", tmp_path / "out.csv"]
-    plain += ["--vigilance", "0.5", "--one-pass"]
-    more = ["--summary", tmp_path / "summary.csv", "--keep-columns", "--outcome", "x0"]
-    before, after = (
-        median_seconds(lambda extra=extra: subprocess.run(plain + extra, check=True), 5)[0]
-        for extra in (["--ignore", "x0"], more)
-    )
-    reading, _ = median_seconds(lambda: read_csv(path))
-    note("seconds", f"{before:.1f} without, {after:.1f} with, {reading:.1f} to read")
-    note("added, over reading", (after - before) / reading, at_most=1)

@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import urllib.request
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -150,6 +151,21 @@ def chembl():
     table = pd.read_csv(cached("chembl.csv.gz", download))
     bits = cached("chembl.npy", lambda path: np.save(path, fingerprint_in_parallel(table.smiles)))
     return np.load(bits), sparse.csr_array(table.targets.str.get_dummies(" ").to_numpy(np.int32))
+
+
+def deepchem_table(name):
+    """One of MoleculeNet's (Wu et al. 2018), such as tox21.csv.gz or bace.csv."""
+    return pd.read_csv(
+        cached(name, lambda path: urllib.request.urlretrieve(f"{DEEPCHEM}/{name}", path))
+    )
+
+
+def write_smiles(folder):
+    """For the release checks."""
+    chembl()
+    for name in ("chembl", "tox21"):
+        smiles = deepchem_table(f"{name}.csv.gz")["smiles"]
+        Path(folder, f"{name}.smi").write_text("".join(f"{text}\n" for text in smiles))
 
 
 @functools.cache

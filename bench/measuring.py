@@ -2,6 +2,8 @@
 
 import multiprocessing
 import statistics
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -46,6 +48,21 @@ def peak_megabytes(work):
     done.set()
     sampler.join()
     return max(*samples, own_megabytes()) - samples[0], result
+
+
+def time_and_memory(*arguments):
+    """Of a whole Python process: its seconds, and its most resident megabytes, mapped files too."""
+    start = time.perf_counter()
+    command = [sys.executable, *arguments]
+    # A child's own count of its peak would start from its parent's.
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        while child.poll() is None:
+            status = Path(f"/proc/{child.pid}/status").read_text()
+            if "VmHWM:" in status:
+                peak = int(status.split("VmHWM:")[1].split()[0])
+            time.sleep(0.01)
+    assert child.returncode == 0
+    return time.perf_counter() - start, peak * 1024 / MEGABYTE
 
 
 def in_a_fresh_process(function, *arguments):
