@@ -133,7 +133,7 @@ class _Steps:
 
 
 def _reply(record: Record, answers: Messages, cut: Cut) -> Messages:
-    """Tells each sender the roots of its groups. `answers` has those of the groups that were left."""
+    """Tells each sender the roots of its groups. `answers` has those of the groups left over."""
     merges = record.merges.view(MERGE)
     merges = merges[cut.keeps(merges["height"], merges["key"])]
     rows = np.concatenate([merges["row"], *(rows for _, (rows, _) in answers)])
