@@ -33,7 +33,7 @@ target_compile_features(resonart PUBLIC cxx_std_17)
 # Chunks of words are read as groups and their payloads.
 target_compile_options(resonart PRIVATE -fno-strict-aliasing)
 # Nothing reads the floating-point flags, and keeping them exact stops loops being vectorised.
-target_compile_options(resonart PRIVATE -fno-trapping-math)
+target_compile_options(resonart PRIVATE -fno-trapping-math -fno-math-errno)
 target_include_directories(resonart PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>)
 # A fused multiply-add rounds differently, and only some CPUs have one. The rules are in headers.

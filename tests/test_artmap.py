@@ -81,7 +81,7 @@ def test_the_circle_in_the_square_is_learned_as_published():
     """Carpenter 1993 reports 92.5% after one pass over 1,000 points."""
     X = np.random.default_rng(0).random((10, 2000, 2))
     y = ((X - 0.5) ** 2).sum(axis=2) < 0.5 / np.pi
-    model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6, max_iter=1)
+    model = ARTMAP(FuzzyART(0.0, bounds=(0, 1)), epsilon=1e-6, graded=False, max_iter=1)
     scores = [
         model.fit(X[i, :1000], y[i, :1000]).score(X[i, 1000:], y[i, 1000:]) for i in range(10)
     ]

@@ -189,6 +189,7 @@ def test_a_sheet_of_numbers_and_categories_gives_rules():
     result = run("predict", "m.art", "b.csv")
     assert "never seen by the model: 'region=east'" in result.stderr
     assert np.mean(column_of(result, "class") == later["churn"]) > 0.95
+    run("train", "a.xlsx", "--target", "churn", "--network", "FuzzyART", "--save", "m.art")
     assert "this rule: if " in run("explain", "m.art", "b.csv", "--row", 1).stdout
     run("cluster", "a.xlsx", "--one-hot", "--save", "c.art", "--report", "c.html")
     assert len(labels_of(run("cluster", "b.csv", "--resume", "c.art", "--report", "c.html"))) == 100

@@ -1,4 +1,4 @@
-"""Graded answers, regression, Gaussian ART, dual vigilance and TopoART."""
+"""Gaussian ART, dual vigilance and TopoART."""
 
 import math
 from pathlib import Path
@@ -16,16 +16,14 @@ from parity import each_configuration
 from resonart import (
     ART2AE,
     ART3,
-    ARTMAP,
     ARTMAPRegressor,
     DualVigilance,
-    FuzzyART,
     GaussianART,
     TopoART,
     reference,
 )
 from resonart.reference import gaussian_art
-from sklearn.datasets import load_diabetes, load_digits, make_blobs, make_moons
+from sklearn.datasets import load_diabetes, make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score, completeness_score, homogeneity_score, r2_score
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
@@ -62,75 +60,6 @@ def test_the_series_are_exp_and_log():
         assert gaussian_art.log_of_product([x, 1e300, 1e300]) == pytest.approx(
             math.log(x) + 600 * math.log(10)
         )
-
-
-@pytest.mark.parametrize("name", VIGILANCES)
-def test_graded_answers_equal_the_reference(name):
-    X, y = rows_for(name), np.arange(150) % 3
-    network, twin = network_and_twin(name, X.shape[1])
-    learned = X[:100].tolist(), y[:100].tolist()
-    twin = reference.ARTMAP(twin, max_iter=2).fit(*learned).choose_blur(*learned)
-    grades = map(twin.grade, X[90:].tolist())
-    expected = np.array(
-        [[at.get(label, 0) if at else 1 / 3 for label in range(3)] for at in grades]
-    )
-    for _ in each_configuration():
-        model = ARTMAP(network, max_iter=2).fit(X[:100], y[:100])
-        assert model.blur_ == twin.blur_
-        assert_allclose(shares := model.predict_proba(X[90:]), 0.997 * expected + 0.001, rtol=1e-7)
-        assert_array_equal(model.predict(X[90:]), shares.argmax(axis=1))
-
-
-def test_two_points_share_a_vote_by_their_distances():
-    model = ARTMAP(FuzzyART(1, bounds=(0, 1))).fit([[0.2], [0.8]], ["a", "b"])
-    assert_allclose(model.predict_proba([[0.4]]), [[64 / 65, 1 / 65]], atol=0.001)
-
-
-def test_equal_rows_of_two_classes_get_the_commoner_one():
-    X, y = [[0]] * 10 + [[1]] * 10, list("abbbbbbbbb" + "baaaaaaaaa")
-    model = ARTMAP(n_voters=3, random_state=0).fit(X, y)
-    assert model.predict([[0], [1]]).tolist() == ["b", "a"]
-    for voter in range(3):
-        assert [rule.size for rule in model.rules(voter)] == [9, 9, 1, 1]
-
-
-def test_noisy_labels_are_outvoted_and_clean_ones_are_not():
-    X = (rng := np.random.default_rng(0)).random((3000, 2))
-    truth = X[:, 0] > 0.5
-    model = ARTMAP().fit(X[:2000], (truth ^ (rng.random(3000) < 0.2))[:2000])
-    assert model.score(X[2000:], truth[2000:]) > 0.97
-    model.save("m.art")
-    assert resonart.load("m.art").blur_ == model.blur_ == 0.5
-    assert ARTMAP().fit(*load_digits(return_X_y=True)).blur_ == 0
-
-
-def test_a_small_new_class_is_learned_beside_noisy_ones():
-    X = (rng := np.random.default_rng(0)).random((1000, 6))
-    model = ARTMAP(FuzzyART(0.85, choice=1, bounds=(0, 2))).fit(X, rng.integers(2, size=1000))
-    new = 1.7 + 0.1 * rng.random((50, 6))
-    assert model.partial_fit(new[:5], [2] * 5).blur_ == 0.5
-    assert set(model.predict(new[5:])) == {2}
-
-
-def test_the_regressor_averages_noise_away():
-    X = (rng := np.random.default_rng(0)).random((3000, 2))
-    y = X[:, 0] + rng.normal(0, 0.3, 3000)
-    assert ARTMAPRegressor().fit(X[:2000], y[:2000]).score(X[2000:], X[2000:, 0]) > 0.85
-
-
-def test_the_regressor_equals_the_reference_and_takes_several_targets():
-    X = rows_for("FuzzyART")
-    y, (network, twin) = X[:, 0] * X[:, 1], network_and_twin("FuzzyART", 4)
-    twin = reference.ARTMAPRegressor(twin, reference.FuzzyART(0.9, bounds=([-4], [4])))
-    model = ARTMAPRegressor(network, target_bounds=(-4, 4)).fit(X[:100], y[:100])
-    assert_allclose(
-        model.predict(X), twin.fit(X[:100].tolist(), y[:100].tolist()).predict(X.tolist())
-    )
-    both = ARTMAPRegressor(network, target_bounds=(-4, 4))
-    for batch in np.split(X[:120], 3):
-        both.partial_fit(batch, batch[:, :2])
-    assert both.score(X[120:], X[120:, :2]) > 0.7
-    assert len(both.rules()[0].label) == 2
 
 
 @pytest.mark.parametrize("name", VIGILANCES)

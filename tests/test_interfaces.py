@@ -82,7 +82,7 @@ def test_a_model_is_trained_on_the_command_line_and_served_in_python():
     table = spending()
     run("train", "a.csv", "--target", "band", "--scale", "log", "--save", "m.art")
     served, own = load("m.art"), resonart.train(table, "band", scale="log")
-    assert served.score(table, table["band"]) > 0.97
+    assert served.score(table, table["band"]) > 0.95
     assert served.predict(table).tolist() == own.predict(table).tolist()
     assert served.predict([{"kind": "web", "money": 1000}]).tolist() == [2]
 

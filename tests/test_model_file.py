@@ -74,6 +74,9 @@ def test_files_of_every_release_open_and_go_on_learning(file, revive):
     X[:, -len(expected["rows"][0]) :] = expected["rows"]
     if hasattr(model, "feature_names_in_"):
         X = pytest.importorskip("pandas").DataFrame(X, columns=expected["columns"])
+    if getattr(model, "graded", False):  # It answers by kriging now, from the same categories.
+        assert_keeps_its_rules_and_learns(model, file, X, expected["y"])
+        return
     assert model.predict(X).tolist() == pytest.approx(expected["predicted"])
     after = model.partial_fit(X, expected["y"]).predict(X).tolist()
     if file.stem in ("agglomerative_directions", "agglomerative_table"):
@@ -81,6 +84,16 @@ def test_files_of_every_release_open_and_go_on_learning(file, revive):
         assert all(old in (new, -1) for old, new in zip(expected["predicted"], after, strict=True))
     else:
         assert after == pytest.approx(expected["after_learning"])
+
+
+def assert_keeps_its_rules_and_learns(model, file, X, y):
+    rules = [
+        [[rule.size, rule.category, rule.label, rule.condition] for rule in model.rules(voter)]
+        for voter in range(model.n_voters)
+    ]
+    assert rules == json.loads(file.with_name("rules.json").read_text())[file.stem]
+    before = model.score_samples(X)
+    assert (model.partial_fit(X, y).score_samples(X) > before).any()
 
 
 @pytest.mark.parametrize("name", ["agglomerative_directions", "agglomerative_table"])

@@ -142,7 +142,7 @@ def test_control_characters_reach_no_terminal():
         run("explain", "m.art", "table.csv", "--row", f"a{escape}").output,
         run("info", "m.art").output,
         refusal("cluster", "table.csv", "-o", f"{escape}.fps"),
-        str(ARTMAP().fit([[0], [1]], table["y"]).rules()),
+        str(ARTMAP(graded=False).fit([[0], [1]], table["y"]).rules()),
     ]
     for text in shown:
         assert r"\x1b]0;x\x07\x9b" in text

@@ -68,7 +68,7 @@ def test_grid_search_reaches_the_default_network():
     pipeline = make_pipeline(StandardScaler(), ARTMAP())
     search = GridSearchCV(pipeline, {"artmap__network__vigilance": [0.6, 0.9]}, cv=3).fit(X, y)
     network = search.best_estimator_[-1].networks_[0]
-    assert (network.vigilance, network.choice) == (*search.best_params_.values(), 1.0)
+    assert (network.vigilance, type(network)) == (*search.best_params_.values(), ART2AE)
     assert search.best_score_ > 0.9
     assert pipeline[-1].network is None
 

@@ -10,6 +10,7 @@
 #include "input.hpp"
 #include "prototypes.hpp"
 #include "resonart/fit.hpp"
+#include "resonart/kriging.hpp"
 #include "resonart/trace.hpp"
 #include "shared.hpp"
 
@@ -27,16 +28,17 @@ const std::int64_t* permutation(const HeldRows& held, const std::optional<Intege
     return places;
 }
 
-/// With match tracking it trains a classifier, and gives no labels.
+/// With match tracking it trains a classifier, and the labels are the ids of categories.
 py::tuple fit(Shared& shared, const HeldRows& held, const PassOptions& pass, std::size_t max_passes,
               const std::optional<Integers>& order, const Call& call) {
     const bool classifies = pass.epsilon != kNoMatchTracking && held.rows.has_classes();
-    const Output<Label> labels(std::vector{classifies ? 0 : held.rows.count()});
+    const Output<Label> labels(held);
     const FitOptions options{pass, max_passes, permutation(held, order)};
     FitReport report;
     shared.run(Access::kWrite, held.rows.count(), call, [&](Workers& workers) {
-        report = classifies ? fit_classifier(*shared.network, held.rows, options, workers)
-                            : fit(*shared.network, held.rows, options, workers, labels.data);
+        report = classifies
+                     ? fit_classifier(*shared.network, held.rows, options, workers, labels.data)
+                     : fit(*shared.network, held.rows, options, workers, labels.data);
     });
     return py::make_tuple(labels.array, report.passes, report.converged);
 }
@@ -82,15 +84,30 @@ void present_and_link(Shared& shared, const HeldRows& held, PassOptions options,
     });
 }
 
-py::tuple grade(Shared& shared, const HeldRows& held, std::size_t count, int half_power,
-                double smoothing, const Call& call) {
-    const Output<std::int64_t> classes(std::vector{held.rows.count(), count});
-    const Output<double> shares(std::vector{held.rows.count(), count});
-    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
-        grade(*shared.network, held.rows, {count, half_power, smoothing}, workers, classes.data,
-              shares.data);
+/// `labels` and `targets` follow the order.
+void average(Shared& shared, const HeldRows& held, const Integers& order, const Integers& labels,
+             const Floats& targets, const Call& call) {
+    const std::size_t count = extent(order, 0);
+    const auto is_row = [&](std::size_t row) { return row < held.rows.count(); };
+    require(std::all_of(order.data(), order.data() + count, is_row) && extent(labels, 0) == count,
+            "the order names a row that does not exist, or that has no label");
+    std::vector<std::int64_t> picks(order.data(), order.data() + count);
+    shared.run(Access::kWrite, count, call, [&](Workers& workers) {
+        require(static_cast<std::size_t>(targets.size()) ==
+                    count * shared.network->categories().targets.size(),
+                "the targets are not as many as before");
+        average(*shared.network, held.rows.picked(picks), labels.data(), targets.data(), workers);
     });
-    return py::make_tuple(classes.array, shares.array);
+}
+
+py::tuple krige(Shared& shared, const HeldRows& held, std::size_t outputs,
+                const std::vector<double>& noises, const Call& call) {
+    const Output<double> answers(std::vector{held.rows.count(), noises.size(), outputs});
+    const Output<double> matches(held);
+    shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
+        krige(*shared.network, held.rows, {outputs, noises}, workers, answers.data, matches.data);
+    });
+    return py::make_tuple(answers.array, matches.array);
 }
 
 py::array predict(Shared& shared, const HeldRows& held, double vigilance, const Call& call) {
@@ -103,11 +120,11 @@ py::array predict(Shared& shared, const HeldRows& held, double vigilance, const 
 
 py::tuple classify(Shared& shared, const HeldRows& held, const Call& call) {
     const Output<std::int64_t> classes(held);
-    const Output<bool> is_guess(held);
+    const Output<double> matches(held);
     shared.run(Access::kRead, held.rows.count(), call, [&](Workers& workers) {
-        classify(*shared.network, held.rows, workers, classes.data, is_guess.data);
+        classify(*shared.network, held.rows, workers, classes.data, matches.data);
     });
-    return py::make_tuple(classes.array, is_guess.array);
+    return py::make_tuple(classes.array, matches.array);
 }
 
 py::tuple nearest(Shared& shared, const HeldRows& held, std::size_t count, const Call& call) {
@@ -184,7 +201,8 @@ void drop(Shared& shared, const Integers& ids, const Call& call) {
 }
 
 void restore(Shared& shared, const HeldRows& prototypes, const py::dict& given,
-             const Integers& records, std::int64_t clock, Label next_id, const Call& call) {
+             const Integers& records, std::int64_t clock, Label next_id,
+             const std::vector<Floats>& targets, const Call& call) {
     require(records.ndim() == 2 && records.shape(1) == py::ssize_t{kRecordFields} &&
                 given.size() == shared.network->arrays().size(),
             "the records or the arrays are not those of this rule");
@@ -195,6 +213,10 @@ void restore(Shared& shared, const HeldRows& prototypes, const py::dict& given,
     }
     const auto* first = reinterpret_cast<const CategoryRecord*>(records.data());
     CategoryTable table{{first, first + records.shape(0)}, clock, next_id};
+    for (const Floats& means : targets) {
+        require(extent(means, 0) == table.size(), "each category needs one of each target");
+        table.targets.emplace_back(means.data(), means.data() + means.size());
+    }
     shared.run(Access::kWrite, prototypes.rows.count(), call, [&](Workers& workers) {
         shared.network->restore(import_prototypes(*shared.network, prototypes.rows, workers),
                                 std::move(arrays), std::move(table));
@@ -212,8 +234,12 @@ py::tuple snapshot(const AnyNetwork& network) {
     for (const auto& [name, values] : network.arrays()) {
         arrays[name.c_str()] = as_array(values);
     }
+    py::list targets;
+    for (const std::vector<double>& means : network.categories().targets) {
+        targets.append(as_array(means));
+    }
     return py::make_tuple(export_prototypes(network), arrays, records(network),
-                          network.categories().clock, network.categories().next_id);
+                          network.categories().clock, network.categories().next_id, targets);
 }
 
 /// Binds a function that copies something out of the network.
@@ -255,7 +281,9 @@ void bind_network(py::module_& module) {
              arg("order"), arg("known"), arg("call"))
         .def("link", present_and_link, arg("rows"), arg("options"), arg("second_share"),
              arg("links").noconvert(), arg("call"))
-        .def("grade", grade, arg("rows"), arg("count"), arg("half_power"), arg("blur"), arg("call"))
+        .def("average", average, arg("rows"), arg("order"), arg("labels"), arg("targets"),
+             arg("call"))
+        .def("krige", krige, arg("rows"), arg("outputs"), arg("noises"), arg("call"))
         .def("predict", predict, arg("rows"), arg("vigilance"), arg("call"))
         .def("classify", classify, arg("rows"), arg("call"))
         .def("nearest", nearest, arg("rows"), arg("count"), arg("call"))
@@ -267,7 +295,7 @@ void bind_network(py::module_& module) {
         .def("trace", trace, arg("rows"), arg("vigilance"), arg("call"))
         .def("drop", drop, arg("ids"), arg("call"))
         .def("restore", restore, arg("prototypes"), arg("arrays"), arg("records"), arg("clock"),
-             arg("next_id"), arg("call"))
+             arg("next_id"), arg("targets"), arg("call"))
         .def("size", reading([](const AnyNetwork& network) { return network.size(); }))
         .def("clock", reading([](const AnyNetwork& network) { return network.categories().clock; }))
         .def("records", reading(records))

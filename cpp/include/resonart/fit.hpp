@@ -29,8 +29,9 @@ FitReport fit(AnyNetwork& network, const Rows& rows, const FitOptions& options, 
               Label* labels);
 
 /// ARTMAP, on rows that have classes: passes go on until the rows are all right or nothing changes.
+/// `labels` gets the category that each row counts for.
 FitReport fit_classifier(AnyNetwork& network, const Rows& rows, const FitOptions& options,
-                         Workers& workers);
+                         Workers& workers, Label* labels);
 
 /// The two things that `fit` does with rows. Both write the ids of categories into its labels.
 struct RowSource {

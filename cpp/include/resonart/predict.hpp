@@ -14,15 +14,10 @@ void predict(const AnyNetwork& network, const Rows& rows, double vigilance, Work
              Label* labels);
 
 /// ARTMAP's answer: the class of the category with the highest choice, however poor its match.
-/// `is_guess`, if given, marks the rows that excite no category. Then every choice is 0, and the
-/// tie goes to the oldest; with no category at all, the class is kNoClass.
+/// `matches`, if given, gets that match, or NaN if the row excites no category. Then every choice
+/// is 0, and the tie goes to the oldest; with no category at all, the class is kNoClass.
 void classify(const AnyNetwork& network, const Rows& rows, Workers& workers, std::int64_t* classes,
-              bool* is_guess = nullptr);
-
-/// A graded answer: for each row, the classes of the categories of highest choice, and
-/// their shares of the vote. Where there are fewer, kNoClass and 0 fill the rest.
-void grade(const AnyNetwork& network, const Rows& rows, const Grading& grading, Workers& workers,
-           std::int64_t* classes, double* shares);
+              double* matches = nullptr);
 
 /// Writes, for each row, the `count` clusters that match it best, and their matches. Where there
 /// are fewer, kNoCluster and 0 fill the rest. `clusters` may be null.

@@ -176,7 +176,7 @@ FitReport fit(AnyNetwork& network, const Rows& rows, const FitOptions& options, 
 }
 
 FitReport fit_classifier(AnyNetwork& network, const Rows& rows, const FitOptions& options,
-                         Workers& workers) {
+                         Workers& workers, Label* labels) {
     network.check(rows, workers);
     std::vector<Label> learners(rows.count());
     std::vector<Label> winners(rows.count());
@@ -201,6 +201,7 @@ FitReport fit_classifier(AnyNetwork& network, const Rows& rows, const FitOptions
         }
     }
     network.rewrite(recounted(network.categories(), winners.data(), rows.count()));
+    std::copy(winners.begin(), winners.end(), labels);
     return report;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
@@ -21,38 +20,20 @@ void predict(const AnyNetwork& network, const Rows& rows, double vigilance, Work
 }
 
 void classify(const AnyNetwork& network, const Rows& rows, Workers& workers, std::int64_t* classes,
-              bool* is_guess) {
+              double* matches) {
     network.check(rows, workers);
     const auto& records = network.categories().records;
     std::fill_n(classes, rows.count(), records.empty() ? kNoClass : records[0].class_index);
-    std::fill_n(is_guess, is_guess == nullptr ? 0 : rows.count(), true);
+    std::fill_n(matches, matches == nullptr ? 0 : rows.count(),
+                std::numeric_limits<double>::quiet_NaN());
     network.query(rows, {}, workers, [&](std::size_t row, const auto& best) {
         if (!best.empty()) {
             classes[row] = records[best[0].category].class_index;
-        }
-        if (is_guess != nullptr) {
-            is_guess[row] = best.empty();
+            if (matches != nullptr) {
+                matches[row] = best[0].match;
+            }
         }
     });
-}
-
-void grade(const AnyNetwork& network, const Rows& rows, const Grading& grading, Workers& workers,
-           std::int64_t* classes, double* shares) {
-    network.check(rows, workers);
-    const std::size_t count = grading.count;
-    std::fill_n(classes, rows.count() * count, kNoClass);
-    std::fill_n(shares, rows.count() * count, 0.0);
-    const auto take = [&](std::size_t row, const auto& best) {
-        double* own = shares + (row * count);
-        network.vote(best, grading, own);
-        const double total = std::accumulate(own, own + best.size(), 0.0);
-        for (std::size_t rank = 0; rank < best.size(); ++rank) {
-            classes[(row * count) + rank] =
-                network.categories().records[best[rank].category].class_index;
-            own[rank] = total > 0 ? own[rank] / total : 0;
-        }
-    };
-    network.query(rows, {false, -kInfinity, count}, workers, take);
 }
 
 void nearest(const AnyNetwork& network, const Rows& rows, std::size_t count, Workers& workers,

@@ -7,6 +7,7 @@
 #include "byte_lanes.hpp"
 #include "gaussian_lanes.hpp"
 #include "instruction_sets.hpp"
+#include "kriging.hpp"
 #include "quantising.hpp"
 #include "reading.hpp"
 #include "real_rows.hpp"
@@ -43,6 +44,8 @@ constexpr Kernels gather_kernels(const char* name) noexcept {
     kernels.suppress = suppress;
     kernels.grown_sides = grown_sides;
     kernels.grow_box = grow_box;
+    kernels.gaps_to_covariances = gaps_to_covariances;
+    kernels.kriging_weights = kriging_weights;
     kernels.prototype_levels = kPrototypeLevels;
     kernels.quantise = quantise;
     kernels.add_rows = add_rows;

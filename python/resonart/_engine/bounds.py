@@ -7,11 +7,19 @@ import numpy as np
 from resonart import _core
 from resonart._engine.matrix import Columns, Matrix, Measurable, as_matrix
 from resonart._engine.threads import quiet_call
-from resonart._types import Floats
+from resonart._types import Floats, Integers
 
 
 def units_of(bounds: Floats) -> Floats:
     return np.where(bounds[1] > bounds[0], bounds[1] - bounds[0], 1.0)
+
+
+def bands_of(edges: Floats, columns: Any) -> Integers:
+    """One number for each row, from the bands that its values lie in. Each column has its edges."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for own, values in zip(edges, columns, strict=True):
+        codes = (codes * (len(own) + 1) + np.searchsorted(own, values)) % 2**40
+    return codes
 
 
 def given_bounds(bounds: Any, width: int, columns: Columns | None = None) -> Floats:

@@ -1,7 +1,7 @@
 """The core's network as estimators hold it: with its rule, and how it reads rows."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple, Self, TypeVar, cast
@@ -53,6 +53,8 @@ class Snapshot:
     records: Integers
     clock: int
     next_id: int
+    #: In a regressor's network of means: for each target, each category's mean.
+    targets: Sequence[Floats] = ()
 
 
 class Network:
@@ -68,17 +70,19 @@ class Network:
 
     def restore(self, snapshot: Snapshot) -> Self:
         facts = snapshot.arrays, snapshot.records, snapshot.clock, snapshot.next_id
-        self.core.restore(view_rows(snapshot.prototypes), *facts, quiet_call())
+        self.core.restore(view_rows(snapshot.prototypes), *facts, snapshot.targets, quiet_call())
         return self
 
     def snapshot(self) -> Snapshot:
-        stored, arrays, records, clock, next_id = self.core.snapshot()
+        stored, arrays, records, clock, next_id, targets = self.core.snapshot()
         prototypes: Any = stored
         if isinstance(stored, tuple):
             prototypes = sparse.csr_array(stored, shape=(len(records), self.layout.width))
         elif stored.dtype == np.uint8:
             prototypes = PackedBits(stored, self.layout.width, bitorder="little")
-        return Snapshot(self.rule, self.layout, prototypes, arrays, records, clock, next_id)
+        return Snapshot(
+            self.rule, self.layout, prototypes, arrays, records, clock, next_id, targets
+        )
 
     def field(self, field: Field) -> Integers:
         return self.core.records()[:, field].copy()
@@ -130,7 +134,7 @@ class Network:
         call: _core.Call,
         classes: Integers | None = None,
     ) -> Outcome:
-        """From empty. Under match tracking it trains a classifier, and gives no labels."""
+        """From empty. Under match tracking it trains a classifier, and labels by category."""
         arguments = settings.pass_options(), settings.max_passes, order, call
         outcome = Outcome(*self.run(self.core.fit, matrix, *arguments, classes=classes))
         settings.warn_unless(outcome.converged)

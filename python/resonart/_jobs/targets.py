@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from resonart._jobs.options import TrainOptions
-from resonart._messages import UsageError
-from resonart._types import Array
+from resonart._messages import UsageError, log
+from resonart._types import Array, Floats
 from resonart.encoders._numbers import numbers_of
 from resonart.files.cells import Column, same_label
 from resonart.files.header import is_number
+from resonart.report.outcome_values import QUALIFIER, without_qualifiers
 
 MOST_CODES = 20
 GAPS = ["", "NaN", "nan", "N/A", "n/a", "<NA>", "null", "NULL", "NA"]
@@ -35,11 +36,17 @@ def targets_of(column: Column, options: TrainOptions) -> tuple[Array, Any]:
     if not (rows := np.flatnonzero(labels != "")).size:
         raise UsageError("no row has a value in the `target` column")
     names = set(labels := labels[rows])
-    is_numeric = 2 * len(numbers := list(filter(is_number, names))) >= len(names)
+    numbers = [name for name in names if is_number(name)]
+    # With no plain number, <=50K and >50K are names of bands.
+    limits = [name for name in names if numbers and is_number(re.sub(QUALIFIER, r"\1", name))]
+    is_numeric = 2 * len(limits) >= len(names)
     if options.regress or (
         options.regress is None and is_numeric and _are_amounts(numbers, len(rows), column.name)
     ):
-        values = numbers_of(column, options.decimal)[rows]
+        values, limited = amounts_of(column, options.decimal)
+        if limited:
+            log.info(f"  targets such as >10, taken at their limit: {limited:,}")
+        values = values[rows]
         return rows[values == values], values[values == values]
     if len(rows) >= 20 and len(names) > len(rows) / 2:
         raise UsageError(f"most rows have a {column.name!r} of their own, so it holds no classes")
@@ -48,6 +55,12 @@ def targets_of(column: Column, options: TrainOptions) -> tuple[Array, Any]:
         return rows, labels == "True"
     are_whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in names)
     return rows, labels.astype(np.int64) if are_whole else labels
+
+
+def amounts_of(column: Column, decimal: str | None) -> tuple[Floats, int]:
+    """NaN for a gap. Also counts the values that were taken at their limit."""
+    plain, limits = without_qualifiers(column)
+    return numbers_of(plain, decimal), limits
 
 
 def _are_amounts(numbers: list[str], rows: int, name: str) -> bool:

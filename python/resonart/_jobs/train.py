@@ -1,30 +1,39 @@
 """`resonart.train`."""
 
 import logging
-from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import r2_score
 
 from resonart._engine.matrix import Matrix
-from resonart._jobs.inputs import paths_of, read
+from resonart._jobs.inputs import Dataset, paths_of, read
 from resonart._jobs.networks import default_network, described, new_network
 from resonart._jobs.options import TrainOptions
 from resonart._jobs.results import finish
 from resonart._jobs.targets import targets_of
-from resonart._messages import UsageError, counted, listed, log, quoted
+from resonart._jobs.verdict import verdict_on
+from resonart._messages import UsageError, counted, listed, log
+from resonart._networks.art1 import ART1
+from resonart._networks.art2a import ART2A
 from resonart._networks.art2ae import ART2AE
+from resonart._networks.base import BaseART, BoundedART
 from resonart._networks.estimator import first_rows
 from resonart._networks.fuzzy_art import FuzzyART
+from resonart._persistence.parameters import ESTIMATORS
 from resonart._supervised.artmap import ARTMAP
+from resonart._supervised.base import network_for_rules
 from resonart._supervised.regressor import ARTMAPRegressor
 from resonart._types import Data
 from resonart.encoders import TableEncoder
 from resonart.files.output import STANDARD, check_targets, write_table
 
-FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 50, 100_000
+#: Kriging answers best from many small categories.
+VIGILANCES: dict[Any, float] = {ART1: 0.9, ART2A: 0.9}
+#: A table of so many columns of 0 and 1 holds fingerprints or items.
+FEWEST_BITS = 512
 
 
 def train(data: Data, target: str, **options: Any) -> Any:
@@ -49,20 +58,10 @@ def train(data: Data, target: str, **options: Any) -> Any:
     check_targets(paths_of(data), table=settings.output, model=settings.save)
     dataset = read(data, settings)
     labelled, y = targets_of(dataset.target, settings)  # type: ignore[arg-type]
-    encoder, kind, wants_rules = (
-        dataset.encoder,
-        default_network(dataset),
-        settings.output not in (None, STANDARD),
-    )
-    is_table = isinstance(encoder, TableEncoder) and not encoder._holds_vectors
-    # Boxes read as rules.
-    if settings.network == "FuzzyART" or (
-        not settings.network and (kind is ART2AE or (wants_rules and is_table))
-    ):
-        kind, settings.network = ARTMAP()._template, None  # type: ignore[assignment]
-    network = new_network(kind, encoder, settings)
-    network.n_threads, network.verbose = None, False
-    if wants_rules and not isinstance(network, FuzzyART):
+    estimator: Any = ARTMAPRegressor if y.dtype.kind == "f" else ARTMAP
+    encoder, network = dataset.encoder, _network(dataset, estimator, settings)
+    has_rules = isinstance(network, BoundedART) or _is_table(encoder)
+    if settings.output not in (None, STANDARD) and not has_rules:
         raise UsageError(
             f"{type(network).__name__} has no rules for `output`: give `network='FuzzyART'`"
         )
@@ -71,17 +70,13 @@ def train(data: Data, target: str, **options: Any) -> Any:
         log.info(f"  left out, with an empty target: {counted(unlabelled, 'row')}")
         rows = rows[labelled]
     log.info(f"Network: ARTMAP over {described(network)}.")
-    estimator: Any = ARTMAPRegressor if y.dtype.kind == "f" else ARTMAP
     model = estimator(network, n_voters=settings.voters, random_state=0, n_threads=settings.threads)
     model.fit(rows, y)._keep_input(encoder, dataset.origin)
-    verdict = _verdict(model, rows, y) if log.isEnabledFor(logging.INFO) else ""
-    if not isinstance(network, FuzzyART):
+    verdict = verdict_on(model, rows, y) if log.isEnabledFor(logging.INFO) else ""
+    if not has_rules:
         log.info("For if-then rules, give `network='FuzzyART'`.")
-    elif settings.output:
-        rules = model.rules()
-        table = {"class" if estimator is ARTMAP else "value": [rule.label for rule in rules]}
-        table["rows"] = [rule.size for rule in rules]
-        write_table(settings.output, table | {"rule": [f"if {rule.condition}" for rule in rules]})
+    elif settings.output and (settings.output != STANDARD or isinstance(network, BoundedART)):
+        _write_rules(settings.output, model, rows, y, settings)
     finish(model, settings.save)
     log.info(
         f"Classes: {listed(model.classes_.tolist())}." if estimator is ARTMAP else "A regression."
@@ -91,24 +86,34 @@ def train(data: Data, target: str, **options: Any) -> Any:
     return model
 
 
-def _verdict(model: Any, rows: Matrix, y: Any) -> str:
-    """ARTMAP learns its own rows by heart, so only others can tell how well it does."""
-    if len(y) < FEWEST_TRIAL_ROWS:
-        return "They are too few to test it on. Predicting other labelled rows will."
-    some = np.random.default_rng(0).permutation(len(y))[:MOST_TRIAL_ROWS]
-    test, learned = map(np.sort, np.split(some, [len(some) // 5]))
-    trial = clone(model).fit(rows[learned], y[learned])
-    answers = trial.predict(rows[test])
-    start = f"Trained on {len(learned):,} of them and tested on {len(test):,} others,"
-    if isinstance(model, ARTMAPRegressor):
-        return f"{start} its R squared is {r2_score(y[test], answers):.3f}."
-    [(commonest, _)] = Counter(y[learned]).most_common(1)
-    baseline = f"Always answering {quoted(commonest)} gets {np.mean(y[test] == commonest):.1%}."
-    verdict = f"{start} it is right on {np.mean(answers == y[test]):.1%}. {baseline}"
-    # Accuracy hides a rare class that is never answered.
-    counts, found = Counter(y[test]), Counter(answers[answers == y[test]])
-    worst = min(counts, key=lambda label: (found[label] / counts[label], -counts[label]))
-    if 2 * found[worst] >= counts[worst]:
-        return verdict
-    missed = f"{counted(counts[worst], 'row')} of {quoted(worst)}"
-    return f"{verdict} Of {missed}, it finds {found[worst]:,}."
+def _is_table(encoder: Any) -> bool:
+    return isinstance(encoder, TableEncoder) and not encoder._holds_vectors
+
+
+def _network(data: Dataset, estimator: Any, settings: TrainOptions) -> BaseART:
+    kind: Any = ESTIMATORS[settings.network] if settings.network else default_network(data)
+    is_narrow = _is_table(data.encoder) and data.values.shape[1] < FEWEST_BITS
+    # ART2AE weighs a table's columns, and to it a row of nothing but "no" is a row.
+    if kind is ART2AE or (kind is ART1 and is_narrow and not settings.network):
+        kind = estimator()._default_network
+    elif kind is FuzzyART:
+        kind = network_for_rules
+    elif kind in VIGILANCES:
+        kind = partial(kind, VIGILANCES[kind])
+    network = new_network(kind, data.encoder, replace(settings, network=None))
+    network.n_threads, network.verbose = None, False
+    return network
+
+
+def _write_rules(path: Path, model: Any, rows: Matrix, y: Any, settings: TrainOptions) -> None:
+    """The best answers need many small categories, and rules that people read a few broad ones."""
+    if not isinstance(model.network, FuzzyART):
+        log.info("The rules are a coarser model's. `network='FuzzyART'` makes that the model.")
+        boxes = network_for_rules().set_params(bounds=settings.bounds)
+        boxes.vigilance = boxes.vigilance if settings.vigilance is None else settings.vigilance
+        coarser = clone(model).set_params(network=boxes, n_voters=1)
+        model = coarser.fit(rows, y)._keep_input(model.encoder_, None)
+    rules = model.rules()
+    table = {"class" if isinstance(model, ARTMAP) else "value": [rule.label for rule in rules]}
+    table["rows"] = [rule.size for rule in rules]
+    write_table(path, table | {"rule": [f"if {rule.condition}" for rule in rules]})

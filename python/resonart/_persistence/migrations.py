@@ -5,19 +5,26 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from resonart._engine.bounds import bands_of
 from resonart._persistence.networks import export_sparse, restored_sparse
+from resonart._persistence.parameters import ESTIMATORS
 
 
 def migrated(learned: Any, version: int, estimator: Any) -> Any:
     """Leaves the checking to whoever restores the state."""
     if version >= 3 or not isinstance(learned, dict):
         return learned
+    if "classifier" in learned:
+        return _regressor(learned, estimator)
+    if "voters" in learned:
+        if version == 1:  # The highest choice took all of a vote.
+            estimator.graded = False
+        voters = [migrated(part, version, estimator) for part in learned["voters"]]
+        return _supervised(learned | {"voters": voters}, estimator)
     if version == 2:
         return _agglomerative(learned, estimator.network) if "parents" in learned else learned
-    if "voters" in learned:  # The highest choice took all of a vote.
-        estimator.graded = False
-    for name in learned.keys() & {"voters", "levels"}:
-        return learned | {name: [migrated(part, version, estimator) for part in learned[name]]}
+    if "levels" in learned:
+        return learned | {"levels": [migrated(part, 1, estimator) for part in learned["levels"]]}
     # Each category was its own cluster, and a ball's radius was its prototype's last column.
     records = np.asarray(learned.get("records"))
     upgraded = learned | {"records": np.column_stack([records, records[:, :1]]), "arrays": {}}
@@ -25,6 +32,33 @@ def migrated(learned: Any, version: int, estimator: Any) -> Any:
         weights = np.asarray(learned.get("weights"))
         upgraded |= {"weights": weights[:, :-1], "arrays": {"radii": weights[:, -1].copy()}}
     return upgraded
+
+
+def _supervised(learned: Any, estimator: Any) -> Any:
+    """It has no means yet, so its prototypes will stand for them. Its blur tells of its noise."""
+    if estimator.network is None:
+        estimator.network = ESTIMATORS["FuzzyART"](0.85, choice=1.0)
+    place = int(np.searchsorted([0, 1 / 32, 1 / 8], learned.get("blur", 0.0)))
+    noise = max((0.04, 0.2, 1.0, 5.0)[place], 0.2 * hasattr(estimator.network, "L"))
+    tuning = {"noise": noise, "sharpness": 1.0 if place else 2.0}
+    return learned | tuning | {"means": [], "next_trial": 2 * learned["voters"][0]["clock"] + 1}
+
+
+def _regressor(learned: Any, estimator: Any) -> Any:
+    """A second network sorted the targets into classes. Each category takes its class's mean."""
+    classifier, targets = learned["classifier"], learned["targets"]
+    class_means = np.asarray(learned["sums"]) / np.asarray(targets["records"])[:, 1:2]
+    low, high = np.asarray(targets["bounds"])
+    count = round(1 / max(1 - estimator.target_vigilance, 0.001))
+    edges = np.ascontiguousarray(np.linspace(low, high, count + 1)[1:-1].T)
+    voters, means = [], []
+    for voter in classifier["voters"]:
+        records = np.array(voter["records"])
+        means.append(list(class_means[np.asarray(classifier["classes"])[records[:, 4]]].T.copy()))
+        records[:, 4] = bands_of(edges, means[-1])
+        voters.append(voter | {"records": records})
+    others = {"edges": edges, "is_flat": learned["is_flat"], "earlier_targets": means}
+    return _supervised(classifier | others | {"voters": voters}, estimator)
 
 
 def _agglomerative(learned: Any, network: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
-from resonart._persistence.schema import entry, require
+from resonart._persistence.schema import State, entry, require
 from resonart._types import Array, Integers
 
 
@@ -21,6 +21,7 @@ class Classes:
     #: Shared with the classes that grew from these, so that a batch costs by its own labels.
     #: Codes beyond `by_code` are theirs.
     code_of: dict[Any, int] = field(default_factory=dict, compare=False)
+    target_count = 0
 
     @cached_property
     def order(self) -> Integers:
@@ -29,10 +30,9 @@ class Classes:
             return np.argsort(self.by_code, kind="stable")
         return np.arange(len(self.by_code))
 
-    @cached_property
-    def ranks(self) -> Integers:
-        """Each code's place in that order."""
-        return np.argsort(self.order)
+    @property
+    def count(self) -> int:
+        return len(self.by_code)
 
     def encode(self, labels: Array) -> tuple[Self, Integers]:
         """These classes with any new ones added, and each label's code."""
@@ -51,9 +51,10 @@ class Classes:
         keeps = code_of is self.code_of or dtype != self.by_code.dtype
         return self if keeps else type(self)(known, code_of), codes[inverse]
 
-    def export(self) -> Array | list[Any]:
+    def export(self) -> State:
         """An array or, for Python objects, a list in which a tuple is marked as one."""
-        return list(map(_marked, self.by_code)) if self.by_code.dtype.hasobject else self.by_code
+        labels = self.by_code
+        return {"classes": list(map(_marked, labels)) if labels.dtype.hasobject else labels}
 
     @classmethod
     def restored(cls, stored: Array | list[Any]) -> Self:

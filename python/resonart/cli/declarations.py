@@ -132,7 +132,8 @@ def predict(**options: Any) -> None:
     """Labels rows by a saved model, which learns nothing. Files are read as its first were.
 
     A clusterer writes id,cluster,match. A new row gets the cluster -1, and the highest match that
-    any cluster gave it. A model from `train` writes id,class,votes, or id,value.
+    any cluster gave it. A model from `train` writes id,class,votes,match and each class's
+    probability, or id,value,match.
 
     \b
     Examples:
@@ -177,7 +178,7 @@ def predict(**options: Any) -> None:
 @network_options
 @reading_options
 def train(inputs: list[Path], **options: Any) -> None:
-    """Trains an ARTMAP classifier or regressor. For a table of numbers, it writes if-then rules.
+    """Trains an ARTMAP classifier or regressor. For a table, it also writes if-then rules.
 
     \b
     Examples:

@@ -37,7 +37,7 @@ def explain(
     if isinstance(model, ARTMAP):
         _explain_class(model, row, trace)
     if isinstance(model, ARTMAPRegressor):
-        click.echo(f"value {model.predict(row)[0]}, from the categories of highest choice.")
+        click.echo(f"value {model.predict(row)[0]}, from the nearest categories.")
     click.echo(trace)
     if trace.steps:
         category = (trace[-1] if trace.label >= 0 else max(trace, key=lambda s: s.match)).category

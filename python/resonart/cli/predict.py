@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from sklearn.metrics import r2_score
 
 from resonart import ARTMAP, ARTMAPRegressor, Hierarchy, load
@@ -14,15 +15,14 @@ from resonart._jobs.inputs import Dataset, read
 from resonart._jobs.networks import configured, described
 from resonart._jobs.options import ClusterOptions
 from resonart._jobs.results import outcome_of, summarise, write_results, write_rows
-from resonart._jobs.targets import labels_of
+from resonart._jobs.targets import amounts_of, labels_of
 from resonart._messages import UsageError, counted, log
 from resonart._networks.clusterer import Clusterer
-from resonart.encoders._numbers import numbers_of
 from resonart.files.cells import same_label
 from resonart.files.output import STANDARD, check_targets, write_table
 from resonart.files.scratch import slices
 
-BLOCK_CELLS = 2**23
+BLOCK_CELLS, MOST_SHOWN_CLASSES = 2**23, 20
 
 
 def predict(model_file: Path, inputs: list[Path], top: int | None, **given: Any) -> None:
@@ -65,29 +65,45 @@ def predict(model_file: Path, inputs: list[Path], top: int | None, **given: Any)
 
 def _classes(model: ARTMAP, data: Dataset, rows: Matrix, _: ClusterOptions) -> dict[str, Any]:
     names, found = [str(label) for label in model.classes_], []
-    for poll in model._polls(rows):
-        codes, shares = poll.winners()
-        found.append((poll.classes.ranks[codes], shares))
-    winners, votes = map(np.concatenate, zip(*found, strict=True))
-    if data.target and (is_known := (labels := labels_of(data.target)) != "").any():
+    shown = len(names) if len(names) <= MOST_SHOWN_CLASSES else 0
+    for ensemble, shares, matches in model._answers(rows):
+        chances = model._probabilities(ensemble, shares)
+        winners = shares[:, ensemble.outputs.order].argmax(axis=1)
+        found.append((winners, chances.max(axis=1), matches, chances[:, :shown].copy()))
+    winners, votes, matches, chances = map(np.concatenate, zip(*found, strict=True))
+    labels = labels_of(data.target) if data.target else np.array("")
+    if (is_known := (labels != "") & ~np.isnan(matches)).any():
         is_right = (np.array(list(map(same_label, names)), object)[winners] == labels)[is_known]
         log.info(
             f"Right on {is_right.mean():.1%} of the {counted(len(is_right), 'row')} with a label."
         )
-    return {"class": pa.array(names).take(winners), "votes": votes}
+    results = {"class": pa.array(names).take(winners), "votes": votes, "match": matches}
+    chances_by_name = {f"p_{name}": own for name, own in zip(names, chances.T, strict=False)}
+    return _without_blank_rows(results | chances_by_name)
 
 
 def _values(
     model: ARTMAPRegressor, data: Dataset, rows: Matrix, options: ClusterOptions
 ) -> dict[str, Any]:
-    values = model.predict(rows)
-    if values.ndim > 1:
-        return {f"value_{number}": column for number, column in enumerate(values.T, 1)}
+    found = (block[1:] for block in model._answers(rows))
+    values, matches = map(np.concatenate, zip(*found, strict=True))
+    if values.shape[1] > 1:
+        columns = {f"value_{number}": column for number, column in enumerate(values.T, 1)}
+        return _without_blank_rows(columns | {"match": matches})
     if data.target:
-        known = numbers_of(data.target, options.decimal or getattr(model.encoder_, "decimal", None))
-        if (is_known := ~np.isnan(known)).sum() > 1:
-            fit = r2_score(known[is_known], values[is_known])
+        known = amounts_of(
+            data.target, options.decimal or getattr(model.encoder_, "decimal", None)
+        )[0]
+        if (is_known := ~np.isnan(known) & ~np.isnan(matches)).sum() > 1:
+            fit = r2_score(known[is_known], values[is_known, 0])
             log.info(
                 f"R squared is {fit:.3f} on the {counted(is_known.sum(), 'row')} with a target."
             )
-    return {"value": values}
+    return _without_blank_rows({"value": values[:, 0], "match": matches})
+
+
+def _without_blank_rows(results: dict[str, Any]) -> dict[str, Any]:
+    """A row that could not be read, or holds nothing, keeps its place and gets empty cells."""
+    if (is_blank := np.isnan(results["match"])).any():
+        log.info(f"  with nothing to go by, and no answer: {counted(is_blank.sum(), 'row')}")
+    return {name: pc.if_else(is_blank, None, cells) for name, cells in results.items()}

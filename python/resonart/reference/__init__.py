@@ -7,9 +7,10 @@ from resonart.reference.art2 import ART2
 from resonart.reference.art2a import ART2A
 from resonart.reference.art2ae import ART2AE
 from resonart.reference.art3 import ART3
-from resonart.reference.artmap import ARTMAP, ARTMAPRegressor
+from resonart.reference.artmap import ARTMAP
 from resonart.reference.fuzzy_art import FuzzyART
 from resonart.reference.gaussian_art import GaussianART
+from resonart.reference.graded import ARTMAPRegressor, GradedARTMAP
 from resonart.reference.hypersphere_art import HypersphereART
 from resonart.reference.joined import DualVigilance, TopoART
 from resonart.reference.scaling import measure_bounds
@@ -27,6 +28,7 @@ __all__ = [
     "DualVigilance",
     "FuzzyART",
     "GaussianART",
+    "GradedARTMAP",
     "HypersphereART",
     "TopoART",
     "measure_bounds",

@@ -38,9 +38,6 @@ class ART1(Network[Pattern, Pattern]):
     def learn(self, I: Pattern, t: Pattern) -> Pattern:
         return I & t
 
-    def distance(self, I: Pattern, t: Pattern) -> float:
-        return float((1 - self.choice(I, t)) ** 2) * (1 - self.match(I, t) / 2)
-
     def commit(self, I: Pattern) -> Pattern:
         return I
 

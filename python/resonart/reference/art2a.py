@@ -1,7 +1,5 @@
 """ART2-A (Carpenter, Grossberg and Rosen 1991)."""
 
-import math
-
 from resonart.reference.network import Network, Row
 from resonart.reference.vectors import N, Vector, as_vector, blend, dot, snap_to_one
 
@@ -42,9 +40,6 @@ class ART2A(Network[Vector, Vector]):
             return z
         moved = N(blend(self.rate, self.keep_where_large(I, z), 1 - self.rate, z))
         return moved if any(moved) else z
-
-    def distance(self, I: Vector, z: Vector) -> float:
-        return math.sqrt(1 - self.match(I, z))
 
     def commit(self, I: Vector) -> Vector:
         return I

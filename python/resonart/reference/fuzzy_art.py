@@ -55,14 +55,6 @@ class FuzzyART(Network[Vector, Box]):
             for (low, high), (new_low, new_high) in zip(w, grown, strict=True)
         ]
 
-    def distance(self, I: Vector, z: Box) -> float:
-        """From the category's edge, and a little of its size."""
-        return (
-            1
-            - self.match(I, z)
-            - (1 - min(max(self.alpha, 0.001), 0.2)) * (1 - self.match([low for low, _ in z], z))
-        )
-
     def commit(self, I: Vector) -> Box:
         return [(a, a) for a in I]
 

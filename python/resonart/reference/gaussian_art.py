@@ -78,9 +78,6 @@ class GaussianART(Network[Vector, Gaussian]):
     def commit(self, I: Vector) -> Gaussian:
         return Gaussian(I, [self.first_variance] * len(I), 1)
 
-    def vote(self, I: Vector, z: Gaussian, size: int, power: int, spread: float) -> float:
-        return exp(self.choice(I, z) - max(self.choice(I, other) for other in self.categories))
-
     @property
     def prototypes_(self) -> list[Vector]:
         return [from_unit_range(z.mean, self.bounds) for z in self.categories]

@@ -55,14 +55,6 @@ class HypersphereART(Network[Vector, Ball]):
             radius + self.rate / 2 * (reach - radius),
         )
 
-    def distance(self, I: Vector, z: Ball) -> float:
-        """From the category's edge, and a little of its size."""
-        return (
-            1
-            - self.match(I, z)
-            - (1 - min(max(self.alpha, 0.001), 0.2)) * (1 - self.match(z[0], z))
-        )
-
     def commit(self, I: Vector) -> Ball:
         return Ball(I, 0.0)
 

@@ -43,14 +43,6 @@ class Network(ABC, Generic[Input, Prototype]):
     def resonates(self, match: float, vigilance: float) -> bool:
         return match >= vigilance
 
-    def distance(self, I: Input, prototype: Prototype) -> float:
-        return 1 - self.match(I, prototype)
-
-    def vote(self, I: Input, prototype: Prototype, size: int, power: int, spread: float) -> float:
-        """A category's weight in a graded answer."""
-        square = self.distance(I, prototype) ** 2 + spread
-        return float(math.sqrt(size) / max(square, 1e-30) ** (power / 2))
-
     def winners(self, I: Input) -> Iterator[int]:
         """Lateral inhibition chooses a node. Each time that it is reset, F2 chooses again."""
         f2 = {j: self.choice(I, prototype) for j, prototype in enumerate(self.categories)}

@@ -44,6 +44,14 @@ def outcome_column(frame: Frame, requested: str) -> tuple[Column, str | None]:
     return frame.column(name, True), value
 
 
+def without_qualifiers(column: Column) -> tuple[Column, int]:
+    """With each value such as >10 taken at its limit, and how many those were."""
+    limits = pc.sum(pc.match_substring_regex(cells := column.present(), QUALIFIER)).as_py() or 0
+    if limits:
+        column = column.with_cells(pc.replace_substring_regex(cells, QUALIFIER, r"\1"))
+    return column, limits
+
+
 def read_outcome(given: Any, value: str | None = None, decimal: str | None = None) -> Outcome:
     """With `value`, the rows that have it are counted, against all others."""
     name, column = getattr(given, "name", None), given
@@ -56,17 +64,15 @@ def read_outcome(given: Any, value: str | None = None, decimal: str | None = Non
     )
     if not is_text and value is None and len(column.cells.drop_null().unique()) > 1:
         return Outcome(numbers_of(column), name)
-    coded = pc.utf8_lower(cells := column.present()).combine_chunks().dictionary_encode()
+    coded = pc.utf8_lower(column.present()).combine_chunks().dictionary_encode()
     words = coded.dictionary.to_pylist()
     if not words:
         raise InputError(f"column {quoted(column.name)} has no values")
     numbers = [word for word in words if is_number(word) and word not in ("true", "false")]
     # With no plain number, <=50K and >50K are names of bands. A lone number is a tick.
     if value is None and numbers and len(words) > 1:
-        limits = pc.sum(pc.match_substring_regex(cells, QUALIFIER)).as_py()
-        profile = Profile(
-            column.with_cells(pc.replace_substring_regex(cells, QUALIFIER, r"\1")), None
-        )
+        unqualified, limits = without_qualifiers(column)
+        profile = Profile(unqualified, None)
         if not profile.is_text or profile.weight(profile.other_texts) <= 0.5:
             mark = decimal or (next(iter(profile.readings)) if profile.is_text else None)
             return Outcome(numbers_of(profile.column, mark, profile.unit), name, limits=limits)

@@ -29,6 +29,8 @@ struct CategoryTable {
     /// The number of rows presented so far.
     std::int64_t clock = 0;
     Label next_id = 0;
+    /// In a regressor's network of means: for each target, each category's mean.
+    std::vector<std::vector<double>> targets{};
 
     [[nodiscard]] Category size() const { return static_cast<Category>(records.size()); }
 

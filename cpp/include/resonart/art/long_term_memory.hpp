@@ -74,8 +74,14 @@ class LongTermMemory {
         const Category category = size();
         make_room(categories_.records);
         make_room(changed_at_);
+        for (std::vector<double>& means : categories_.targets) {
+            make_room(means);
+        }
         screen_.reserve(rule_, input, category);
         rule_.commit(input);
+        for (std::vector<double>& means : categories_.targets) {
+            means.push_back(0.0);
+        }
         const Label id = categories_.next_id++;
         categories_.records.push_back(
             {id, 0, 0, kNoRow, class_index, sibling ? categories_.records[*sibling].cluster : id});
@@ -83,6 +89,28 @@ class LongTermMemory {
         changed_at_.push_back(0);
         note_change(category);
         return category;
+    }
+
+    /// In a network of means: takes a row into the category that has this id in another network.
+    void average(const Input& input, Label id, std::int64_t class_index, const double* targets) {
+        std::optional<Category> category = categories_.find(id);
+        if (id >= categories_.next_id) {
+            categories_.next_id = id;
+            category = commit(input, class_index, std::nullopt);
+        }
+        if (!category) {
+            return;
+        }
+        const double share = 1.0 / static_cast<double>(categories_.records[*category].size + 1);
+        if constexpr (Rule::kLearnsInPart) {  // Sets have no mean, so the first stands for all.
+            if (share < 1.0) {
+                learn(input, {0.0, 0.0, *category}, share);
+            }
+        }
+        for (std::vector<double>& means : categories_.targets) {
+            means[*category] += share * (*targets++ - means[*category]);
+        }
+        count_row(category);
     }
 
     /// Makes the row that is being presented the category's.
@@ -135,6 +163,9 @@ class LongTermMemory {
     static LongTermMemory reduced(Rule rule, CategoryTable categories,
                                   const std::vector<Category>& kept) {
         categories.records = select(categories.records, kept);
+        for (std::vector<double>& means : categories.targets) {
+            means = select(means, kept);
+        }
         NamedArrays arrays = rule.arrays();
         for (NamedArray& array : arrays) {
             array.values = select(array.values, kept);

@@ -11,7 +11,6 @@
 // anything, so that std::bad_alloc leaves the rule valid.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -33,13 +32,6 @@ struct NamedArray {
 
 using NamedArrays = std::vector<NamedArray>;
 
-/// In a graded answer, a box's or a ball's own size counts as some distance. A small choice
-/// parameter trains for the category that holds a row to win, so the answer must follow it.
-inline double squared_graded_distance(double match, double size, double choice) {
-    const double distance = (1.0 - match) - ((1.0 - std::clamp(choice, 0.001, 0.2)) * size);
-    return distance * distance;
-}
-
 template <class RuleStorage>
 class RuleBase {
    public:
@@ -52,6 +44,8 @@ class RuleBase {
     static constexpr bool kPrototypesOnlyShrink = false;
     /// Whether `learn` also takes a share of its rate.
     static constexpr bool kLearnsInPart = false;
+    /// Whether it can be a network of means, and so has `gap_of(match)` and `gap_between`.
+    static constexpr bool kHasGaps = false;
 
     [[nodiscard]] std::size_t width() const { return width_; }
     /// The memory that a typical row takes. It bears on speed alone.
@@ -78,15 +72,6 @@ class RuleBase {
         }
         row.learn(*winner);
         return winner->category;
-    }
-
-    // For graded answers: how far a row is from a category, or else the category's own odds.
-
-    static double squared_distance_of(const Node<double>& node) {
-        return (1.0 - node.match) * (1.0 - node.match);
-    }
-    static std::optional<double> odds(const Node<double>& /*node*/, const Node<double>& /*best*/) {
-        return std::nullopt;
     }
 
    protected:

@@ -53,15 +53,6 @@ struct Query {
     std::optional<Label> own_id = std::nullopt;
 };
 
-/// How a row's best categories share its vote.
-struct Grading {
-    std::size_t count;
-    /// A vote falls with the squared distance to this power.
-    int half_power;
-    /// This share of the furthest one's squared distance is added to each, which evens the votes.
-    double smoothing = 0.0;
-};
-
 /// Takes one row's answer, best first. It is called from several threads, and not for a blank row.
 using TakeAnswer = std::function<void(std::size_t row, const std::vector<Node<double>>& best)>;
 /// Gives the categories that a row is to be matched with.
@@ -120,9 +111,9 @@ class AnyNetwork {
 
     virtual void query(const Rows& rows, const Query& query, Workers& workers,
                        const TakeAnswer& take) const = 0;
-    /// Writes the weight of each of a row's best categories in a graded answer.
-    virtual void vote(const std::vector<Node<double>>& best, const Grading& grading,
-                      double* weights) const = 0;
+    /// As kriging.hpp has them. Only ART1, ART2A and ART2AE can be networks of means.
+    virtual void average(const Rows& rows, const Label* labels, const double* targets) = 0;
+    virtual void measure_gaps(const std::vector<Node<double>>& best, Neighbourhood& near) const = 0;
     /// Writes each row's highest match with the categories listed for it, or 0 if there are none.
     virtual void match(const Rows& rows, const ListCategories& list, const Workers& workers,
                        double* matches) const = 0;

@@ -76,24 +76,33 @@ class Network final : public AnyNetwork {
         run_query(memory_, rows, query, workers, take);
     }
 
-    /// Carpenter's Default ARTMAP (2003), with ARTMAP-IC's counts.
-    void vote(const std::vector<Node<double>>& best, const Grading& grading,
-              double* weights) const override {
-        double furthest = 0.0;
-        for (const Node<double>& node : best) {
-            furthest = std::max(furthest, rule().squared_distance_of(node));
+    void average(const Rows& rows, const Label* labels, const double* targets) override {
+        if constexpr (Rule::kHasGaps) {
+            Input input;
+            for (std::size_t row = 0; row < rows.count(); ++row) {
+                stop_if_cancelled();
+                if (labels[row] >= 0 && rule().encode(rows, row, input)) {
+                    memory_.average(input, labels[row], rows.has_classes() ? rows.class_of(row) : 0,
+                                    targets + (row * categories().targets.size()));
+                }
+            }
+            memory_.adapt_screen(-kInfinity, Workers());
+        } else {
+            throw std::invalid_argument("this rule keeps no means");
         }
-        std::transform(best.begin(), best.end(), weights, [&](const Node<double>& node) {
-            if (const std::optional<double> odds = Rule::odds(node, best[0])) {
-                return *odds;
+    }
+
+    void measure_gaps([[maybe_unused]] const std::vector<Node<double>>& best,
+                      [[maybe_unused]] Neighbourhood& near) const override {
+        if constexpr (Rule::kHasGaps) {
+            for (std::size_t rank = 0; rank < best.size(); ++rank) {
+                for (std::size_t later = rank + 1; later < best.size(); ++later) {
+                    near.table[rank][later] =
+                        rule().gap_between(best[rank].category, best[later].category);
+                }
+                near.table[rank][kNeighbours] = rule().gap_of(best[rank].match);
             }
-            const double square = rule().squared_distance_of(node) + (grading.smoothing * furthest);
-            auto weight = std::sqrt(static_cast<double>(categories().records[node.category].size));
-            for (int step = 0; step < grading.half_power; ++step) {
-                weight /= std::max(square, 1e-30);  // Any at no distance share all.
-            }
-            return weight;
-        });
+        }
     }
 
     void match(const Rows& rows, const ListCategories& list, const Workers& workers,

@@ -76,6 +76,12 @@ class Art1 : public Art1Equations<Table<Word>> {
         sizes_.push_back(input.size);
     }
 
+    [[nodiscard]] double gap_between(Category left, Category right) const {
+        return gap_of(
+            kernels().overlap(prototypes_[left], prototypes_[right], prototypes_.stride()),
+            sizes_[left] + sizes_[right]);
+    }
+
    private:
     [[nodiscard]] std::uint32_t count_ones(const Word* words) const {
         return kernels().overlap(words, words, prototypes_.stride());

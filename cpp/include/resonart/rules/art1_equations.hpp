@@ -81,11 +81,11 @@ class Art1Equations : public RuleBase<Storage> {
         return std::max(least_overlap(input_size, vigilance), static_cast<std::uint32_t>(for_bar));
     }
 
-    /// A row may lack some of a template, and have more than it.
-    static double squared_distance_of(const Node<double>& node) {
-        const double distance =
-            (1.0 - node.choice) * (1.0 - node.choice) * (1.0 - (node.match / 2.0));
-        return distance * distance;
+    static constexpr bool kHasGaps = true;
+    static double gap_of(double match) { return 1.0 - match; }
+    /// One less Tanimoto's similarity.
+    static double gap_of(double overlap, double sizes) {
+        return 1.0 - (overlap / (sizes - overlap));
     }
 
     /// Learning, t <- I and t, changes nothing if the input holds all of the template.

@@ -49,9 +49,6 @@ class Art2ALearning : public RealRule<RuleSpace> {
         return space.normalise(moved_) && space.overwrite(prototype, moved_);
     }
 
-    /// The match is a cosine, or near one.
-    static double squared_distance_of(const Node<double>& node) { return 1.0 - node.match; }
-
     void commit(const Input& input) { RuleSpace::append(this->prototypes_, input); }
 
    private:
@@ -72,6 +69,14 @@ class BasicArt2A : public Art2ALearning<RuleSpace> {
         const double cosine =
             this->space_.snap_to_one(this->space_.dot(input, this->prototypes_[category]));
         return {cosine, cosine, category};
+    }
+
+    static constexpr bool kHasGaps = true;
+    static double gap_of(double match) { return 1.0 - match; }
+    [[nodiscard]] double gap_between(Category left, Category right) const {
+        const RuleSpace& space = this->space_;
+        return 1.0 -
+               space.snap_to_one(space.dot(this->prototypes_[left], this->prototypes_[right]));
     }
 
     // What the screens need to know.

@@ -32,6 +32,15 @@ class Art2AE : public EuclideanRule<Art2AE> {
         return move_centre(input, winner.category, share * rate_);
     }
 
+    static constexpr bool kHasGaps = true;
+    [[nodiscard]] double gap_of(double match) const {
+        const double distance = (1.0 - match) * diagonal_;
+        return distance * distance;
+    }
+    [[nodiscard]] double gap_between(Category left, Category right) const {
+        return kernels().squared_distance(prototypes_[left], prototypes_[right], space_.padded());
+    }
+
    private:
     double diagonal_;
     double rate_;

@@ -57,11 +57,6 @@ class FuzzyArt : public RealRule<> {
         return true;
     }
 
-    [[nodiscard]] double squared_distance_of(const Node<double>& node) const {
-        const double size = 1.0 - (weight_sums_[node.category] / features());
-        return squared_graded_distance(node.match, size, choice_);
-    }
-
     void commit(const Input& input) {
         make_room(weight_sums_);
         prototypes_.append(input.data(), input.data());

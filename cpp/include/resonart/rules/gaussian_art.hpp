@@ -85,10 +85,6 @@ class GaussianArt : public RealRule<> {
         measure(newborn);
     }
 
-    static std::optional<double> odds(const Node<double>& node, const Node<double>& best) {
-        return portable_exp(node.choice - best.choice);
-    }
-
     // What the screen needs to know.
 
     [[nodiscard]] const double* precisions(Category category) const {

@@ -44,11 +44,6 @@ class HypersphereArt : public EuclideanRule<HypersphereArt> {
         return std::exchange(radius, grown) != grown || moved;
     }
 
-    [[nodiscard]] double squared_distance_of(const Node<double>& node) const {
-        const double size = arrays_[kRadii].values[node.category] / max_radius_;
-        return squared_graded_distance(node.match, size, choice_);
-    }
-
     void commit(const Input& input) {
         make_room(arrays_[kRadii].values);
         EuclideanRule::commit(input);

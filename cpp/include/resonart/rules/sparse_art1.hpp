@@ -68,6 +68,13 @@ class SparseArt1 : public Art1Equations<SparseTable> {
         summaries_.push_back(summary_of(input));
     }
 
+    [[nodiscard]] double gap_between(Category left, Category right) const {
+        std::uint32_t overlap = 0;
+        for_each_shared(prototypes_[left], prototypes_[right],
+                        [&](std::size_t, std::size_t) { ++overlap; });
+        return gap_of(overlap, summaries_[left].size + summaries_[right].size);
+    }
+
     // What the screen needs to know of the overlap, which is a dot product of zeros and ones.
 
     static double needed_dot(const Input& input, double vigilance, double /*bar*/) {

@@ -171,6 +171,21 @@ struct GaussianLanes {
     const float* bars;
 };
 
+/// How many categories answer for a row.
+inline constexpr std::size_t kNeighbours = 32;
+inline constexpr std::size_t kNeighbourRows = kNeighbours + 8;
+
+/// A row's nearest categories. It starts as zeros.
+struct Neighbourhood {
+    std::size_t count;
+    /// Whether the gaps are squared distances, or else one less a similarity.
+    bool is_local;
+    /// Each category's gap from each later one and, at kNeighbours, from the row. They become
+    /// covariances, and the zero after them the 1 to which the weights may have to sum.
+    alignas(64) double table[kNeighbours][kNeighbourRows];  // NOLINT(*-c-arrays)
+    double noises[kNeighbours];                             // NOLINT(*-c-arrays)
+};
+
 struct Kernels {
     const char* name;
     std::size_t vector_bytes;
@@ -227,6 +242,9 @@ struct Kernels {
     /// Moves a box's sides that share of the way to holding `point`. Returns whether any moved.
     bool (*grow_box)(const double* point, double rate, std::size_t count, double* low,
                      double* high);
+    void (*gaps_to_covariances)(Neighbourhood& near);
+    /// Solves (G + noise x diag(noises)) w = g, if local with weights that sum to 1.
+    void (*kriging_weights)(const Neighbourhood& near, double noise, double* weights);
 
     // Real rows as bytes. These only screen, so their results may differ between CPUs.
     /// The largest multiple that a prototype's bytes may hold without a product saturating.
