@@ -1,15 +1,12 @@
 """Fuzzy ART, ARTMAP, and the networks for tables."""
 
-from functools import partial
-
 import corpora
 import numpy as np
 import pytest
 from measuring import median_seconds
-from resonart import ART1, ARTMAP, FuzzyART, HypersphereART
+from resonart import ART1, ART2AE, ARTMAP, FuzzyART, HypersphereART
 from sklearn import datasets as shipped
 from sklearn.linear_model import SGDClassifier
-from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
 
@@ -38,7 +35,7 @@ def test_fuzzy_art_against_artlib(timed, note, headline):
     headline("Fuzzy ART on 5,000 images", "artlib's C++", (seconds, peer), "the same labels", ())
 
 
-def test_artmap_against_artlib(timed, note, headline):
+def test_artmap_against_artlib(timed, note):
     from artlib.optimized.backends.cpp.FuzzyARTMAP import FuzzyARTMAP
 
     X, y, X_test, y_test = letter_split()
@@ -67,16 +64,6 @@ def test_artmap_against_artlib(timed, note, headline):
     )
     note("fit, times artlib's C++ FuzzyARTMAP", peer_fitting / fitting, at_least=20)
     note("predict, times artlib's C++ FuzzyARTMAP", peer_predicting / predicting, at_least=20)
-    for voters in (1, 5):
-        model = ARTMAP(n_voters=voters, random_state=0)
-        fitting, _ = median_seconds(partial(model.fit, X, y), 5)
-        predicting, ours = median_seconds(partial(model.predict, X_test), 5)
-        times = f"fit {fitting:.3f} s, predict {predicting:.3f} s"
-        note(f"the defaults, with {voters} voting", f"{times}, {np.mean(ours == y_test):.4f}")
-    seconds = fitting + predicting, peer_fitting + peer_predicting
-    accuracies = np.mean(ours == y_test), np.mean(theirs == y_test)
-    peer_name = "artlib's C++, one voter for one pass"
-    headline("a classifier of 16,000 rows", peer_name, seconds, "accuracy", accuracies)
 
 
 def test_letter_taught_one_class_after_another(note):
@@ -84,7 +71,7 @@ def test_letter_taught_one_class_after_another(note):
     X, y, X_test, y_test = letter_split()
     X, X_test = ((rows - X.mean(axis=0)) / X.std(axis=0) for rows in (X, X_test))
     learners = {
-        "ARTMAP": lambda: ARTMAP(FuzzyART(0.85, choice=1, bounds=(X.min(axis=0), X.max(axis=0)))),
+        "ARTMAP": lambda: ARTMAP(ART2AE(0.94, bounds=(X.min(axis=0), X.max(axis=0)))),
         "SGDClassifier": lambda: SGDClassifier(random_state=0),
         "MLPClassifier": lambda: MLPClassifier(batch_size=16, random_state=0),
     }
@@ -140,31 +127,6 @@ def test_mushroom(note):
             [model.fit(X[train], y[train]).score(X[test], y[test]) for train, test in splits]
         )
         note(f"{count} rows: points from {theirs}%, at {ours:.1f}%", abs(ours - theirs), at_most=3)
-
-
-def test_artmaps_defaults(note):
-    """The mean accuracy, by 5-fold cross-validation, over five real tables."""
-    tables = [
-        corpora.letter(),
-        *(
-            getattr(shipped, f"load_{name}")(return_X_y=True)
-            for name in ("iris", "wine", "breast_cancer", "digits")
-        ),
-    ]
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    for choice in (0.001, 1):
-        models = {
-            vigilance: ARTMAP(FuzzyART(vigilance, choice=choice))
-            for vigilance in (0, 0.75, 0.85, 0.9)
-        }
-        means = {
-            vigilance: np.mean([cross_val_score(model, *table, cv=folds) for table in tables])
-            for vigilance, model in models.items()
-        }
-        note(
-            f"choice {choice}, by vigilance",
-            ", ".join(f"{at}: {mean:.3f}" for at, mean in means.items()),
-        )
 
 
 @pytest.mark.parametrize("learning_rate", [1.0, 0.5])
