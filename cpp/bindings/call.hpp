@@ -58,5 +58,6 @@ void bind_vector_fit(py::module_& module);
 void bind_scaling(py::module_& module);
 void bind_circuits(py::module_& module);
 void bind_smiles(py::module_& module);
+void bind_logs(py::module_& module);
 
 }  // namespace resonart::bindings

@@ -60,4 +60,5 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_scaling(module);
     bindings::bind_circuits(module);
     bindings::bind_smiles(module);
+    bindings::bind_logs(module);
 }

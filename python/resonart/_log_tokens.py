@@ -2,7 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+
+from resonart import _core
+from resonart._engine.threads import quiet_call
+from resonart._types import Integers
 
 #: One word in five may differ, such as a user's name, and the line is still of the same kind.
 LOG_VIGILANCE = 0.8
@@ -36,8 +41,7 @@ LEVEL = re.compile(r"(^|:)(trace|debug|info|notice|warn(ing)?|error|crit(ical)?|
 WORD = re.compile(r"\w[\w.:@+~-]*")
 #: Times, ids, addresses and amounts.
 VARIABLE = re.compile(r"[\d@]|\w:\w|^[a-fA-F]{7,}$")
-#: Most lines differ from an earlier one in their digits alone.
-DIGITS_AS_ZEROS = str.maketrans("123456789", "0" * 9)
+NUMBER = re.compile(r"\b[45]\d\d\b")
 
 
 def log_tokens(line: str) -> set[str]:
@@ -51,11 +55,28 @@ def log_tokens(line: str) -> set[str]:
     >>> sorted(log_tokens("2026-01-05 12:00:07 ERROR disk 3 full"))
     ['ERROR (1 of 3; error)', 'disk (2 of 3; error)', 'full (3 of 3; error)']
     """
-    line = unicodedata.normalize("NFC", line[:MOST_CHARACTERS])
-    return _tokens(line, *_words_and_marks(line.translate(DIGITS_AS_ZEROS)))
+    [tokens], _ = kinds_of_lines([line[:MOST_CHARACTERS].encode("utf-8", "replace")])
+    return set(tokens)
 
 
-@lru_cache(2**12)
+def kinds_of_lines(lines: Sequence[str | bytes]) -> tuple[list[tuple[str, ...]], Integers]:
+    """Some sets of tokens, and the place of each line's. The lines must have been cut short."""
+    shapes, places = _core.log_shapes(lines, quiet_call(None, len(lines)))
+    return list(map(_tokens_of_shape, shapes)), places
+
+
+@lru_cache(2**15)
+def _tokens_of_shape(shape: bytes) -> tuple[str, ...]:
+    if not NUMBER.search(line := unicodedata.normalize("NFC", shape.decode())):
+        return _tokens_with(line, ())
+    return _tokens_with(NUMBER.sub("0", line), tuple(STATUS.findall(line)))
+
+
+@lru_cache(2**14)
+def _tokens_with(line: str, statuses: tuple[str, ...]) -> tuple[str, ...]:
+    return _tokens(*_words_and_marks(line), statuses)
+
+
 def _words_and_marks(line: str) -> tuple[list[str], list[str]]:
     text = NOISE.sub(" ", line)
     # A colon joins a name to its value, unless it follows a level, as in ERROR:root:Disk full.
@@ -65,17 +86,36 @@ def _words_and_marks(line: str) -> tuple[list[str], list[str]]:
     return _constant(words), [*TROUBLE.findall(text), *events]
 
 
-def version_2_log_tokens(line: str) -> set[str]:
+def version_2_log_tokens(line: str) -> tuple[str, ...]:
     """The tokens that a model of format version 2 has learned."""
     words = _constant(WORD.findall(NOISE.sub(" ", line := line[:MOST_CHARACTERS])))
     troubles = (re.match(TROUBLES, word, re.IGNORECASE) for word in words)
-    return _tokens(line, words, [trouble[0] for trouble in troubles if trouble])
+    return _tokens(words, [trouble[0] for trouble in troubles if trouble], STATUS.findall(line))
 
 
 def _constant(words: list[str]) -> list[str]:
     return [word.rstrip(".:") for word in words if word and not VARIABLE.search(word)][:MOST_WORDS]
 
 
-def _tokens(line: str, words: list[str], marks: list[str]) -> set[str]:
-    kind = "; ".join([str(len(words)), *sorted({*map(str.lower, marks), *STATUS.findall(line)})])
-    return {f"{word} ({place} of {kind})" for place, word in enumerate(words, 1)} or {f"({kind})"}
+def _tokens(words: list[str], marks: list[str], statuses: Iterable[str]) -> tuple[str, ...]:
+    """Sorted, so that the columns do not follow a set's order."""
+    kind = "; ".join([str(len(words)), *sorted({*map(str.lower, marks), *statuses})])
+    tokens = sorted(f"{word} ({place} of {kind})" for place, word in enumerate(words, 1))
+    return tuple(tokens or [f"({kind})"])
+
+
+def log_template(line: str, shared: Iterable[str]) -> str:
+    """The line with <*> for whatever is not among the tokens that its cluster shares."""
+    parts = [token.rpartition("(") for token in shared]
+    kept = {word.strip() for word, _, _ in parts}
+    kept |= {status for _, _, kind in parts for status in re.findall(r"; (\d{3})\b", kind)}
+
+    def shown(run: re.Match[str]) -> str:
+        word = run[0].rstrip(".:")
+        if word in kept or re.match(r'": ?', run.string[run.end() :]):  # JSON's keys stay.
+            return run[0]
+        pieces = word.split(":") if LEVEL.search(word) else [word]
+        return ":".join(at if at in kept else "<*>" for at in pieces) + run[0][len(word) :]
+
+    template = WORD.sub(shown, unicodedata.normalize("NFC", line[:MOST_CHARACTERS]).strip())
+    return re.sub(r"<\*>([-\s/:.,+]*<\*>)+", "<*>", template)

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from resonart._log_tokens import log_tokens, version_2_log_tokens
+from resonart._log_tokens import MOST_CHARACTERS, kinds_of_lines, version_2_log_tokens
 from resonart._types import Integers
 from resonart.encoders._base import Encoder, stored_encoder
 from resonart.encoders._roles import content_column
 from resonart.encoders._vocabulary import Vocabulary, normalised
 from resonart.files.frames import Frame, Notes
-from resonart.files.scratch import Tables, slices, stacked
+from resonart.files.scratch import slices, stacked
 
 BLOCK_ROWS = 2**16
 
@@ -64,17 +64,21 @@ class TokenEncoder(Encoder):
             return rows.astype(np.uint8) if counts is None else rows
 
         rows = stacked(encoded(*block) for block in self._blocks(frame))
-        return vocabulary.finish(rows, learns, frame.notes)
+        rows = vocabulary.finish(rows, learns, frame.notes)
+        return rows[self._own_column(frame).findings[self][1]] if self.log else rows
 
     def _blocks(self, frame: Frame) -> Iterator[tuple[pa.Array, Any, Any]]:
-        """Some rows' tokens that are not blank, any counts, and where each row starts."""
+        """Some rows' tokens that are not blank, any counts, and where each row starts.
+
+        A log has a row for each kind of line.
+        """
         column = self._own_column(frame)
         if self.log and self not in column.findings:
             column.findings[self] = self._log_tokens(column.texts())
-        cells = column.findings.get(self, column.cells)
+        cells = column.findings[self][0] if self.log else column.cells
         if not (hasattr(cells.type, "value_type") or pa.types.is_map(cells.type)):
             column.refuse([True], "must hold sets or lists of items, not {}")
-        for rows in slices(frame.count, BLOCK_ROWS):
+        for rows in slices(len(cells), BLOCK_ROWS):
             lists, counts = cells[rows].combine_chunks(), None
             if pa.types.is_map(lists.type):
                 entry = pa.struct([lists.type.key_field, lists.type.item_field])
@@ -88,14 +92,18 @@ class TokenEncoder(Encoder):
             counts = None if counts is None else np.array(counts, float)[is_kept]
             yield tokens.filter(is_kept), counts, np.append(0, np.cumsum(is_kept))[ends]
 
-    def _log_tokens(self, lines: pa.ChunkedArray) -> pa.ChunkedArray:
-        """Sorted, so that the columns do not follow a set's order."""
-        tokens_of, tables = log_tokens if self._log_version > 2 else version_2_log_tokens, Tables()
-        for rows in slices(len(lines), BLOCK_ROWS):
-            tables.add(
-                pa.table({"": [sorted(tokens_of(line)) for line in lines[rows].to_pylist()]})
-            )
-        return pa.concat_tables(tables.all()).column(0)
+    def _log_tokens(self, lines: pa.ChunkedArray) -> tuple[pa.ChunkedArray, Integers]:
+        """The tokens of each kind of line, and each line's kind."""
+        kinds: dict[tuple[str, ...], int] = {}
+        found = np.empty(len(lines), np.int64)
+        for rows in slices(len(lines), 4 * BLOCK_ROWS):
+            texts = [line[:MOST_CHARACTERS] for line in lines[rows].to_pylist()]
+            if self._log_version > 2:
+                tokens, places = kinds_of_lines(texts)
+            else:
+                tokens, places = list(map(version_2_log_tokens, texts)), np.arange(len(texts))
+            found[rows] = np.take([kinds.setdefault(own, len(kinds)) for own in tokens], places)
+        return pa.chunked_array([pa.array(list(kinds), pa.list_(pa.large_string()))]), found
 
     def _learn_tokens(self, tokens: list[str]) -> Integers:
         """Returns their columns."""
