@@ -21,7 +21,7 @@ def test_descriptions_are_in_the_users_terms():
         0,
         3,
         "b",
-        "pet=cat (100%), high age (about 72)",
+        "pet is cat (100%), high age (about 72)",
     ]
     baskets = written("a.txt", "egg,ham\nham,egg,jam\ntea\n")
     assert summary_of(baskets, "--format", "items")["description"].tolist() == ["egg, ham", "tea"]

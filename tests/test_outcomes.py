@@ -22,16 +22,21 @@ def test_outcomes_are_tested_and_lead_the_report():
     frame = pd.DataFrame({"x": 10 * groups + rng.random(200), "level": level})
     frame.assign(result=np.where(is_active, "Active", "inactive")).to_csv("a.csv", index=False)
     rates = summary_of("a.csv", "--ignore", "level", "--outcome", "result", "--report", "a.html")
+    assert rates["cluster"].tolist() == [2, 0, 1]
+    rates, tables = (
+        rates.sort_values("cluster"),
+        [pd.crosstab(groups == at, is_active) for at in range(3)],
+    )
     exact = [
-        stats.fisher_exact(pd.crosstab(groups == at, is_active), "greater").pvalue
-        for at in range(3)
+        2 * min(stats.fisher_exact(at, side).pvalue for side in ("less", "greater"))
+        for at in tables
     ]
     assert_allclose(rates["rate"], [is_active[groups == at].mean() for at in range(3)])
     assert_allclose(rates["q_value"], stats.false_discovery_control(exact))
     page = Path("a.html").read_text()
-    assert page.index('id="cluster-2"') < page.index("Levels") < page.index('id="cluster-0"')
+    assert page.index('id="cluster-2"') < page.index('id="cluster-0"') < page.index("Levels")
     assert "Cluster 2: high x (about 20" in page
-    means = summary_of("a.csv", "--ignore", "result", "--outcome", "level")
+    means = summary_of("a.csv", "--ignore", "result", "--outcome", "level").sort_values("cluster")
     assert_allclose(means["median"], [np.median(level[groups == at]) for at in range(3)])
     assert means["stands_out"].tolist() == ["below", "above", "above"]
     three = written("b.csv", "x,y\n1.5,a\n2.5,b\n3.5,c\n")

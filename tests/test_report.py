@@ -69,7 +69,8 @@ def test_users_text_stays_text_and_the_page_stands_alone(read, path):
     write_report(model, frame, path, ids=[HOSTILE] * 80)
     page = read(path)
     assert HOSTILE in page.text
-    assert not {"script", "img", "link"} & {tag for tag, _ in page.tags}
+    assert not {"img", "link"} & {tag for tag, _ in page.tags}
+    assert [tag for tag, _ in page.tags].count("script") == 2
     for section in (
         f"{model.n_clusters_} clusters in 80 rows",
         "Cluster sizes",
@@ -112,14 +113,15 @@ def test_images_and_molecules_are_drawn(path):
         assert all(picture.startswith(f"data:image/{kind};base64,") for picture in pictures)
 
 
-def test_the_page_does_not_grow_with_the_rows(path):
+def test_the_page_keeps_to_its_limit(path, monkeypatch):
+    monkeypatch.setattr("resonart.report.page.MOST_BYTES", 0)  # A mebibyte is left for the table.
     X = PackedBits(
-        np.random.default_rng(0).integers(256, size=(100_000, 4), dtype=np.uint8), bitorder="big"
+        np.random.default_rng(0).integers(256, size=(200_000, 4), dtype=np.uint8), bitorder="big"
     )
     model = ART1(0.7).partial_fit(X)
     write_report(model, X, path, labels=model.labels_)
     assert model.n_clusters_ > 2000
-    assert path.stat().st_size < 200_000
+    assert path.stat().st_size < 2**20 + 200_000
 
 
 def test_a_sweep_draws_its_curves(path):

@@ -70,7 +70,7 @@ def write_results(
     if options.report:
         write_page(summary, options.report, None, data.origin.image_shape)
     if path := options.summary:
-        made, central = summary.table, summary.representatives
+        made, central = summary.table, summary.representatives[summary.order]
         if born is not None:
             made, central = _with_whole_sizes(summary, encoded, born)
         table = dict(zip(made.column_names, made.columns, strict=True))
@@ -97,7 +97,7 @@ def _with_whole_sizes(
     summary: Summary, encoded: Encoded, born: Integers
 ) -> tuple[pa.Table, Integers]:
     """A cluster may be born after the last of its rows. Those rows then describe it."""
-    model, table, central = summary.model, summary.table, summary.representatives
+    model, table, central = summary.model, summary.table, summary.representatives[summary.order]
     if (late := np.setdiff1d(born, summary.clusters)).size:
         labels = np.where(np.isin(now := model.predict(encoded.rows), late), now, -1)
         if (labels >= 0).any():
@@ -152,13 +152,18 @@ def write_rows(results: dict[str, Any], data: Dataset, options: Options) -> None
             if is_sdf(options.output)
             else {}
         )
-        kept = data.frame.columns if options.keep_columns and data.frame.matrix is None else []
-        is_typed = is_parquet(options.output) or options.output.suffix.lower() == ".xlsx"
-        if is_typed and isinstance(data.encoder, TableEncoder):
-            numbers = {f.name for f in data.encoder.features_ if f.role == "number"}
-            kept = [_as_numbers(column) if column.name in numbers else column for column in kept]
+        kept = kept_columns(data, options.output) if options.keep_columns else []
         results = {"id": data.ids()} | results | structures
         write_table(options.output, with_columns(results, kept, name_of(data.id), data.origin))
+
+
+def kept_columns(data: Dataset, output: Path) -> list[Column]:
+    kept = list(data.frame.columns) if data.frame.matrix is None else []
+    is_typed = is_parquet(output) or output.suffix.lower() == ".xlsx"
+    if is_typed and isinstance(data.encoder, TableEncoder):
+        numbers = {f.name for f in data.encoder.features_ if f.role == "number"}
+        return [_as_numbers(column) if column.name in numbers else column for column in kept]
+    return kept
 
 
 def _as_numbers(column: Column) -> Column:
@@ -247,6 +252,7 @@ def _about_own_cluster(summary: Summary) -> dict[str, Any]:
     if found := summary.outcomes:
         columns |= {f"cluster_{name}": values for name, values in found.columns.items()}
         del columns["cluster_p_value"]
+        columns.pop("cluster_positives", None)
     places = np.ma.masked_less(summary.places, 0)
     return {
         name: pa.array(values, from_pandas=True).take(places) for name, values in columns.items()

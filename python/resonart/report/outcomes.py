@@ -27,35 +27,51 @@ class Outcomes(NamedTuple):
     is_above: Any
     p_values: Floats
     q_values: Floats
+    #: Of each cluster's outcomes. For a rate, that counts its positives.
+    sums: Floats
+    is_two_sided: bool
 
     @property
     def sides(self) -> dict[str, Integers]:
         """The places of the clusters that stand out on each side, the surest first.
 
-        A median may do so on either: a low IC50 is a finding, as a high pIC50 is.
+        A low IC50 is a finding, and so is a segment that stays. A series without a hit is none.
         """
         places = np.flatnonzero(self.q_values < DISCOVERY_RATE)
         places = places[np.argsort(self.p_values[places], kind="stable")]
         sides = {"above": places[self.is_above[places]], "below": places[~self.is_above[places]]}
-        return {"above": places} if self.name == "rate" else sides
+        return sides if self.is_two_sided else {"above": places}
 
     @property
     def columns(self) -> dict[str, Any]:
         """For a table with a row for each cluster."""
         tests = {"p_value": self.p_values, "q_value": self.q_values}
-        if self.name == "rate":
-            return {"rate": self.values} | tests
         side = np.full(len(self.values), "", "U5")
         for name, places in self.sides.items():
             side[places] = name
+        if self.name == "rate":
+            return (
+                {"rate": self.values}
+                | tests
+                | {"stands_out": side, "positives": self.sums.astype(np.int64)}
+            )
         return {"median": self.values, "mean": self.means} | tests | {"stands_out": side}
 
+    @property
+    def order(self) -> Integers:
+        """The places of those that stand out, and then of the others from the highest value."""
+        leading = np.concatenate(list(self.sides.values()))
+        others = np.argsort(-self.values, kind="stable")
+        return np.append(leading, others[~np.isin(others, leading)])
 
-def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
+
+def compare_outcomes(
+    outcome: Any, places: Integers, clusters: int, is_screen: bool = False
+) -> Outcomes:
     """`places` has each row's cluster, or -1. Rows whose outcome is NaN take no part.
 
-    Zeros and ones get Fisher's exact test, for a higher rate. Other numbers get Wilcoxon's rank-sum
-    test, for either side. Benjamini and Hochberg's correction gives the q values.
+    Zeros and ones get Fisher's exact test, in a screen only for a higher rate. Other numbers get
+    Wilcoxon's rank-sum test. Benjamini and Hochberg's correction gives the q values.
     """
     outcome = outcome if isinstance(outcome, Outcome) else read_outcome(outcome)
     if (values := outcome.values).shape != places.shape:
@@ -69,7 +85,10 @@ def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
     means = typical = sums / np.where(counts > 0, counts, np.nan)
     if ((values == 0) | (values == 1)).all():
         cases, where = np.unique(counts + 1j * sums, return_inverse=True)
-        p_values = stats.hypergeom.sf(cases.imag - 1, total, values.sum(), cases.real)[where]
+        drawn = stats.hypergeom(total, values.sum(), cases.real)
+        p_values = drawn.sf(cases.imag - 1)[where]
+        if not is_screen:
+            p_values = 2 * np.minimum(p_values, drawn.cdf(cases.imag)[where])
         name, overall, is_above = "rate", values.mean(), means > values.mean()
     else:
         ranks = np.round(stats.rankdata(values) * (RANK_STEPS / total)) / RANK_STEPS
@@ -83,7 +102,8 @@ def compare_outcomes(outcome: Any, places: Integers, clusters: int) -> Outcomes:
     p_values = np.where(counts > 0, np.minimum(p_values, 1), np.nan)
     q_values = np.full(clusters, np.nan)
     q_values[counts > 0] = stats.false_discovery_control(p_values[counts > 0])
-    return Outcomes(outcome, name, float(overall), typical, means, is_above, p_values, q_values)
+    tests = is_above, p_values, q_values, sums, name != "rate" or not is_screen
+    return Outcomes(outcome, name, float(overall), typical, means, *tests)
 
 
 def _upper_tail(scores: Floats, draws: Floats, totals: Floats) -> Floats:

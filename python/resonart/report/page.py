@@ -1,10 +1,13 @@
-"""Gathers what a page shows, and writes it. The templates escape all text."""
+"""Gathers what a page shows, and writes it."""
 
+import base64
+import hashlib
 import math
 from collections.abc import Sequence
+from functools import partial
+from importlib.resources import files
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from resonart._agglomerative.estimator import AgglomerativeART
@@ -14,7 +17,6 @@ from resonart._networks.descriptions import Sets
 from resonart._persistence.atomic import replacing
 from resonart._sweeps import Trial
 from resonart._types import Data, FilePath, Floats, Integers
-from resonart._version import __version__
 from resonart.encoders import MoleculeEncoder
 from resonart.report.charts import (
     cluster_map,
@@ -24,10 +26,14 @@ from resonart.report.charts import (
     match_histogram,
     size_histogram,
 )
+from resonart.report.listing import cluster_columns, packed_listing
+from resonart.report.outcome_values import OPPOSITES
 from resonart.report.portraits import Portraits
+from resonart.report.rendering import rendered
 from resonart.report.summary import Summary
 
-#: These keep a page to a few megabytes, however many rows there are.
+#: These keep a page under ten megabytes, however many rows there are.
+MOST_BYTES, LISTED_WITHOUT_SCRIPT, SIDE_BY_SIDE = 9_500_000, 100, 24
 SHOWN_MEMBERS, WORST_ROWS, MAPPED_CLUSTERS = 4, 15, 500
 
 
@@ -69,26 +75,40 @@ def write_page(
     image_shape = image_shape or (model._origin and model._origin.image_shape) or None
     portraits = Portraits(summary, radius, image_shape)
 
+    names, families = portraits.names(), summary.families
+
     def row_entry(row: int) -> dict[str, Any]:
         entry = {
             "id": summary.ids[row].as_py(),
             "label": summary.labels[row],
             "match": matches[row],
         }
+        entry["similarity"] = summary.similarities[row]
+        entry["outcome"] = outcomes.of_rows.values[row] if outcomes else math.nan
         return entry | {"portrait": portraits.of_row(row)}
 
     def cluster_entry(place: int) -> dict[str, Any]:
-        rows, first = _best_first(summary.places == place, matches), summary.representatives[place]
-        rows = np.append(first, rows[rows != first])
+        rows = summary.ranked[place]
+        kin = np.flatnonzero(False if families is None else families == families[place])
         return {
             "label": summary.clusters[place],
-            "name": portraits.name_of(place),
+            "name": names[place],
             "size": len(rows),
             "mean_match": matches[rows].mean(),
             "outcome": outcomes and (outcomes.values[place], outcomes.q_values[place]),
+            "positives": outcomes and int(outcomes.sums[place]),
+            "family": families is not None and summary.clusters[families[place]],
+            "kin": (len(kin), sizes[kin].sum(), outcomes and int(outcomes.sums[kin].sum())),
             "portrait": portraits.of_cluster(place, rows),
             "members": list(map(row_entry, rows[:SHOWN_MEMBERS].tolist())),
         }
+
+    def by_family(places: list[int]) -> list[list[dict[str, Any]]]:
+        together: dict[int, list[dict[str, Any]]] = {}
+        for place in places:
+            family = place if families is None else int(families[place])
+            together.setdefault(family, []).append(cluster_entry(place))
+        return list(together.values())
 
     # Rows without a cluster fit worst of all, but must not crowd out the others.
     worst = [
@@ -101,9 +121,17 @@ def write_page(
     enriched = set().union(*sides.values())
     mapped = np.argsort(-sizes, kind="stable")[:MAPPED_CLUSTERS]
     labels = summary.clusters[mapped]
-    _write(
+    order = summary.order if outcomes else np.argsort(-sizes, kind="stable")
+    side_by_side = order[np.isin(order, summary.shown)][:SIDE_BY_SIDE].tolist()
+    is_table = summary.segments and side_by_side and not image_shape
+    render = partial(
+        rendered,
         "report.html",
-        path,
+        script=(script := (files(__package__) / "templates" / "listing.js").read_text("utf-8")),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        listed=cluster_columns(summary, names, order[:LISTED_WITHOUT_SCRIPT]),
+        compared=cluster_columns(summary, names, np.array(side_by_side, np.int64)),
+        lines=summary.segments.side_by_side(side_by_side) if summary.segments and is_table else [],
         network=type(model).__name__,
         vigilance=vigilance,
         rows=summary.matrix.count,
@@ -119,17 +147,20 @@ def write_page(
         graph=_graph_of(model) if isinstance(model, TopoART) and len(sizes) else None,
         shown=set(summary.clusters[summary.shown].tolist()),
         outcomes=outcomes,
+        opposites=dict(OPPOSITES),
         enriched=bool(enriched),
         sides={
             side: (
                 len(places),
-                [cluster_entry(place) for place in summary.shown if place in places],
+                by_family([place for place in summary.shown if place in places]),
             )
             for side, places in sides.items()
         },
-        clusters=[cluster_entry(place) for place in summary.shown if place not in enriched],
+        clusters=by_family([place for place in summary.shown if place not in enriched]),
         worst=[row_entry(int(row)) for row in worst[:WORST_ROWS]],
     )
+    room = MOST_BYTES - len(render(listing="").encode(errors="replace"))
+    _write(render(listing=packed_listing(summary, names, order, max(room, 2**20))), path)
 
 
 def write_sweep_report(sweep: Sequence[Trial], path: FilePath) -> None:
@@ -146,7 +177,7 @@ def write_sweep_report(sweep: Sequence[Trial], path: FilePath) -> None:
         title: curve(columns["vigilance"], columns[name], is_count=name != "mean_match")
         for name, title in titles.items()
     }
-    _write("sweep.html", path, trials=trials, curves=curves)
+    _write(rendered("sweep.html", trials=trials, curves=curves), path)
 
 
 def _graph_of(model: TopoART) -> Any:
@@ -160,15 +191,6 @@ def _best_first(is_chosen: Any, matches: Floats) -> Integers:
     return rows[np.argsort(-matches[rows], kind="stable")]
 
 
-def _write(template: str, path: FilePath, **contents: Any) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("resonart.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["count"] = "{:,}".format
-    page = environment.get_template(template).render(contents, version=__version__)
+def _write(page: str, path: FilePath) -> None:
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))

@@ -1,16 +1,20 @@
 """Rows and prototypes in the user's own terms: item names, column ranges, pictures, molecules."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from resonart._engine.matrix import dense_floats, sparse_rows
-from resonart._networks.descriptions import Portrait
+from resonart._networks.descriptions import MOST_COLUMNS, Portrait
 from resonart._types import Integers
 from resonart.report.pictures import draw_image, draw_molecule
 from resonart.report.summary import Summary
+
+MOST_NAME_CHARACTERS = 200
 
 
 class Portraits:
@@ -28,12 +32,19 @@ class Portraits:
     def points(self, labels: Integers) -> Any:
         return self.description.points(np.searchsorted(self.description.ids, labels))
 
-    def name_of(self, place: int) -> str:
-        """SMARTS is no name, so molecules go by their representative."""
-        summary = self.summary
-        if summary.smiles or self.image_shape or not summary.descriptions[place]:
-            return f"like {summary.ids[summary.representatives[place]].as_py()}"
-        return summary.descriptions[place]
+    def names(self) -> list[str]:
+        """No two are the same. SMARTS is no name, so molecules go by their representative."""
+        summary, names, seen = self.summary, [], Counter[str]()
+        likes = summary.ids.take(summary.representatives).to_pylist()
+        is_drawn = summary.smiles or self.image_shape
+        for like, text in zip(
+            likes, [""] * len(likes) if is_drawn else summary.descriptions, strict=True
+        ):
+            is_bare = not text or re.fullmatch(r"\d+ shared bits?", text)
+            name = (f"like {like}" if is_bare else text)[:MOST_NAME_CHARACTERS]
+            seen[name] += 1
+            names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        return names
 
     def of_cluster(self, place: int, members: Integers) -> Portrait:
         own, smiles = self.description.place_of(self.summary.clusters[place]), self.summary.smiles
@@ -45,10 +56,16 @@ class Portraits:
         if smiles and self.description.layout.bounds is None:
             bits, core = set(sparse_rows(centre).indices.tolist()), self.summary.cores[place]
             picture = draw_molecule(
-                smiles[members[0]].as_py(), core, bits, self.radius, centre.shape[1]
+                smiles[self.summary.representatives[place]].as_py(),
+                core,
+                bits,
+                self.radius,
+                centre.shape[1],
             )
             marked = "and its representative" if self.radius is None else "marked"
             return Portrait(f"A template of {len(bits):,} bits, {marked}", picture=picture)
+        if self.summary.categories or getattr(self.summary.encoder, "log", False):
+            return Portrait()  # Its name says it better.
         if not (self.summary.names or self.description.numbers_features):
             return Portrait()  # An embedding's coordinates say nothing.
         return self.description.of_cluster(own, self.values, members, self._name)
@@ -66,10 +83,27 @@ class Portraits:
             )
         if not summary.names and self.description.layout.bounds is None:
             return Portrait()
+        if summary.categories:
+            return self._of_mixed_row(sparse_rows(self.values[[row]]).astype(float))
         place = self.description.place_of(label) if label >= 0 else None
         return self.description.of_row(
             sparse_rows(self.values[[row]]).astype(float), place, self._name
         )
+
+    def _of_mixed_row(self, row: Any) -> Portrait:
+        summary = self.summary
+        numbers = range(min(summary.categories))
+        terms = [self._number(at, row[0, at]) for at in numbers[:MOST_COLUMNS]]
+        own = [summary.categories[at] for at in row.indices if at in summary.categories]
+        terms += [f"{column}: {value}"[:80] for column, value in own]
+        shown = [(term, False) for term in terms[:MOST_COLUMNS]]
+        return Portrait("", shown, len(numbers) + len(own) - len(shown))
+
+    def _number(self, feature: int, value: float) -> str:
+        summary = self.summary
+        is_flag = summary.segments and summary.segments.is_binary[feature]
+        shown = ("yes" if value else "no") if is_flag else summary.show(feature, value)
+        return f"{(summary.names or [])[feature][:60]}: {shown}"
 
     def _name(self, feature: int) -> str:
         if not (names := self.summary.scaled_names):

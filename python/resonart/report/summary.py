@@ -8,7 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from resonart._engine.layout import Layout
 from resonart._engine.matrix import Matrix, sparse_rows
+from resonart._engine.network import Field, Network
+from resonart._engine.settings import Art1Match
+from resonart._engine.threads import quiet_call
+from resonart._log_tokens import log_template
 from resonart._networks.clusterer import Clusterer
 from resonart._networks.descriptions import Centres, NameOf, Sets
 from resonart._origin import Origin
@@ -19,8 +24,12 @@ from resonart.files.frames import Frame
 from resonart.report import wording
 from resonart.report.outcome_values import Outcome, outcome_column, read_outcome
 from resonart.report.outcomes import compare_outcomes
+from resonart.report.rendering import rendered
+from resonart.report.segments import Segments, ShowValue
 
-SHOWN_CLUSTERS, SHOWN_ENRICHED = 20, 50
+SHOWN_CLUSTERS, SHOWN_ENRICHED, MOST_CELLS = 20, 50, 2**24
+#: Families form at this share of the vigilance, which makes 0.25 of 0.4.
+FAMILY_LEVEL = 0.625
 
 
 class Encoded(NamedTuple):
@@ -100,15 +109,16 @@ class Summary:
         layout = model._layout
         self.names = feature_names or (layout.columns and layout.columns.labels)
         self.names = self.names or (layout.tokens and list(layout.tokens)) or None
-        self.show: wording.ShowValue = lambda _, value: f"{value:.4g}"
+        self.show: ShowValue = lambda _, value: f"{value:.4g}"
         if feature_names is None and (encoder := self.encoder) and (names := encoder._names()):
             self.names = [*names, *["a new token"] * (self.matrix.width - len(names))]
+        #: The column and the value of each one-hot feature.
+        self.categories: dict[int, tuple[str, str]] = {}
         #: A table's columns as the model sees them, which may be on another scale.
         self.scaled_names = self.names
         if isinstance(table := self.encoder, TableEncoder) and table._names() and not feature_names:
-            self.show = lambda place, value: (
-                f"about {table._shown(place, table._unscaled(place, value), 4)}"
-            )
+            self.show = lambda place, value: table._shown(place, table._unscaled(place, value), 4)
+            self.categories = _categories_of(table)
             count = len(table._numeric) * bool(table.scale)
             self.scaled_names = [
                 f"{table.scale} of {name}" if place < count else name
@@ -119,13 +129,14 @@ class Summary:
         self.sizes = counts[self.clusters]
         #: Each row's place in `clusters`, or -1.
         self.places = np.append(np.cumsum(counts > 0) - 1, -1)[self.labels]
-        self.outcomes = (
-            None if outcome is None else compare_outcomes(outcome, self.places, len(self.sizes))
-        )
+        self.outcomes = None
+        if outcome is not None:
+            is_screen = isinstance(model._description, Sets) and not self._is_of_a_table
+            self.outcomes = compare_outcomes(outcome, self.places, len(self.sizes), is_screen)
 
     @property
     def table(self) -> pa.Table:
-        """``table.to_pandas()`` makes it a frame."""
+        """With an outcome, the best come first. ``table.to_pandas()`` makes it a frame."""
         columns = {"cluster": self.clusters, "size": self.sizes}
         columns["representative"] = self.ids.take(self.representatives)
         columns["description"] = pa.array(self.descriptions, pa.string())
@@ -135,7 +146,81 @@ class Summary:
             columns |= {
                 name: pa.array(values, from_pandas=True) for name, values in found.columns.items()
             }
-        return pa.table(columns)
+        if self.families is not None:
+            columns["family"] = self.clusters[self.families]
+        return pa.table(columns).take(self.order)
+
+    def _repr_html_(self) -> str:
+        table = self.table
+        return rendered("summary.html", rows=table[:SHOWN_CLUSTERS].to_pylist(), total=len(table))
+
+    @cached_property
+    def order(self) -> Integers:
+        """The clusters' places, as the table lists them."""
+        return self.outcomes.order if self.outcomes else np.arange(len(self.sizes))
+
+    @cached_property
+    def families(self) -> Integers | None:
+        """Clusters of sets that join at a lower level: for each, the place of its family's first."""
+        model: Any = self.model
+        has_tree = isinstance(model._description, Sets) and hasattr(model, "cut")
+        if not (has_tree and self._has_the_fitted_rows and len(model._tree.dendrogram.parents)):
+            return None
+        level = np.floor(20 * FAMILY_LEVEL * model.vigilance_ + 1e-9) / 20
+        lower = model.cut(vigilance=level)
+        if len(lower) != self.matrix.count:  # It has learned since.
+            return None
+        _, firsts, kinds = np.unique(
+            lower[self.representatives[self.order]], return_index=True, return_inverse=True
+        )
+        return np.asarray(self.order[firsts][kinds][np.argsort(self.order)])
+
+    @cached_property
+    def similarities(self) -> Floats:
+        """Of a set, to its cluster's representative. Other rows have their match."""
+        if not isinstance(self.model._description, Sets) or not len(self.sizes):
+            return self.matches
+        rule, layout = self.model._engine.rule, Layout(self.matrix.width, self.matrix.is_sparse)
+        network, call = (
+            Network(rule.with_match(Art1Match.OF_UNION), layout),
+            quiet_call(self.model._settings().n_threads, self.matrix.count),
+        )
+        network.run(network.core.index_rows, self.matrix[self.representatives], 0, call)
+        is_known = np.isin(self.places, network.field(Field.ID))
+        places = np.where(is_known, self.places, -1)
+        return network.run(network.core.match_samples, self.matrix, places, call)
+
+    @cached_property
+    def ranked(self) -> list[Integers]:
+        """Each cluster's rows. Those with a telling outcome lead, and then the most central."""
+        keys = [~np.isin(np.arange(self.matrix.count), self.representatives), -self.similarities]
+        if found := self.outcomes:
+            is_low = np.isin(self.places, found.sides.get("below", []))
+            keys.append(np.where(is_low, 1, -1) * found.of_rows.values)
+        rows = np.lexsort((*keys, self.places))[np.count_nonzero(self.places < 0) :]
+        return np.split(rows, np.cumsum(self.sizes))[:-1]
+
+    @cached_property
+    def segments(self) -> Segments | None:
+        """If the rows are a table's."""
+        if not self._is_of_a_table or self.sentences:
+            return None
+        words = self._name_of, self.show, self.categories
+        return Segments(self.matrix.values, self.places, len(self.sizes), *words)
+
+    @property
+    def _is_of_a_table(self) -> bool:
+        is_small = len(self.sizes) * self.matrix.width <= MOST_CELLS
+        return isinstance(self.model._description, Centres) or (bool(self.categories) and is_small)
+
+    @property
+    def _name_of(self) -> NameOf:
+        return self.names.__getitem__ if self.names else "x{}".format
+
+    @cached_property
+    def _has_the_fitted_rows(self) -> bool:
+        is_as_many = self.model.n_samples_seen_ == self.matrix.count
+        return is_as_many and np.array_equal(self.model.labels_, self.labels)
 
     @cached_property
     def matches(self) -> Floats:
@@ -145,7 +230,7 @@ class Summary:
     def representatives(self) -> Integers:
         """Each cluster's most central row: the model's own, if these are the rows of its fit."""
         model, count = self.model, self.matrix.count
-        if model.n_samples_seen_ == count and np.array_equal(model.labels_, self.labels):
+        if self._has_the_fitted_rows:
             rows = model.representatives_[np.searchsorted(model.cluster_ids_, self.clusters)]
             if ((rows >= 0) & (rows < count)).all():
                 return rows
@@ -162,10 +247,12 @@ class Summary:
 
     @cached_property
     def cores(self) -> dict[int, str]:
-        """For each cluster of molecules that is shown, a substructure that its members share."""
-        cores = {}
-        for place in self.shown if self.smiles else []:
-            rows = np.flatnonzero(self.places == place)
+        """For each cluster of molecules that is shown or stands out, what its members share."""
+        if not self.smiles:
+            return {}
+        cores, sides = {}, self.outcomes.sides.values() if self.outcomes else []
+        for place in {*self.shown, *(int(place) for places in sides for place in places)}:
+            rows = np.sort(self.ranked[place])
             spread = rows[:: -(-len(rows) // wording.MOST_MOLECULES)]
             cores[place] = wording.common_substructure(self.smiles.take(spread).to_pylist())
         return cores
@@ -179,14 +266,16 @@ class Summary:
 
     def _descriptions(self) -> list[str]:
         description, count = self.model._description, len(self.sizes)
-        name_of: NameOf = self.names.__getitem__ if self.names else "x{}".format
-        if self.sentences:
+        name_of, is_log = self._name_of, getattr(self.encoder, "log", False)
+        if self.sentences and not (is_log and isinstance(description, Sets)):
             return wording.keywords(self.sentences.to_pylist(), self.places, count)
-        if isinstance(description, Centres):
-            return wording.telling_columns(
-                self.matrix.values, self.places, count, name_of, self.show
-            )
+        if self.segments:
+            return self.segments.descriptions()
         prototypes = description.centres[np.searchsorted(description.ids, self.clusters)]
+        if self.sentences:
+            lines, shared = self.sentences.take(self.representatives), sparse_rows(prototypes)
+            tokens = (map(name_of, own) for own in np.split(shared.indices, shared.indptr[1:-1]))
+            return list(map(log_template, lines.to_pylist(), tokens))
         if isinstance(description, Sets):
             texts = wording.shared_items(prototypes, name_of if self.names else None)
         elif self.names:
@@ -203,3 +292,12 @@ class Summary:
         if texts is not None and len(texts) != self.matrix.count:
             raise ValueError(f"X has {self.matrix.count} rows, but {name} has {len(texts)}")
         return texts
+
+
+def _categories_of(table: TableEncoder) -> dict[int, tuple[str, str]]:
+    columns = [feature.name for feature in table.features_ if feature.role == "category"]
+    found = {}
+    for place, name in enumerate(table.categories_, len(table._numeric)):
+        column = max((at for at in columns if name.startswith(f"{at}=")), key=len)
+        found[place] = column, name[len(column) + 1 :] or "blank"
+    return found

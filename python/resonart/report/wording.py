@@ -1,27 +1,25 @@
-"""Each cluster in a few words: its shared items, its keywords, its columns or its substructure."""
+"""Each cluster in a few words: its shared items, its keywords or its substructure."""
 
+import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from resonart._engine.matrix import dense_floats, sparse_rows
+from resonart._engine.matrix import sparse_rows
 from resonart._extras import import_extra
 from resonart._networks.descriptions import NameOf
-from resonart._types import Floats, Integers
+from resonart._types import Integers
 from resonart.encoders._molecules import molecule
 
-MOST_ITEMS, MOST_KEYWORDS, MOST_COLUMNS, MOST_MOLECULES = 8, 5, 3, 40
+MOST_ITEMS, MOST_KEYWORDS, MOST_MOLECULES, MOST_STEPS = 8, 5, 40, 3000
 
 #: scikit-learn's list also has these, which can be what a topic is about.
 TOPICAL = "amount back bill bottom call detail empty fill fire front full interest mill move name"
 STOP_WORDS = sorted(ENGLISH_STOP_WORDS - {*TOPICAL.split(), "system", "top"} | {"did", "does"})
-
-#: Words a value of a feature.
-ShowValue = Callable[[int, float], str]
 
 
 def membership(places: Integers, clusters: int) -> Any:
@@ -70,54 +68,21 @@ def _one_form_each(words: list[str]) -> list[str]:
     return list(firsts.values())
 
 
-def telling_columns(
-    values: Any, places: Integers, clusters: int, name_of: NameOf, show: ShowValue
-) -> list[str]:
-    """Those whose mean lies half a standard deviation or more from that of all rows."""
-    count, width = values.shape
-    origin, step = dense_floats(values[:1])[0], max(2**21 // width, 1)
-    sums, total, squares = np.zeros((clusters, width)), np.zeros(width), np.zeros(width)
-    is_binary = np.ones(width, bool)
-    for start in range(0, count, step):
-        block = dense_floats(values[start : start + step])
-        if is_binary.any():
-            is_binary &= ((block == 0) | (block == 1)).all(axis=0)
-        block = block - origin
-        sums += membership(places[start : start + step], clusters) @ block
-        total, squares = total + block.sum(axis=0), squares + np.einsum("ij,ij->j", block, block)
-    means: Floats = sums / np.bincount(places + 1, minlength=clusters + 1)[1:, None]
-    deviations = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 1e-300))
-    gaps = (means - total / count) / deviations
-
-    def worded(cluster: int, feature: int) -> str:
-        mean, is_high = means[cluster, feature] + origin[feature], gaps[cluster, feature] > 0
-        if is_binary[feature]:
-            return (
-                f"{name_of(feature)} ({mean:.0%})"
-                if is_high
-                else f"not {name_of(feature)} ({1 - mean:.0%})"
-            )
-        return f"{'high' if is_high else 'low'} {name_of(feature)} ({show(feature, mean)})"
-
-    def described(cluster: int) -> str:
-        # Of a column's one-hot features, one that the cluster has says most.
-        ranked = np.argsort(-np.abs(gaps[cluster]), kind="stable")[: 4 * MOST_COLUMNS].tolist()
-        chosen: dict[str, int] = {}
-        for feature in (feature for feature in ranked if abs(gaps[cluster, feature]) >= 0.5):
-            column = name_of(feature).partition("=")[0] if is_binary[feature] else name_of(feature)
-            if gaps[cluster, chosen.setdefault(column, feature)] < 0 < gaps[cluster, feature]:
-                chosen[column] = feature
-        return ", ".join(
-            worded(cluster, feature) for feature in list(chosen.values())[:MOST_COLUMNS]
-        )
-
-    return [described(cluster) or "near the average" for cluster in range(clusters)]
-
-
 def common_substructure(smiles: list[str]) -> str:
-    """As SMARTS: the largest that RDKit finds in a second. Empty if there is none."""
-    search = import_extra("rdkit.Chem.rdFMCS", "smiles").FindMCS
+    """As SMARTS: the largest that RDKit finds in so many steps. Empty if there is none."""
+    search = import_extra("rdkit.Chem.rdFMCS", "smiles")
     if not (molecules := [parsed for parsed in map(molecule, smiles) if parsed is not None]):
         return ""
-    options = {"timeout": 1, "ringMatchesRingOnly": True, "completeRingsOnly": True}
-    return str(search(molecules * (1 + (len(molecules) == 1)), **options).smartsString)
+    steps, options = itertools.count(), search.MCSParameters()
+
+    class Limit(search.MCSProgress):  # type: ignore[name-defined, misc]
+        """A limit on the time would give another result on a busy machine."""
+
+        def __call__(self, progress: Any, parameters: Any) -> bool:
+            return next(steps) < MOST_STEPS
+
+    options.ProgressCallback = Limit()
+    for part in (options.AtomCompareParameters, options.BondCompareParameters):
+        part.RingMatchesRingOnly = True
+    options.BondCompareParameters.CompleteRingsOnly = True
+    return str(search.FindMCS(molecules * (1 + (len(molecules) == 1)), options).smartsString)
