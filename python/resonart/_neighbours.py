@@ -8,6 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from resonart._engine.layout import Layout
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.network import Field, Network
 from resonart._engine.objects import token_rows
@@ -95,19 +96,25 @@ class Library:
         k: int | None = None,
         network: type[BaseART] | None = None,
         n_threads: int | None = None,
+        layout: Layout | None = None,
     ) -> None:
+        """A table's units are measured on its rows, unless a `layout` has them."""
         network = network or suited_network(rows.values)
         self.measure, usual = MEASURES[network]
         if at_least is None:
             at_least = usual if k is None else 0
         self.at_least = check_number("at_least", at_least, 0, 1)
         self.k = None if k is None else check_count("k", k, 1, 2**31)
-        self.rows, self.n_threads = rows, n_threads
+        self.rows, self.kind, self.n_threads = rows, network, n_threads
         estimator = network()
-        layout = estimator._layout_for(rows, is_whole=True)
+        layout = layout or estimator._layout_for(rows, is_whole=True)
         rule = estimator._rule_for(layout)
         self.network = Network(rule.with_match(Art1Match.OF_UNION), layout)
         self.network.check(rows, n_threads)
+
+    def like_this(self, rows: Matrix, k: int | None = None) -> "Library":
+        """Of other rows, by the same measure."""
+        return Library(rows, self.at_least, k, self.kind, self.n_threads, self.network.layout)
 
     def pairs(self, queries: Matrix | None) -> Any:
         """With no queries, among the library's own rows."""
@@ -155,15 +162,22 @@ class Library:
             )
         self.network.check(rows, self.n_threads)
         # A sample tells early whether the pairs are too many, and how many rows fill a block.
-        count = min(SAMPLED_ROWS, rows.count, max(2**25 // self.rows.count, 8))
-        sample = np.linspace(0, rows.count - 1, count).astype(int)
-        each = self._query(rows.values[sample], most, None).nnz / count - is_own
+        each = self._pairs_for_each(rows, most) - is_own
         if each * rows.count > 1.5 * limit:
             raise TooManyPairs(each * rows.count)
         step = min(int(PAIRS_IN_A_BLOCK / max(each, 1)) + 1, 2**16)
         for first in range(0, rows.count, step):
             own = first if is_halved else None
             yield first, self._query(rows.values[first : first + step], most, own)
+
+    def usual_neighbours(self) -> float:
+        """About how many of its rows a row is similar to, with itself."""
+        return self._pairs_for_each(self._index(np.arange(self.rows.count)), 2**62)
+
+    def _pairs_for_each(self, rows: Matrix, most: int) -> float:
+        count = min(SAMPLED_ROWS, rows.count, max(2**25 // self.rows.count, 8))
+        sample = np.linspace(0, rows.count - 1, count).astype(int)
+        return float(self._query(rows.values[sample], most, None).nnz / count)
 
     def _query(self, values: Any, most: int, own_id: int | None) -> Any:
         rows, core = as_matrix(values), self.network.core

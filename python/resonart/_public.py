@@ -8,6 +8,7 @@ from resonart._composite.topo_art import TopoART
 from resonart._engine.packed import PackedBits
 from resonart._engine.threads import build_info
 from resonart._jobs.cluster import cluster
+from resonart._jobs.pick import pick
 from resonart._jobs.train import train
 from resonart._log_tokens import log_tokens
 from resonart._neighbours import linked_groups, similar_pairs
@@ -47,6 +48,7 @@ __all__ = [
     "linked_groups",
     "load",
     "log_tokens",
+    "pick",
     "similar_pairs",
     "sweep_vigilance",
     "train",

@@ -17,6 +17,7 @@ from resonart.cli.options import (
     answer_options,
     flat_option,
     inputs_argument,
+    keep_columns_option,
     network_options,
     output_option,
     reading_options,
@@ -206,28 +207,60 @@ def encode(**options: Any) -> None:
 
 @click.command(cls=Command)
 @inputs_argument
-@click.option("--test", type=SHARE, default=0.2, show_default=True, help="The test part's share.")
+@click.option("--test", type=SHARE, help="The test part's share. By default 0.2.")
+@click.option("--folds", type=click.IntRange(2, 1000), metavar="K", help="Make K folds instead.")
 @click.option(
     "--max-similarity",
     type=SHARE,
     metavar="S",
-    help="No test row is this similar to a training row. By default as for `similar`.",
+    help="No two rows of different parts are this similar. By default as for `similar`.",
 )
 @click.option(
-    "--stratify", metavar="COLUMN", help="A label, which is no feature. Both parts get its mix."
+    "--stratify", metavar="COLUMN", help="A label, which is no feature. Every part gets its mix."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another gives another split.")
-@click.option("--keep-columns", is_flag=True, help="Carry the input's columns into the results.")
+@keep_columns_option
 @output_option
 @reading_options
 def split(**options: Any) -> None:
-    """Splits rows so that nothing leaks, and writes id,group,part. The part is train or test.
+    """Splits rows so that nothing leaks, and writes id,group,part. The part is train, test or a fold.
 
     \b
     Examples:
       resonart split molecules.smi --test 0.2 --max-similarity 0.6 -o parts.csv
+      resonart split assay.csv --folds 5 --stratify active
     """
-    _work("similar").split(**options)
+    _work("split").split(**options)
+
+
+@click.command(cls=Command)
+@inputs_argument
+@click.option(
+    "--max-similarity",
+    type=SHARE,
+    metavar="S",
+    help="No two picks are this similar. By default as for `similar`.",
+)
+@click.option(
+    "--count", "n", type=click.IntRange(1), metavar="N", help="Pick the N that cover most rows."
+)
+@click.option(
+    "--avoid", multiple=True, type=INPUT, metavar="LIBRARY", help="Leave out what this covers."
+)
+@keep_columns_option
+@output_option
+@reading_options
+def pick(inputs: list[Path], avoid: list[Path], **options: Any) -> None:
+    """Removes duplicates, or picks diverse rows, and writes id,picked,neighbour,similarity.
+
+    A row that is not picked names the row that covers it.
+
+    \b
+    Examples:
+      resonart pick tickets.csv --text title --max-similarity 0.95 -o kept.csv
+      resonart pick vendor.sdf --max-similarity 0.4 --count 500 --avoid ours.smi
+    """
+    resonart.pick(inputs, avoid=list(avoid) or None, **options)
 
 
 @click.command(cls=Command)
@@ -246,6 +279,7 @@ def split(**options: Any) -> None:
     help="By default 0.7 for bits, 0.9 for embeddings and 0.99 for a table; with --top, 0.",
 )
 @click.option("--top", type=click.IntRange(1, 2**31), metavar="K", help="Keep each row's best K.")
+@keep_columns_option
 @output_option
 @reading_options
 def similar(**options: Any) -> None:
@@ -317,4 +351,4 @@ def info(**options: Any) -> None:
     _work("info").info(**options)
 
 
-COMMANDS = [cluster, predict, train, encode, similar, split, sweep, explain, info]
+COMMANDS = [cluster, predict, train, encode, pick, similar, split, sweep, explain, info]

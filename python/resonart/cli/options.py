@@ -21,6 +21,9 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT = click.Path(exists=True, allow_dash=True, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 
+keep_columns_option = click.option(
+    "--keep-columns", is_flag=True, help="Carry the input's columns into the results."
+)
 output_option = click.option(
     "-o",
     "--output",
@@ -175,9 +178,7 @@ ANSWERS = [
         metavar="COLUMN[=VALUE]",
         help="Test each cluster's rate or median of this column, which is then no feature.",
     ),
-    click.option(
-        "--keep-columns", is_flag=True, help="Carry the input's columns into the results."
-    ),
+    keep_columns_option,
     click.option(
         "--outliers", is_flag=True, help="Add a column that says how unusual each row is."
     ),
