@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import resonart
-from commands import summary_of, written
+from commands import run, summary_of, written
 from rdkit import Chem
 from resonart import ART1, AgglomerativeART, log_tokens
 from resonart.report import Summary, page, write_report
@@ -192,3 +192,12 @@ def test_lines_of_one_shape_get_their_own_status():
     tokens = list(map(log_tokens, lines))
     assert tokens[::2] == tokens[1::2]
     assert ["GET (1 of 3)" in tokens[0], "GET (1 of 3; 404)" in tokens[2]] == [True, True]
+
+
+def test_later_rows_with_a_new_category_are_summarised():
+    (table := customers()).to_csv("a.csv", index=False)
+    run("cluster", "a.csv", "--ignore", "left", "--clusters", 4, "--save", "m.art")
+    table.loc[:5, "contract"] = "weekly"
+    table.to_csv("b.csv", index=False)
+    run("predict", "m.art", "b.csv", "--summary", "s.csv", "--report", "b.html")
+    assert pd.read_csv("s.csv")["description"].str.contains("contract is yearly").sum() == 1

@@ -37,6 +37,15 @@ def test_picks_are_apart_cover_the_rest_and_ignore_the_order(name, n):
     assert contents(shuffled[pick(shuffled, at_least, n=n)]) == contents(X[picks])
 
 
+@pytest.mark.parametrize("name", ["bits", "wide sets", "embeddings"])
+def test_nothing_that_a_library_covers_is_picked(name):
+    X, at_least = CASES[name]
+    is_new = similar_pairs(X[40:], X[:40], at_least).sum(axis=1) == 0
+    expected = np.flatnonzero(is_new)[pick(X[40:][is_new], at_least)]
+    assert 0 < len(expected) < is_new.sum() < len(is_new)
+    assert pick(X[40:], at_least, avoid=X[:40]).tolist() == expected.tolist()
+
+
 def test_a_count_takes_those_that_cover_most_also_from_a_sample(monkeypatch):
     chain = [{"a", "b"}, {"a", "b", "c"}, {"b", "c"}]
     rows = [{"x"}, *chain, {"y"}, {"y"}]

@@ -223,7 +223,7 @@ def encode(**options: Any) -> None:
 @output_option
 @reading_options
 def split(**options: Any) -> None:
-    """Splits rows so that nothing leaks, and writes id,group,part. The part is train, test or a fold.
+    """Splits rows so that nothing leaks, and writes id,group,part: train, test or a fold.
 
     \b
     Examples:

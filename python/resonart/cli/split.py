@@ -38,8 +38,8 @@ def split(
     if folds:
         if folds > len(sizes):
             raise UsageError(
-                f"the rows form {counted(len(sizes), 'group')}, too few for {folds} folds. A higher "
-                "--max-similarity makes more"
+                f"the rows form {counted(len(sizes), 'group')}, too few for {folds} folds. "
+                "A higher --max-similarity makes more"
             )
         parts, share = _folds(groups, strata, folds, seed), 1 / folds
         counts = np.bincount(parts, minlength=folds)

@@ -118,7 +118,7 @@ class Summary:
         self.scaled_names = self.names
         if isinstance(table := self.encoder, TableEncoder) and table._names() and not feature_names:
             self.show = lambda place, value: table._shown(place, table._unscaled(place, value), 4)
-            self.categories = _categories_of(table)
+            self.categories = _categories_of(table, self.matrix.width)
             count = len(table._numeric) * bool(table.scale)
             self.scaled_names = [
                 f"{table.scale} of {name}" if place < count else name
@@ -161,7 +161,7 @@ class Summary:
 
     @cached_property
     def families(self) -> Integers | None:
-        """Clusters of sets that join at a lower level: for each, the place of its family's first."""
+        """For each cluster of sets, the place of the first that it joins at a lower level."""
         model: Any = self.model
         has_tree = isinstance(model._description, Sets) and hasattr(model, "cut")
         if not (has_tree and self._has_the_fitted_rows and len(model._tree.dendrogram.parents)):
@@ -251,8 +251,10 @@ class Summary:
         if not self.smiles:
             return {}
         cores, sides = {}, self.outcomes.sides.values() if self.outcomes else []
+        by_cluster = np.argsort(self.places, kind="stable")
+        starts = len(by_cluster) - self.sizes[::-1].cumsum()[::-1]
         for place in {*self.shown, *(int(place) for places in sides for place in places)}:
-            rows = np.sort(self.ranked[place])
+            rows = by_cluster[starts[place] :][: self.sizes[place]]
             spread = rows[:: -(-len(rows) // wording.MOST_MOLECULES)]
             cores[place] = wording.common_substructure(self.smiles.take(spread).to_pylist())
         return cores
@@ -294,10 +296,11 @@ class Summary:
         return texts
 
 
-def _categories_of(table: TableEncoder) -> dict[int, tuple[str, str]]:
+def _categories_of(table: TableEncoder, width: int) -> dict[int, tuple[str, str]]:
     columns = [feature.name for feature in table.features_ if feature.role == "category"]
     found = {}
-    for place, name in enumerate(table.categories_, len(table._numeric)):
-        column = max((at for at in columns if name.startswith(f"{at}=")), key=len)
+    for place, name in zip(range(len(table._numeric), width), table.categories_, strict=False):
+        fitting = (at for at in columns if name.startswith(f"{at}="))
+        column = max(fitting, key=len, default=name.partition("=")[0])
         found[place] = column, name[len(column) + 1 :] or "blank"
     return found
