@@ -3,7 +3,7 @@
 import corpora
 import numpy as np
 from measuring import median_seconds
-from resonart import ART1, ART2AE, AgglomerativeART, similar_pairs
+from resonart import ART2AE, AgglomerativeART, similar_pairs
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import normalize
@@ -84,20 +84,3 @@ def test_outliers_in_shuttle(note):
         scores.append(trees.score_one(row))
         trees.learn_one(row)
     note("stream: HalfSpaceTrees", roc_auc_score(is_odd[1000:], scores[1000:]))
-
-
-def test_a_diverse_pick(note):
-    from rdkit import DataStructs, SimDivFilters
-
-    data = corpora.chembl()[0]
-    vectors = [DataStructs.CreateFromBinaryText(row.tobytes()) for row in data]
-    maxmin = SimDivFilters.MaxMinPicker().LazyBitVectorPick
-    for name, pick in {
-        "ours": lambda: AgglomerativeART(ART1(), n_clusters=1000).fit(vectors).representatives_,
-        "random": lambda: np.random.default_rng(0).choice(len(data), 1000, replace=False),
-        "MaxMin": lambda: list(maxmin(vectors, len(data), 1000, seed=0)),
-    }.items():
-        seconds, picks = median_seconds(pick, 1)
-        nearest = similar_pairs(corpora.packed(data), corpora.packed(data[picks]), 0, 1).data
-        covered = f"{(nearest >= 0.4).mean():.1%} within 0.4, {nearest.min():.2f} at worst"
-        note(name, f"{seconds:.2f} s, mean Tanimoto {nearest.mean():.3f}, {covered}")

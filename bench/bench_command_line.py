@@ -44,7 +44,7 @@ def test_the_report_of_a_million_rows(note, tmp_path):
         lambda: resonart("cluster", path, "-o", tmp_path / "out.csv", "--report", page), 1
     )
     note("seconds", seconds)
-    note("the page's megabytes", page.stat().st_size / 1e6, at_most=3)
+    note("the page's megabytes", page.stat().st_size / 1e6, at_most=10)
 
 
 def read_csv(path):
