@@ -40,7 +40,7 @@ def shares_of(model, X):
 
 @pytest.mark.parametrize("name", VIGILANCES)
 def test_graded_answers_equal_the_reference(name):
-    count = 20 if name == "ART3" else 55
+    count = 55 if name in ("ART1", "ART2A", "ART2AE") else 20  # From 50 rows there is a trial.
     network, twin, X, y = case(name, count + 12)
     X[-1] = 0
     twin = reference.GradedARTMAP(twin).fit(X[:count].tolist(), y[:count].tolist())

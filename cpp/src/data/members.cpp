@@ -281,7 +281,8 @@ MemberSummaries summarise_members(const Rows& rows, const Label* labels, std::si
             summarise_at_once(copy, own.labels.data(), count, with_templates, workers);
         workers.for_each(count, 1024, [&](std::size_t index) {
             const std::size_t cluster = (index * Sweep::kSweeps) + sweep;
-            if ((all.sizes[cluster] = some.sizes[index]) > 0) {
+            all.sizes[cluster] = some.sizes[index];
+            if (some.sizes[index] > 0) {
                 all.central[cluster] = own.rows[some.central[index]];
                 all.last_rows[cluster] = own.rows[some.last_rows[index]];
             }

@@ -30,7 +30,7 @@ struct CategoryTable {
     std::int64_t clock = 0;
     Label next_id = 0;
     /// In a regressor's network of means: for each target, each category's mean.
-    std::vector<std::vector<double>> targets{};
+    std::vector<std::vector<double>> targets{};  // NOLINT(*-member-init): may be left out
 
     [[nodiscard]] Category size() const { return static_cast<Category>(records.size()); }
 
