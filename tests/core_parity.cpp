@@ -16,6 +16,7 @@
 #include "resonart/agglomerate.hpp"
 #include "resonart/agglomeration/vectors.hpp"
 #include "resonart/fit.hpp"
+#include "resonart/kriging.hpp"
 #include "resonart/rules/fuzzy_art.hpp"
 #include "resonart/runtime/platform.hpp"
 #include "resonart/scaling.hpp"
@@ -79,6 +80,22 @@ void require(bool condition, const std::string& what) {
 
 using MakeNetwork = std::function<std::unique_ptr<AnyNetwork>()>;
 
+/// With two rows to a category, and three classes.
+std::vector<double> kriged(AnyNetwork& means, const Rows& rows, Workers& workers) {
+    std::vector<Label> labels(rows.count());
+    std::vector<std::int64_t> classes(rows.count());
+    for (std::size_t row = 0; row < rows.count(); ++row) {
+        labels[row] = static_cast<Label>(row / 2);
+        classes[row] = labels[row] % 3;
+    }
+    average(means, rows.with_classes(classes.data()), labels.data(), nullptr, workers);
+    const Rows some = rows.slice(0, 100);
+    std::vector<double> answers(some.count() * 3);
+    std::vector<double> matches(some.count());
+    krige(means, some, {3, {0.2}}, workers, answers.data(), matches.data());
+    return answers;
+}
+
 std::uint64_t digest_of(const std::string& name, const MakeNetwork& make, const Sample& sample,
                         double vigilance) {
     const Rows rows = sample.rows(0, sample.count);
@@ -113,6 +130,9 @@ std::uint64_t digest_of(const std::string& name, const MakeNetwork& make, const 
     std::uint64_t digest = 0;
     absorb(digest, labels);
     absorb(digest, scores);
+    if (name == "art1" || name == "art2a" || name == "art2ae") {
+        absorb(digest, kriged(*make(), rows, three));
+    }
     return digest;
 }
 
