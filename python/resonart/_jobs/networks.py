@@ -38,12 +38,16 @@ COORDINATES = r"(^|[\W_])lat(itude)?$", r"(^|[\W_])(lon|lng|long|longitude)$"
 SAMPLE_ROWS = 2000
 
 
+def is_table(encoder: Any) -> bool:
+    return isinstance(encoder, TableEncoder) and not encoder._holds_vectors
+
+
 def default_network(data: Dataset) -> type[BaseART]:
     """What the input says of itself comes before what its values suggest."""
     if (kind := suited_network(data.values)) is ART1:
         return kind
     encoder, is_wide = data.encoder, data.values.shape[1] >= NARROWEST_EMBEDDING
-    if isinstance(encoder, TableEncoder) and not encoder._holds_vectors:
+    if is_table(encoder):
         kind = ART2AE if encoder._grows else kind
     elif isinstance(encoder, TableEncoder | TextEncoder | TokenEncoder):
         return ART2A

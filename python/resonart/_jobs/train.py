@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from resonart._engine.matrix import Matrix
 from resonart._jobs.inputs import Dataset, paths_of, read
-from resonart._jobs.networks import default_network, described, new_network
+from resonart._jobs.networks import default_network, described, is_table, new_network
 from resonart._jobs.options import TrainOptions
 from resonart._jobs.results import finish
 from resonart._jobs.targets import targets_of
@@ -27,7 +27,6 @@ from resonart._supervised.artmap import ARTMAP
 from resonart._supervised.base import network_for_rules
 from resonart._supervised.regressor import ARTMAPRegressor
 from resonart._types import Data
-from resonart.encoders import TableEncoder
 from resonart.files.output import STANDARD, check_targets, write_table
 
 #: Kriging answers best from many small categories.
@@ -60,7 +59,7 @@ def train(data: Data, target: str, **options: Any) -> Any:
     labelled, y = targets_of(dataset.target, settings)  # type: ignore[arg-type]
     estimator: Any = ARTMAPRegressor if y.dtype.kind == "f" else ARTMAP
     encoder, network = dataset.encoder, _network(dataset, estimator, settings)
-    has_rules = isinstance(network, BoundedART) or _is_table(encoder)
+    has_rules = isinstance(network, BoundedART) or is_table(encoder)
     if settings.output not in (None, STANDARD) and not has_rules:
         raise UsageError(
             f"{type(network).__name__} has no rules for `output`: give `network='FuzzyART'`"
@@ -86,13 +85,9 @@ def train(data: Data, target: str, **options: Any) -> Any:
     return model
 
 
-def _is_table(encoder: Any) -> bool:
-    return isinstance(encoder, TableEncoder) and not encoder._holds_vectors
-
-
 def _network(data: Dataset, estimator: Any, settings: TrainOptions) -> BaseART:
     kind: Any = ESTIMATORS[settings.network] if settings.network else default_network(data)
-    is_narrow = _is_table(data.encoder) and data.values.shape[1] < FEWEST_BITS
+    is_narrow = is_table(data.encoder) and data.values.shape[1] < FEWEST_BITS
     # ART2AE weighs a table's columns, and to it a row of nothing but "no" is a row.
     if kind is ART2AE or (kind is ART1 and is_narrow and not settings.network):
         kind = estimator()._default_network

@@ -99,7 +99,7 @@ class ARTMAP(ClassifierMixin, Supervised):  # type: ignore[misc]
     def predict(self, X: Data) -> Array:
         """The class of the highest probability, however poor the match."""
         found = [
-            at.outputs.by_code[at.outputs.order[shares[:, at.outputs.order].argmax(axis=1)]]
+            at.outputs.by_code[at.outputs.order[at.outputs.winners(shares)]]
             for at, shares, _ in self._answers(X)
         ]
         return np.asarray(np.concatenate(found))

@@ -55,6 +55,10 @@ class Ensemble:
     #: The classes, or the bands of the targets.
     outputs: Any
 
+    def has_more_classes_than(self, earlier: "Ensemble") -> bool:
+        """Another thread may teach one while this thread answers."""
+        return self.voters is earlier.voters and self.outputs is not earlier.outputs
+
     def retuned(self, n_threads: int | None) -> Self:
         tuning, weights = retuned(self.voters[0], self.means[0], self.tuning, n_threads)
         means = tuple(map(partial(reweighted, weights=weights), self.means, self.voters))
@@ -236,10 +240,7 @@ class Supervised(Composite):
         for rows in ensemble.voters[0].blocks(matrix, most):
             call = quiet_call(self.n_threads, rows.count)
             answer = self._answer(ensemble, rows, call)
-            # Another thread may have taught a class meanwhile.
-            while (
-                now := self._learned
-            ).voters is ensemble.voters and now.outputs is not ensemble.outputs:
+            while (now := self._learned).has_more_classes_than(ensemble):
                 answer = self._answer(ensemble := now, rows, call)
             yield answer
 

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.utils.validation import column_or_1d
 
 from resonart._persistence.schema import State, entry, require
-from resonart._types import Array, Integers
+from resonart._types import Array, Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Classes:
     @property
     def count(self) -> int:
         return len(self.by_code)
+
+    def winners(self, shares: Floats) -> Integers:
+        """Each row's best class, by its place in that order. A tie goes to the first."""
+        return np.asarray(shares[:, self.order].argmax(axis=1))
 
     def encode(self, labels: Array) -> tuple[Self, Integers]:
         """These classes with any new ones added, and each label's code."""

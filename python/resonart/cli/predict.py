@@ -68,7 +68,7 @@ def _classes(model: ARTMAP, data: Dataset, rows: Matrix, _: ClusterOptions) -> d
     shown = len(names) if len(names) <= MOST_SHOWN_CLASSES else 0
     for ensemble, shares, matches in model._answers(rows):
         chances = model._probabilities(ensemble, shares)
-        winners = shares[:, ensemble.outputs.order].argmax(axis=1)
+        winners = ensemble.outputs.winners(shares)
         found.append((winners, chances.max(axis=1), matches, chances[:, :shown].copy()))
     winners, votes, matches, chances = map(np.concatenate, zip(*found, strict=True))
     labels = labels_of(data.target) if data.target else np.array("")
