@@ -61,9 +61,11 @@ def _covering_most(library: Library, order: Integers, hashes: Array, count: int)
     """Greedily: of the rows that no pick covers, the one that covers most others like it."""
     _, firsts, copies = np.unique(hashes[order], return_index=True, return_counts=True)
     rows = order[firsts[:MOST_CANDIDATES]]
-    pairs = len(rows) * library.like_this(library.rows[rows]).usual_neighbours()
-    rows = rows[: int(len(rows) * np.sqrt(MOST_PAIRS / max(pairs, MOST_PAIRS)))]
-    near = library.like_this(library.rows[rows]).pairs(None)
+    sample = library.like_this(library.rows[rows])
+    if (pairs := len(rows) * sample.usual_neighbours()) > MOST_PAIRS:
+        rows = rows[: int(len(rows) * np.sqrt(MOST_PAIRS / pairs))]
+        sample = library.like_this(library.rows[rows])
+    near = sample.pairs(None)
     uncovered = copies[: len(rows)].copy()
     gains = uncovered + near.astype(bool) @ uncovered
     queue, best = sorted(zip((-gains).tolist(), range(len(rows)), strict=True)), list[int]()

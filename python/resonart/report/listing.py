@@ -18,12 +18,12 @@ MOST_CHARACTERS, FEWEST_BYTES = 300, 8
 
 def cluster_columns(summary: Summary, names: list[str], places: Integers) -> dict[str, list[Any]]:
     columns: dict[str, Any] = {"cluster": summary.clusters[places], "size": summary.sizes[places]}
-    if found := summary.outcomes:
-        shown = ("rate", "positives", "median", "q_value", "stands_out")
-        columns |= {name: found.columns[name][places] for name in shown if name in found.columns}
+    found = summary.outcomes.columns if summary.outcomes else {}
+    shown = ("rate", "positives", "median", "q_value", "stands_out")
+    columns |= {name: found[name][places] for name in shown if name in found}
     if summary.families is not None:
         columns["family"] = summary.clusters[summary.families[places]]
-    columns["name"] = pa.array(names, pa.string()).take(places)
+    columns["name"] = pa.array([names[place] for place in places], pa.string())
     return {name: _listed(cells) for name, cells in columns.items()}
 
 

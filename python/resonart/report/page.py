@@ -123,7 +123,7 @@ def write_page(
     labels = summary.clusters[mapped]
     order = summary.order if outcomes else np.argsort(-sizes, kind="stable")
     side_by_side = order[np.isin(order, summary.shown)][:SIDE_BY_SIDE].tolist()
-    is_table = summary.segments and side_by_side and not image_shape
+    segments = summary.segments if side_by_side and not image_shape else None
     render = partial(
         rendered,
         "report.html",
@@ -131,7 +131,7 @@ def write_page(
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         listed=cluster_columns(summary, names, order[:LISTED_WITHOUT_SCRIPT]),
         compared=cluster_columns(summary, names, np.array(side_by_side, np.int64)),
-        lines=summary.segments.side_by_side(side_by_side) if summary.segments and is_table else [],
+        lines=segments.side_by_side(side_by_side) if segments else [],
         network=type(model).__name__,
         vigilance=vigilance,
         rows=summary.matrix.count,
