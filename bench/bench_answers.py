@@ -38,9 +38,22 @@ def test_pairs_of_molecules(timed, note, tmp_path):
     note("times FPSim2", fpsim2_seconds(path) / seconds)
 
 
+def timed_semhash(X, cosine):
+    """Its seconds, and its result. Each record is a row's number."""
+    from semhash import SemHash
+
+    class Embedded:
+        def encode(self, texts, **options):
+            return X[list(map(int, texts))]
+
+    records = list(map(str, range(len(X))))
+    return median_seconds(
+        lambda: SemHash.from_records(records, model=Embedded()).self_deduplicate(cosine), 1
+    )
+
+
 def test_pairs_of_embeddings(timed, note):
     import faiss
-    from semhash import SemHash
 
     X = normalize(corpora.wordnet_glosses())
     seconds, pairs = timed(lambda: similar_pairs(X, at_least=0.9), 5)
@@ -50,14 +63,7 @@ def test_pairs_of_embeddings(timed, note):
     note("ours", f"{seconds:.2f} s, {pairs.nnz:,} pairs")
     note("times faiss's range search", peer / seconds, at_least=5)
 
-    class Embedded:
-        def encode(self, texts, **options):
-            return X[list(map(int, texts))]
-
-    records = list(map(str, range(len(X))))
-    peer, result = median_seconds(
-        lambda: SemHash.from_records(records, model=Embedded()).self_deduplicate(0.9), 1
-    )
+    peer, result = timed_semhash(X, 0.9)
     later_copies = np.unique(pairs.indices[pairs.indices > pairs.tocoo().row])
     recall = np.isin(later_copies, [int(at.record) for at in result.filtered]).mean()
     note("SemHash", f"{peer:.1f} s, and drops {recall:.1%} of the rows with an earlier neighbour")

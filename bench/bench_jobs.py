@@ -3,6 +3,7 @@
 import corpora
 import numpy as np
 import pandas as pd
+from bench_answers import timed_semhash
 from bench_command_line import resonart
 from measuring import median_seconds
 from resonart import ART1, AgglomerativeART, pick, similar_pairs
@@ -21,8 +22,6 @@ def with_near_copies(rows):
 
 
 def test_deduplicating_a_million_embeddings(note, headline):
-    from semhash import SemHash
-
     X = with_near_copies(10**6)
     seconds, kept = median_seconds(lambda: pick(X, 0.95), 1)
     is_kept, sample = np.isin(np.arange(len(X)), kept), np.arange(0, len(X), 1000)
@@ -30,14 +29,7 @@ def test_deduplicating_a_million_embeddings(note, headline):
     assert ((cosines > 0.95001).sum(axis=1)[is_kept[sample]] == 1).all()
     assert (cosines.max(axis=1) > 0.94999).all()
 
-    class Embedded:
-        def encode(self, texts, **options):
-            return X[list(map(int, texts))]
-
-    records = list(map(str, range(len(X))))
-    peer, result = median_seconds(
-        lambda: SemHash.from_records(records, model=Embedded()).self_deduplicate(0.95), 1
-    )
+    peer, result = timed_semhash(X, 0.95)
     theirs = np.array(list(map(int, result.selected)))
     left = len(theirs) - len(pick(X[theirs], 0.95))
     recall = 1 - left / (len(X) - len(theirs) + left)
