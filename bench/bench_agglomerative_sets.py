@@ -61,8 +61,7 @@ def test_a_million_molecules(timed, note, headline):
     note("singletons", (model.cluster_sizes_ == 1).sum(), at_most=1500)
     note("mean Tanimoto", (found := mates_tanimoto(data, model.labels_)).mean(), at_least=0.455)
     note("lowest Tanimoto", found.min(), at_least=0.25)
-    means = found.mean(), mates_tanimoto(data, birch.get_assignments().astype(int)).mean()
-    headline("1,000,000 molecules", "BitBIRCH", (seconds, peer), "mean Tanimoto", means)
+    headline("molecules", fit=(seconds, peer))
 
 
 def test_bb_multiround(note, tmp_path):
@@ -118,7 +117,7 @@ def purity(labels, targets):
     return ((having - 1)[mates > 0] / mates[mates > 0]).mean()
 
 
-def test_chembl_against_butina(note, headline):
+def test_chembl_against_butina(note):
     data, targets = corpora.chembl()
     similar = similar_pairs(data, 0.35)
     left, right = sparse.triu(similar >= 0.7, 1).nonzero()
@@ -143,8 +142,6 @@ def test_chembl_against_butina(note, headline):
     seconds = median_seconds(lambda: fit(packed(data)), 9)[0]
     peer = median_seconds(lambda: butina(similar_pairs(data, 0.4)))[0]
     note("seconds, and Butina's", f"{seconds:.3f}, {peer:.1f}")
-    purities = ours[1][1], theirs[1][1]
-    headline("23,871 diverse molecules", "Butina, in NumPy", (seconds, peer), "purity", purities)
 
 
 def mapped_fit(rows, threads=None):

@@ -15,8 +15,6 @@ from sklearn.metrics import adjusted_mutual_info_score as mutual_information
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize, scale
 
-MEASURE = "mutual information"
-
 
 def judge(note, name, y, work):
     seconds, labels = median_seconds(work, 1)
@@ -46,13 +44,11 @@ def standardised(X):
     return np.where(np.isin(X, [0, 1]).all(axis=0), X, scale(X))
 
 
-def test_banking77(note, headline):
+def test_banking77(note):
     X, y = corpora.banking77()
     free, told, peer = against_kmeans(note, X, y, ART2A())
     note("mutual information, told", told, at_least=max(0.765, peer))
     note("mutual information, no options", free, at_least=0.72)
-    seconds = seconds_against_kmeans(X, normalize(X), y, ART2A())
-    headline("13,083 sentences", "KMeans, told the count", seconds, MEASURE, (free, peer))
 
 
 def test_banking77_by_density(note):
@@ -97,7 +93,7 @@ def test_other_sets(note, name):
     against_kmeans(note, *OTHERS[name]())
 
 
-def test_ten_tables(note, headline):
+def test_ten_tables(note):
     scores, seconds = [], []
     for name, (X, y) in corpora.ten_tables().items():
         named = lambda what, value, name=name: note(f"{name}: {what}", value)  # noqa: E731
@@ -105,7 +101,7 @@ def test_ten_tables(note, headline):
         seconds.append(seconds_against_kmeans(X, standardised(X), y, ART2AE()))
     free, told, peer = np.mean(scores, axis=0)
     note("means: no options, told, KMeans", f"{free:.3f}, {told:.3f}, {peer:.3f}")
-    headline("ten tables", "KMeans, told the count", np.sum(seconds, 0), MEASURE, (free, peer))
+    note("seconds in all, and KMeans's", "{:.2f}, {:.2f}".format(*np.sum(seconds, 0)))
 
 
 def test_segments_of_tables_with_categories(note):

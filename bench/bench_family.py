@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 from bench_tables import complement_coded
 from measuring import median_seconds
-from resonart import ART2AE, ARTMAP, ARTMAPRegressor, DualVigilance, FuzzyART, GaussianART, TopoART
+from resonart import (
+    ART2AE,
+    ARTMAP,
+    AgglomerativeART,
+    ARTMAPRegressor,
+    DualVigilance,
+    FuzzyART,
+    GaussianART,
+    TopoART,
+)
 from sklearn import datasets
 from sklearn.base import clone
 from sklearn.cluster import HDBSCAN
@@ -28,6 +37,7 @@ def test_shapes_in_noise(note, shape):
         stream.learn_one(row)
     for name, labels in {
         "TopoART": TopoART(ART2AE(0.95)).fit(X).labels_,
+        "AgglomerativeART": AgglomerativeART(ART2AE()).fit(X).labels_,
         "HDBSCAN": HDBSCAN().fit_predict(X),
         "HDBSCAN, min_cluster_size=50": HDBSCAN(50).fit_predict(X),
         "DBSTREAM": np.array(list(map(stream.predict_one, rows))),

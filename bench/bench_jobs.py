@@ -21,9 +21,12 @@ def with_near_copies(rows):
     return X
 
 
-def test_deduplicating_a_million_embeddings(note, headline):
-    X = with_near_copies(10**6)
-    seconds, kept = median_seconds(lambda: pick(X, 0.95), 1)
+def test_deduplicating_a_million_embeddings(note, headline, tmp_path):
+    """Ours is the whole command. SemHash is spared its start, and reading and writing files."""
+    np.save(path := tmp_path / "vectors.npy", X := with_near_copies(10**6))
+    options = "--max-similarity", "0.95", "-o", tmp_path / "out.csv"
+    seconds, _ = median_seconds(lambda: resonart("pick", path, *options), 1)
+    kept = np.flatnonzero(pd.read_csv(options[-1])["picked"])
     is_kept, sample = np.isin(np.arange(len(X)), kept), np.arange(0, len(X), 1000)
     cosines = X[sample] @ X[kept].T
     assert ((cosines > 0.95001).sum(axis=1)[is_kept[sample]] == 1).all()
@@ -39,9 +42,7 @@ def test_deduplicating_a_million_embeddings(note, headline):
     )
     note("SemHash's share of the duplicates", recall)
     note("times SemHash", peer / seconds, at_least=3)
-    headline(
-        "de-duplicating 1,000,000 embeddings", "SemHash", (seconds, peer), "recall", (1, recall)
-    )
+    headline("duplicates", whole=(seconds, peer), quality=(1, recall))
 
 
 def test_many_copies_of_one_row(note):
@@ -130,7 +131,7 @@ def log_lines(count):
         yield form.format(a=a, b=b, verb=verb, status=200 if n % 19 else 503, **clock, **others)
 
 
-def test_a_million_log_lines(note, tmp_path):
+def test_a_million_log_lines(note, headline, tmp_path):
     from drain3 import TemplateMiner
     from drain3.template_miner_config import TemplateMinerConfig
 
@@ -147,4 +148,4 @@ def test_a_million_log_lines(note, tmp_path):
     peer, templates = median_seconds(drain, 1)
     ours = len(pd.read_csv(outputs[-1]))
     note("seconds and templates; Drain3's", f"{seconds:.1f}, {ours}; {peer:.1f}, {templates}")
-    note("times Drain3", peer / seconds, at_least=1)
+    headline("a log", whole=(seconds, peer), quality=(ours, templates))

@@ -74,8 +74,7 @@ def test_a_million_embeddings(note, headline, monkeypatch, count, most_inertia):
     note("times SuperKMeans", seconds[1] / seconds[0], at_least=3)
     note("inertia over SuperKMeans's", inertias[0] / inertias[1], at_most=most_inertia)
     if count == 1000:
-        measure = "inertia (lower is better)"
-        headline("1,000,000 embeddings", "SuperKMeans", seconds, measure, inertias)
+        headline("embeddings", fit=seconds)
 
 
 def seconds_and_memory(rows):

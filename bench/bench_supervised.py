@@ -40,7 +40,7 @@ def as_codes(y):
 
 
 @pytest.mark.parametrize(("name", "margin"), [("ten_tables", 0.005), ("noisy_tables", 0.01)])
-def test_tables(note, headline, name, margin):
+def test_tables(note, name, margin):
     rows = []
     for table, (X, y) in getattr(corpora, name)().items():
         y, both = as_codes(y), []
@@ -59,14 +59,7 @@ def test_tables(note, headline, name, margin):
     note("accuracy", ours, at_least=theirs - margin)
     note("mean calibration error", error, at_most=0.05)
     note("highest calibration error", np.max(rows, axis=0)[1], at_most=0.05)
-    if name == "ten_tables":
-        headline(
-            "classifiers of ten tables",
-            "random forest",
-            (seconds, peer),
-            "accuracy",
-            (ours, theirs),
-        )
+    note("mean seconds, and the forest's", f"{seconds:.2f}, {peer:.2f}")
 
 
 def one_class_at_a_time(model, X, y):
@@ -147,7 +140,7 @@ def test_regression(note):
 
 
 @pytest.mark.parametrize("rows", [20_000, 500_000])
-def test_speed(note, headline, rows):
+def test_speed(note, rows):
     X, y = corpora.letter()
     if rows > len(X):
         shape = {"n_informative": 10, "n_classes": 4, "n_clusters_per_class": 4, "flip_y": 0.05}
@@ -164,9 +157,6 @@ def test_speed(note, headline, rows):
     note("times the forest", peer / seconds, at_least=5)
     one_row = median_seconds(lambda: model.predict(test[:1]), 999)[0]
     note(f"microseconds for one row, among {model.n_categories_:,}", 1e6 * one_row, at_most=200)
-    if rounds > 1:
-        work = "a classifier of 16,000 rows"
-        headline(work, "random forest", (seconds, peer), "accuracy", (ours, theirs))
 
 
 def test_drift_on_electricity(note):

@@ -20,7 +20,7 @@ def letter_split():
     return X[:16_000], y[:16_000], X[16_000:], y[16_000:]
 
 
-def test_fuzzy_art_against_artlib(timed, note, headline):
+def test_fuzzy_art_against_artlib(timed, note):
     from artlib.optimized.backends.cpp.FuzzyART import FuzzyART as TheirFuzzyART
 
     X = corpora.fashion_mnist()[:5000] / 255
@@ -32,7 +32,6 @@ def test_fuzzy_art_against_artlib(timed, note, headline):
     assert np.array_equal(model.labels_, theirs.labels_)
     note("ours", f"{seconds:.3f} s, {model.n_clusters_:,} clusters")
     note("times artlib's C++ FuzzyART, with the same labels", peer / seconds, at_least=50)
-    headline("Fuzzy ART on 5,000 images", "artlib's C++", (seconds, peer), "the same labels", ())
 
 
 def test_artmap_against_artlib(timed, note):

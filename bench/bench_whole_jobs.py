@@ -1,7 +1,6 @@
-"""From the file to the labels, as whole processes."""
+"""What the readers, the extra results, a cap on memory and Dask cost, as whole processes."""
 
 import os
-import pickle
 import re
 import subprocess
 import sys
@@ -14,45 +13,16 @@ import corpora
 import numpy as np
 import pyarrow as pa
 import pytest
-from bench_agglomerative_sets import fit, mates_tanimoto
 from bench_command_line import read_csv, resonart
 from measuring import MEGABYTE, in_a_fresh_process, median_seconds, speedup, time_and_memory
 from pyarrow import csv, parquet
 from resonart import cluster
 
-BB = Path(sys.executable).with_name("bb")
 RELEASED = "f9db15d"
 
 
 def labels_in(path):
     return csv.read_csv(path)["cluster"].to_numpy()
-
-
-def test_a_million_smiles(note, headline, tmp_path):
-    bits, smiles = np.array(corpora.zinc_large()[: 10**6]), corpora.moses_smiles("train")[: 10**6]
-    (path := tmp_path / "zinc.smi").write_text("".join(f"{text}\n" for text in smiles))
-
-    def bitbirch():
-        for command in (
-            ["fps-from-smiles", path, "-o", tmp_path / "fps", "--ps", "2"],
-            ["run", tmp_path / "fps", "-o", tmp_path / "bb", "-t", "0.3"],
-        ):
-            subprocess.run([BB, *command], check=True, capture_output=True)
-
-    def ours():
-        return median_seconds(lambda: resonart("cluster", path, "-o", tmp_path / "out.csv"))[0]
-
-    before, peer, after = ours(), median_seconds(bitbirch, 1)[0], ours()
-    labels, theirs = labels_in(tmp_path / "out.csv"), np.empty(len(bits), int)
-    for label, rows in enumerate(pickle.loads((tmp_path / "bb" / "clusters.pkl").read_bytes())):
-        theirs[rows] = label
-    seconds = (before + after) / 2, peer
-    note("seconds, and bb's", "{:.1f}, {:.1f}".format(*seconds))
-    note("times bb fps-from-smiles and bb run", peer / seconds[0], at_least=8)
-    differing = (labels != fit(corpora.packed(bits)).labels_).sum()
-    note("labels that RDKit's bits do not give", differing, at_most=0)
-    means = [mates_tanimoto(bits, each).mean() for each in (labels, theirs)]
-    headline("1,000,000 SMILES, from the file", "BitBIRCH", seconds, "mean Tanimoto", means)
 
 
 def released(*arguments):
@@ -92,11 +62,15 @@ resonart.AgglomerativeART(resonart.ART2A()).fit(chunks.values.to_numpy().reshape
 """
 
 
-def test_a_million_embeddings_in_parquet(note, tmp_path):
-    X, path = corpora.wordnet_blended(), tmp_path / "vectors.parquet"
+def write_embeddings(path, X):
     vectors = pa.ListArray.from_arrays(np.arange(0, X.size + 1, 384, np.int32), X.ravel())
     ids = [f"doc{row}" for row in range(len(X))]
     parquet.write_table(pa.table({"id": ids, "embedding": vectors}), path)
+    return path
+
+
+def test_a_million_embeddings_in_parquet(note, tmp_path):
+    path = write_embeddings(tmp_path / "vectors.parquet", X := corpora.wordnet_blended())
     commands = ["-m", "resonart", "cluster", path, "-o", tmp_path / "out.csv"], ["-c", READ_AND_FIT]
     runs = [[time_and_memory(*commands[0]), time_and_memory(*commands[1], path)] for _ in range(3)]
     (seconds, memory), (peer, peers_memory) = np.median(runs, axis=0)

@@ -50,14 +50,17 @@ def note(benchmark, request):
 
 
 @pytest.fixture
-def headline():
-    """Records a row of the README's table, which `make figures` writes."""
+def headline(note):
+    """Records figures in a row of the README's table, which `make figures` writes."""
 
-    def headline(work, peer, seconds, measure, qualities):
-        """`seconds` and `qualities` are ours, and then the peer's."""
+    def headline(job, **pairs):
+        """`whole` and `fit` are seconds. Each, and `quality`, is ours and then the peer's."""
         rows = json.loads(HEADLINES.read_text())
-        seconds, qualities = ([round(float(at), 4) for at in both] for both in (seconds, qualities))
-        rows[work] = {"peer": peer, "seconds": seconds, "measure": measure, "qualities": qualities}
+        for name, (ours, theirs) in pairs.items():
+            rows[job][name] = [round(float(ours), 4), round(float(theirs), 4)]
+            note(f"{name}: ours, and the peer's", f"{ours:.3f}, {theirs:.3f}")
+        if "whole" in pairs:
+            note("the whole job, times the peer", pairs["whole"][1] / pairs["whole"][0], at_least=2)
         HEADLINES.write_text(json.dumps(rows, indent=1) + "\n")
 
     return headline
