@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from resonart import _core
 from resonart._persistence.schema import State, array_entry, count_entry, entry, require
@@ -155,6 +154,8 @@ def linkage_matrix(dendrogram: Dendrogram, cut: Cut, labels: Integers, rows: Int
         *pairs,
         *((0, place, top) for place in range(1, count)),
     ]
+    from scipy.cluster.hierarchy import DisjointSet
+
     joined = DisjointSet(range(count + labels.max(initial=-1) + 1))
     nodes, matrix = {place: (place, 1) for place in range(count)}, []
     for left, right, height in merges:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import average_precision_score, r2_score, roc_auc_score
 
 from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._engine.matrix import Matrix
@@ -33,18 +32,20 @@ def verdict_on(model: Any, rows: Matrix, y: Any) -> str:
     if len(some) < FEWEST_TRIAL_ROWS or len(test) < FEWEST_TRIAL_ROWS // 5:
         return "They are too few, or too alike, to test it on. Predicting other labelled rows will."
     trial = clone(model).fit(rows[learned], y[learned])
-    answers = trial.predict(rows[test])
     start = f"Trained on {len(learned):,} of them and tested on {len(test):,} {others},"
     if isinstance(model, ARTMAPRegressor):
-        return f"{start} its R squared is {r2_score(y[test], answers):.3f}."
+        return f"{start} its R squared is {trial.score(rows[test], y[test]):.3f}."
+    if is_binary := len(model.classes_) == len(trial.classes_) == 2:
+        answers = trial.classes_[(chances := trial.predict_proba(rows[test])).argmax(axis=1)]
+    else:
+        answers = trial.predict(rows[test])
     [(commonest, _)] = Counter(y[learned]).most_common(1)
     baseline = f"Always answering {quoted(commonest)} gets {np.mean(y[test] == commonest):.1%}."
     verdict = f"{start} it is right on {np.mean(answers == y[test]):.1%}. {baseline}"
     counts, found = Counter(y[test]), Counter(answers[answers == y[test]])
-    if len(model.classes_) == len(trial.classes_) == len(counts) == 2:
+    if is_binary and len(counts) == 2:
         rarer = int(trial.classes_[0] == commonest)
-        chances = trial.predict_proba(rows[test])[:, rarer]
-        verdict += _ranking(trial.classes_[rarer], y[test], chances)
+        verdict += _ranking(trial.classes_[rarer], y[test], chances[:, rarer])
     # Accuracy hides a rare class that is never answered.
     worst = min(counts, key=lambda label: (found[label] / counts[label], -counts[label]))
     if 2 * found[worst] >= counts[worst]:
@@ -64,6 +65,8 @@ def _a_fifth_of(clusters: Integers) -> Any:
 
 
 def _ranking(label: Any, y: Any, chances: Floats) -> str:
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
     area, precision = (
         score(y == label, chances) for score in (roc_auc_score, average_precision_score)
     )

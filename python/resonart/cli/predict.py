@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.metrics import r2_score
 
 from resonart import ARTMAP, ARTMAPRegressor, Hierarchy, load
 from resonart._engine.matrix import Matrix
@@ -95,6 +94,8 @@ def _values(
             data.target, options.decimal or getattr(model.encoder_, "decimal", None)
         )[0]
         if (is_known := ~np.isnan(known) & ~np.isnan(matches)).sum() > 1:
+            from sklearn.metrics import r2_score
+
             fit = r2_score(known[is_known], values[is_known, 0])
             log.info(
                 f"R squared is {fit:.3f} on the {counted(is_known.sum(), 'row')} with a target."

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -43,6 +42,8 @@ def sniffed_separator(lines: list[str], candidates: str) -> str | None:
     outside = "".join(sample.split('"')[::2]) if sample.count('"') % 2 == 0 else sample
     if not (marks := [mark for mark in candidates if mark in outside]):
         return None
+    import clevercsv
+
     try:
         dialect = clevercsv.Detector().detect(sample, delimiters=marks)
     except clevercsv.Error:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from resonart._engine.matrix import sparse_rows
 from resonart._extras import import_extra
@@ -19,7 +18,6 @@ MOST_ITEMS, MOST_KEYWORDS, MOST_MOLECULES, MOST_STEPS = 8, 5, 40, 3000
 
 #: scikit-learn's list also has these, which can be what a topic is about.
 TOPICAL = "amount back bill bottom call detail empty fill fire front full interest mill move name"
-STOP_WORDS = sorted(ENGLISH_STOP_WORDS - {*TOPICAL.split(), "system", "top"} | {"did", "does"})
 
 
 def membership(places: Integers, clusters: int) -> Any:
@@ -49,8 +47,11 @@ def shared_items(templates: Any, name_of: NameOf | None) -> list[str]:
 
 def keywords(sentences: Iterable[str], places: Integers, clusters: int) -> list[str]:
     """The words that many of a cluster's sentences have, and few of the others."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+
+    stop_words = sorted(ENGLISH_STOP_WORDS - {*TOPICAL.split(), "system", "top"} | {"did", "does"})
     whole_words = r"(?<![\w'\u2019])(?!\d+\b)\w\w+(?![\w'\u2019])"  # No number, nor half of "I've".
-    vectorizer = CountVectorizer(stop_words=STOP_WORDS, token_pattern=whole_words, binary=True)
+    vectorizer = CountVectorizer(stop_words=stop_words, token_pattern=whole_words, binary=True)
     try:
         words = sparse.csr_array(vectorizer.fit_transform(sentences))
     except ValueError:  # They have none.
