@@ -154,7 +154,9 @@ def test_models_saved_from_python_are_read_by_name_or_in_order():
 
 def test_train_writes_rules_and_a_model_that_predict_uses():
     IRIS.data.assign(Species=SPECIES).to_excel("iris.xlsx", index=False)
-    rules = run("train", "iris.xlsx", "--target", "species", "--vigilance", 0.5, "--save", "m.art")
+    command = "train", "iris.xlsx", "--target", "species", "--vigilance", 0.5
+    assert run(*command, "--save", "m.art").stdout == ""
+    rules = run(*command)
     assert table_of(rules)[1][:2] == ["setosa", "50"]
     assert column_of(rules, "rule")[0].startswith("if 4.3 <= sepal length (cm) <= 5.8 and")
     assert np.mean(column_of(run("predict", "m.art", "iris.csv"), "class") == SPECIES) > 0.95
@@ -178,7 +180,7 @@ def customers(count, seed):
 
 def test_a_sheet_of_numbers_and_categories_gives_rules():
     customers(400, 0).to_excel("a.xlsx", index=False)
-    rules = run("train", "a.xlsx", "--target", "churn", "--one-hot", "--save", "m.art")
+    rules = run("train", "a.xlsx", "--target", "churn", "--one-hot", "--save", "m.art", "-o", "-")
     assert "category            'region', 'member'" in rules.stderr
     leaving = [rule for label, _, rule in table_of(rules) if label == "left"]
     assert leaving

@@ -72,7 +72,7 @@ def train(data: Data, target: str, **options: Any) -> Any:
     model = estimator(network, n_voters=settings.voters, random_state=0, n_threads=settings.threads)
     model.fit(rows, y)._keep_input(encoder, dataset.origin)
     verdict = verdict_on(model, rows, y) if log.isEnabledFor(logging.INFO) else ""
-    if not has_rules:
+    if settings.output and not has_rules:
         log.info("For if-then rules, give `network='FuzzyART'`.")
     elif settings.output and (settings.output != STANDARD or isinstance(network, BoundedART)):
         _write_rules(settings.output, model, rows, y, settings)

@@ -157,8 +157,7 @@ def predict(**options: Any) -> None:
     "-o",
     "--output",
     type=NEW_FILE,
-    default="-",
-    help="Write the rules here. By default, to standard output.",
+    help="Write a table's if-then rules here. Without --save, they go to standard output.",
 )
 @click.option(
     "--vigilance",
@@ -178,16 +177,16 @@ def predict(**options: Any) -> None:
 )
 @network_options
 @reading_options
-def train(inputs: list[Path], **options: Any) -> None:
-    """Trains an ARTMAP classifier or regressor. For a table, it also writes if-then rules.
+def train(inputs: list[Path], output: Path | None, **options: Any) -> None:
+    """Trains a classifier or a regressor, and says how well it does on held-out rows.
 
     \b
     Examples:
       resonart train flowers.xlsx --target species --save model.art
-      resonart train mushroom.data --target 1 --save model.art
+      resonart train mushroom.data --target 1 -o rules.csv
       resonart predict model.art unseen.csv
     """
-    resonart.train(inputs, **options)
+    resonart.train(inputs, output=output or (None if options["save"] else "-"), **options)
 
 
 @click.command(cls=Command)
