@@ -14,7 +14,7 @@ from commands import column_of, labels_of, refusal, run, table_of, written
 from rdkit import Chem
 from rdkit.Chem import MACCSkeys, rdFingerprintGenerator
 from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
-from resonart import ART1, ART2A, ART2AE, AgglomerativeART, load
+from resonart import ART1, ART2A, ART2AE, AgglomerativeART, cluster, load
 from resonart.cli import commands
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
@@ -225,3 +225,8 @@ def test_sets_of_tokens(model):
 
 def test_an_xarray_in_memory_is_an_array():
     assert ART1().fit(xarray.DataArray(np.eye(2))).labels_.tolist() == [0, 1]
+
+
+def test_a_list_of_short_smiles_is_molecules():
+    model = cluster(["CCO", "CC(C)O", "CCN", "CCCl"])
+    assert type(model.encoder_).__name__ == "MoleculeEncoder"

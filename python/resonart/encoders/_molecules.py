@@ -89,7 +89,7 @@ class MoleculeEncoder(SlowEncoder):
             data = _fingerprints(smiles.to_pylist(), threads, *settings)
             has_failed = ~data.any(axis=1)
             frame.notes.tally(
-                "molecules that RDKit cannot read, which get -1", has_failed, part.places
+                "molecules that RDKit cannot read, which are left blank", has_failed, part.places
             )
             is_salt = np.asarray(pc.match_substring(smiles, ".")) & ~has_failed & bool(self.salts)
             frame.notes.tally("salts and mixtures, taken as their parent", is_salt, part.places)

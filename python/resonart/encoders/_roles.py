@@ -79,7 +79,11 @@ def _are_numbers(p: Profile) -> bool:
 def _are_molecules(p: Profile) -> bool:
     """Codes such as CO and NB are SMILES too, but are short, and have no rings or branches."""
     is_rich = p.is_text and len(p.values) > 1 and p.share(r"^.{3,}[(=1].|^[BCNOSPFIcnos]{6}") > 0.5
-    return is_rich and p.share(f"^(?:{SMILES_LETTERS})$") > 0.8 and p.share("[Cc].*[CcNnO]") > 0.5
+    return is_rich and _may_be_molecules(p)
+
+
+def _may_be_molecules(p: Profile) -> bool:
+    return p.share(f"^(?:{SMILES_LETTERS})$") > 0.8 and p.share("[Cc].*[CcNnO]") > 0.5
 
 
 def _are_categories(p: Profile) -> bool:
@@ -279,6 +283,13 @@ def _used(
     elif not is_table:
         if having("set") and not having("number"):
             return only(having("set"), lambda p: 1, "set")
+        # With nothing else to go by, even short SMILES are likelier than words.
+        if (
+            not features
+            and not having("sentence")
+            and (short := [c for c in having("name") if _may_be_molecules(Profile.of(c))])
+        ):
+            return only(short, lambda p: 1, "smiles")
         # One feature beside free text is a label or a rating, and no table.
         texts = [c for c in having("sentence", "category") if Profile.of(c).length > 3]
         texts = texts if having("sentence") or len(features) == 1 else []

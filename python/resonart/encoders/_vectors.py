@@ -92,14 +92,16 @@ def stored_features(frame: Frame, encoder: Any) -> Any:
 def without_gaps(values: Array, places: Places, notes: Notes, is_missing: Any = False) -> Array:
     """A vector with a gap becomes zeros, which get no cluster."""
     is_missing = is_missing | np.isnan(values).any(axis=1)
-    notes.tally("missing vectors, which get -1", is_missing, places)
+    notes.tally("missing vectors, which are left blank", is_missing, places)
     return np.where(is_missing[:, None], 0, values) if is_missing.any() else values
 
 
 def bits_of(column: Column, width: int, _: str, notes: Notes) -> Any:
     def read(part: Column) -> PackedBits:
         texts = part.present()
-        notes.tally("missing vectors, which get -1", np.asarray(texts.is_null()), part.places)
+        notes.tally(
+            "missing vectors, which are left blank", np.asarray(texts.is_null()), part.places
+        )
         texts = texts.fill_null("0" * width)
         is_good = pc.and_(
             pc.match_substring_regex(texts, "^[01]*$"), pc.equal(pc.binary_length(texts), width)
