@@ -91,6 +91,11 @@ def test_topo_art_equals_the_reference_in_any_batches(name):
     assert len(model.edges_) > 0
 
 
+def test_any_shape_finds_a_vigilance_that_suits_few_rows():
+    X, y = make_moons(200, noise=0.06, random_state=1)
+    assert adjusted_rand_score(y, resonart.cluster(X, any_shape=True).labels_) == 1
+
+
 def test_moons_on_the_command_line():
     X, y = make_moons(3000, noise=0.05, random_state=0)
     np.save("a.npy", np.vstack([X, [[-1, -0.5]]]))
@@ -111,7 +116,10 @@ def test_train_regresses_on_fractions_or_on_request():
     y = frame["bmi"]
     frame.to_csv("a.csv", index=False)
     assert "R squared" in run("train", "a.csv", "--target", "target", "--regress").stderr
-    assert table_of(run("train", "a.csv", "--target", "bmi", "--save", "m.art"))[0][0] == "value"
+    assert (
+        table_of(run("train", "a.csv", "--target", "bmi", "--save", "m.art", "-o", "-"))[0][0]
+        == "value"
+    )
     result = run("predict", "m.art", "a.csv")
     values = pd.to_numeric(column_of(result, "value"))
     assert_allclose(values, ARTMAPRegressor().fit(X := frame.drop(columns="bmi"), y).predict(X))

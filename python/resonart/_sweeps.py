@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from resonart._agglomerative.dendrogram import Level
 from resonart._agglomerative.estimator import AgglomerativeART
+from resonart._composite.topo_art import TopoART
 from resonart._engine.matrix import Matrix, as_matrix
 from resonart._engine.parameters import check_count, check_number
 from resonart._networks.art1 import ART1
@@ -148,6 +149,28 @@ def _try(estimator: BaseART, matrix: Matrix, vigilance: float) -> tuple[Trial, B
     sizes = model.cluster_sizes_
     mean_match = model.match_samples(matrix, model.labels_).sum() / max(sizes.sum(), 1)
     return Trial(*Level.of(vigilance, sizes), float(mean_match), seconds), model
+
+
+def steadiest_topology(network: BaseART, rows: Matrix) -> TopoART:
+    """Lowers the vigilance in steps, and takes the fit that most agrees with the one before.
+
+    Too high a vigilance breaks shapes up and calls rows noise, in another way at each step.
+    """
+    from sklearn.metrics import adjusted_rand_score
+
+    fits, earlier = [], None
+    for step in range(-1, 12):
+        vigilance = 1 - (1 - network._settings().vigilance) * 1.2**step
+        model = TopoART(clone(network).set_params(vigilance=round(vigilance, 3))).fit(rows)
+        share = np.mean(model.labels_ >= 0)
+        labels = np.where(model.labels_ < 0, -1 - np.arange(rows.count), model.labels_)
+        if earlier is not None:
+            agreement = adjusted_rand_score(earlier, labels) * (model.n_clusters_ > 1)
+            fits.append((agreement * share, share, model))
+            if model.n_clusters_ == 1 and share > 0.9:
+                break
+        earlier = labels
+    return max(fits, key=lambda fit: fit[:2])[-1]
 
 
 def _check_clusterer(estimator: Any) -> None:

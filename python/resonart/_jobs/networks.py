@@ -27,7 +27,7 @@ from resonart._networks.art2ae import ART2AE
 from resonart._networks.base import BaseART, BoundedART
 from resonart._networks.suited import NARROWEST_EMBEDDING, suited_network
 from resonart._persistence.parameters import ESTIMATORS
-from resonart._sweeps import find_vigilance
+from resonart._sweeps import find_vigilance, steadiest_topology
 from resonart._types import Floats
 from resonart.encoders import TableEncoder, TextEncoder, TokenEncoder
 
@@ -131,7 +131,10 @@ def fitted(
         found = find_vigilance(network, source.rows, options.n_clusters)
         log.info(f"The nearest to {options.n_clusters:,} in {counted(len(found.trials), 'fit')}:")
         return found.model
-    if (model := _joined(network, options).fit(source.rows)) is network:
+    model, is_chosen = _joined(network, options), options.given("vigilance one_pass")
+    if options.any_shape and not is_chosen and type(network).__name__ in TOPOLOGY_VIGILANCE:
+        return steadiest_topology(network, source.rows)
+    if model.fit(source.rows) is network:
         _suggest_a_vigilance(network, source.rows)
     return model
 
