@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from commands import column_of, refusal, run, summary_of, table_of, written
 from rdkit import Chem
-from resonart import ART1, ART2A, ART2AE, AgglomerativeART, FuzzyART, HypersphereART, load
+from resonart import ART1, ART2A, ART2AE, AgglomerativeART, FuzzyART, HypersphereART, cluster, load
 from resonart.report import Summary
 from samples import noisy_bits
 
@@ -125,3 +125,12 @@ def test_text_that_looks_like_a_workbooks_markup_stays_text():
     markup = "<r><t>a</t></r></is><f>1+1</f><is><r></r>"
     run("cluster", written("a.csv", f"id,x\n{markup},1.5\n"), "-o", "out.xlsx")
     assert openpyxl.load_workbook("out.xlsx").active["A2"].value == markup
+
+
+def test_a_summary_prints_and_tells_a_large_cluster_from_the_other_rows():
+    table = {"spend": [10, 11, 12, 13] * 9 + [90, 91, 92, 93]}
+    assert repr(Summary(cluster(table, n_clusters=2), table)).splitlines() == [
+        "cluster      size  description",
+        "      0        36  low spend (about 11.5)",
+        "      1         4  high spend (about 91.5)",
+    ]

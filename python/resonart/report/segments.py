@@ -50,9 +50,17 @@ class Segments:
                 total + block.sum(axis=0),
                 squares + np.einsum("ij,ij->j", block, block),
             )
-        means: Floats = sums / np.bincount(places + 1, minlength=clusters + 1)[1:, None]
+        sizes = np.bincount(places + 1, minlength=clusters + 1)[1:, None]
+        means: Floats = sums / sizes
         deviations = np.sqrt(np.maximum(squares / count - (total / count) ** 2, 1e-300))
-        self.gaps = (means - total / count) / deviations
+        # From the other rows, since a large cluster is always near the average of all.
+        self.gaps = (
+            (means - total / count)
+            / deviations
+            * count
+            / np.maximum(count - sizes, 1)
+            * (sizes < count)
+        )
         self.means, self.overall = means + origin, total / count + origin
         # A category is told by what a cluster has, and never by what it lacks.
         self.strengths = np.abs(self.gaps)

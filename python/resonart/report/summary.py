@@ -17,6 +17,7 @@ from resonart._log_tokens import log_template
 from resonart._networks.clusterer import Clusterer
 from resonart._networks.descriptions import Centres, NameOf, Sets
 from resonart._origin import Origin
+from resonart._text import printable
 from resonart._types import Data, Floats, Integers
 from resonart.encoders import TableEncoder
 from resonart.encoders._roles import row_ids, stated_id
@@ -149,6 +150,16 @@ class Summary:
         if self.families is not None:
             columns["family"] = self.clusters[self.families]
         return pa.table(columns).take(self.order)
+
+    def __repr__(self) -> str:
+        shown = self.table[:SHOWN_CLUSTERS]
+        lines = ["cluster      size  description"]
+        lines += [
+            "{cluster:7}  {size:8,}  {description}".format(**row) for row in shown.to_pylist()
+        ]
+        if others := len(self.sizes) - len(shown):
+            lines.append(f"and {others:,} more, in .table")
+        return "\n".join(map(printable, lines))
 
     def _repr_html_(self) -> str:
         table = self.table
