@@ -1,4 +1,4 @@
-from pathlib import Path
+import inspect
 
 import pandas as pd
 import polars as pl
@@ -100,9 +100,12 @@ def test_a_frame_of_text_labels_cannot_pass_for_one_of_numbers():
     "name", [name for name in resonart.__all__ if hasattr(getattr(resonart, name), "save")]
 )
 def test_every_public_name_of_an_estimator_is_documented(name):
-    manual = "".join(page.read_text() for page in Path(__file__).parents[1].glob("docs/*.md"))
-    kinds = [
-        kind for kind in getattr(resonart, name).__mro__ if kind.__module__.startswith("resonart")
-    ]
-    own = {member for kind in kinds for member in vars(kind) if not member.startswith("_")}
-    assert {member for member in own if member not in manual and "_request" not in member} == set()
+    members = inspect.getmembers_static(getattr(resonart, name))
+    public = {
+        member: value.fget if isinstance(value, property) else value
+        for member, value in members
+        if not member.startswith("_")
+    }
+    functions = {member: value for member, value in public.items() if inspect.isfunction(value)}
+    assert "fit" in functions
+    assert [member for member, value in functions.items() if not inspect.getdoc(value)] == []

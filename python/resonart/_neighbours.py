@@ -55,7 +55,8 @@ def similar_pairs(
     at_least : float in [0, 1], optional
         By default 0.7 for Tanimoto's, 0.9 for the cosine and 0.99 for a table; with `k`, 0.
     k : int, optional
-        Keeps only each row's best k. A tie goes to the earlier row of Y.
+        Keeps only each row's best k. A tie goes to the earlier row of Y. Without it, more than
+        100,000,000 pairs are refused.
 
     Examples
     --------

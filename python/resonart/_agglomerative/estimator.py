@@ -49,34 +49,36 @@ def _caches() -> dict[str, Any]:
 
 @registered
 class AgglomerativeART(Joined):
-    """Clusters by a falling vigilance, so that the closest rows join first.
+    """The model that ``cluster`` returns. Its vigilance falls, so the closest rows join first.
 
-    Each level's clusters are the inputs of the next. Time is linear in the rows, and their order
-    does not matter. Clusters are numbered from the largest.
+    The order of the rows does not matter, and identical rows share a cluster. Clusters are
+    numbered from the largest. It takes its threads and ``verbose`` from the network.
 
-    Over ART1, any two members of a cluster have a Tanimoto similarity of at least v / (2 - v), at
-    every level and after ``partial_fit``. ``predict`` gives a cluster only to a row that could
-    join it with that floor kept.
+    Over ART1 (fingerprints and sets), any two members of a cluster have a Tanimoto similarity of
+    at least v / (2 - v), at every level and after ``partial_fit``. ``predict`` gives a cluster only
+    to a row that could join it with that floor kept. A fit takes time about linear in the rows.
 
-    Over ART2A and ART2AE, the merges that add the least scatter come first, on a sample.
-    The count is chosen from the data, and the centres are then settled. Each row ends in its
-    nearest cluster, so ``labels_`` equals ``predict(X)``.
+    Over ART2A (embeddings) and ART2AE (tables), it merges a sample, chooses the count, and settles
+    the centres. Each row then goes to its nearest centre, so that step's time grows with rows
+    times clusters. ``labels_`` equals ``predict(X)``.
 
     Parameters
     ----------
     network : ART1, ART2A or ART2AE
-        ART1's vigilance is where the tree of merges is cut. The others must be given none.
+        ART1's vigilance is where the tree of merges is cut. The others must be given none. With
+        the network's ``max_clusters``, a fit over sets keeps the largest clusters.
     n_clusters : int, optional
         End with this many clusters instead, or with the nearest number that the rows allow.
+        Outliers then go to their nearest cluster, and get none of their own.
     shard_size : int, optional
-        About how many similar inputs meet each other at one level. Larger shards are slower, and
-        leave slightly fewer clusters.
+        About how many similar inputs meet each other at one level: by default 32,768 sets or
+        1,024 vectors. Larger shards are slower, and leave slightly fewer clusters.
 
     Attributes
     ----------
     vigilance_ : float
-        That at which ``fit`` ended: over vectors, the match that 99% of rows like the fitted
-        ones reach. ``predict`` and ``partial_fit`` use it, and it can be set.
+        The match below which ``predict`` and ``partial_fit`` call a row new. You can set it. Over
+        vectors, about 1% of rows like the fitted ones fall below it, and more after a small fit.
 
     Examples
     --------
@@ -104,7 +106,8 @@ class AgglomerativeART(Joined):
     def fit(self, X: Data, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Clusters X from scratch. If the call fails or is interrupted, the earlier model stays.
 
-        Over vectors, `sample_weight` has a number for each row. A weight of 2 is two copies.
+        Over vectors, `sample_weight` says how much each row counts. A weight of 2 is two copies,
+        and a row of weight 0 gets a label but teaches nothing. X may have up to 4,294,967,295 rows.
         """
         return self._fit_source(LocalRows(as_matrix(X)), sample_weight)
 
@@ -228,8 +231,9 @@ class AgglomerativeART(Joined):
     def refit(self, X: Data, sample_weight: ArrayLike | None = None) -> Self:
         """Fits X anew, and keeps the id and the name of each cluster that survives.
 
-        Give it all the rows that should count, old and new. The encoder stays as it is. Other
-        clusters get ids that have not been used.
+        Give it all the rows that should count, old and new. A cluster survives if it and a new one
+        overlap more with each other than with any other, and share over 30% of their rows. The
+        other clusters get ids that have not been used. The encoder stays as it is.
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, None, sample_weight)
@@ -257,7 +261,9 @@ class AgglomerativeART(Joined):
         """Takes in another model's clusters, and gives our id for each of its ``cluster_ids_``.
 
         One that we have too is merged with ours, and over sets only if the floor holds. The others
-        get new ids, and keep their names. `other` does not change.
+        get new ids, and keep their names. Rows that wait in `other` for a cluster are not taken.
+        Sizes add up, except for the rows of a fit that both models share. So a worker should go on
+        from a copy of the merged model, or its rows are counted again the next time.
         """
         return absorbed(self, other)
 
@@ -277,7 +283,11 @@ class AgglomerativeART(Joined):
     # The tree.
 
     def cut(self, *, vigilance: float | None = None, n_clusters: int | None = None) -> Integers:
-        """The fitted rows' labels at another vigilance, or another count. All cuts are nested."""
+        """The fitted rows' labels at another vigilance, or another count. All cuts are nested.
+
+        It describes the last ``fit`` or ``refit``. Over vectors, a large input is merged on a
+        sample, so a cut has at most some 1,500 clusters, or a few for each one that was fitted.
+        """
         if (vigilance is None) == (n_clusters is None):
             raise ValueError("cut needs vigilance or n_clusters, and not both")
         linkage, tree = self._linkage(self._layout), self._tree
@@ -293,7 +303,10 @@ class AgglomerativeART(Joined):
 
     @property
     def dendrogram_(self) -> Dendrogram:
-        """For each fitted row, the row that its group joined, and the height of that merge."""
+        """For each fitted row, the row that its group joined, and the height of that merge.
+
+        It is saved with the model, at 24 bytes a row.
+        """
         self._fitted()
         return copy.deepcopy(self._tree.dendrogram)
 

@@ -44,26 +44,30 @@ class Joined(Wrapper):
 
     @property
     def n_clusters_(self) -> int:
+        """The number of clusters."""
         return len(self.cluster_ids_)
 
     @property
     def cluster_ids_(self) -> Integers:
+        """Each cluster's label. The other arrays of the clusters follow this order."""
         return np.unique(self.category_clusters_)
 
     @property
     def cluster_sizes_(self) -> Integers:
+        """The number of rows that each cluster has taken."""
         records = self._engine.core.records()
         places = np.unique(records[:, Field.CLUSTER], return_inverse=True)[1]
         return np.bincount(places, records[:, Field.SIZE]).astype(np.int64)
 
     @property
     def representatives_(self) -> Integers:
+        """Each cluster's most central row, by its number among the rows that were learned."""
         records = self._engine.core.records()
         return np.asarray(records[_largest_of_each(records), Field.REPRESENTATIVE])
 
     @property
     def prototypes_(self) -> Any:
-        """One for each category."""
+        """One prototype for each category. ``category_clusters_`` says whose it is."""
         return self._describe(self._engine.snapshot()).prototypes
 
     @property
@@ -87,6 +91,13 @@ class DualVigilance(Joined):
     Of the categories that reach `lower_vigilance`, the one of highest choice takes the row. If it
     also reaches the network's own vigilance it learns, and otherwise a new category joins its
     cluster. ``predict`` goes by the lower of the two.
+
+    Parameters
+    ----------
+    network : clusterer
+        Its vigilance sets the size of a category.
+    lower_vigilance : float in [0, 1]
+        How near a row must be to a category to join its cluster.
 
     Examples
     --------

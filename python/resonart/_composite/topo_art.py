@@ -78,7 +78,10 @@ class TopoART(Joined):
         Its categories should be small beside the gaps between clusters.
     second_rate : float in [0, 1]
         The second category learns at this share of the network's learning rate, if it has one.
-    min_size, period : int
+    min_size : int
+        The rows that a category must take to become permanent.
+    period : int
+        The rows between two reviews. Until its category is permanent, a row gets -1.
 
     Examples
     --------

@@ -74,6 +74,7 @@ class PackedBits:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The number of rows, and the number of bits in each."""
         return len(self.data), self.n_bits
 
     def __sizeof__(self) -> int:

@@ -38,16 +38,26 @@ from resonart.files.streams import is_pipe
 
 
 def cluster(data: Data, **options: Any) -> Any:
-    """Clusters raw input as the command does, and gives the fitted model that it would save.
+    """Clusters a file, a frame or a list as it is, and returns the fitted model.
 
-    The model's ``labels_`` has a label for each row, and its methods take more input of this kind.
+    It is ``resonart cluster`` as a function: it chooses an encoder, a network and a number of
+    clusters for the input. The model's ``labels_`` has a label for each row, and its methods take
+    more input of the same kind. No file is written unless an option names one.
 
     Parameters
     ----------
     data
-        A path or several, any frame, an array, or a list of SMILES, sentences, sets or dicts.
+        A path or several, a frame (pandas, polars or Arrow), a dict of columns, an array, or a
+        list of SMILES, RDKit molecules, sentences, sets or dicts.
     **options
-        Those of ``resonart cluster``, as keywords. ``--clusters`` is `n_clusters`.
+        The command's flags as keywords, so ``--date-format`` is ``date_format``. The usual ones
+        are ``n_clusters`` (for ``--clusters``), ``text``, ``ignore``, ``outcome``, ``report``
+        and ``save``.
+
+    Returns
+    -------
+    AgglomerativeART
+        Or the network that the options ask for. Its ``encoder_`` says how the input was read.
 
     Examples
     --------

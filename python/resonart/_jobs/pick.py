@@ -30,9 +30,11 @@ def pick(
     avoid: Data | None = None,
     **options: Any,
 ) -> Integers:
-    """The indices of rows to keep, of which no two are as similar as `max_similarity`.
+    """Removes duplicates or picks diverse rows, and returns the indices of the rows to keep.
 
-    It is exact, and the rows' order does not change what is picked.
+    No two kept rows are as similar as `max_similarity`. The search is exact, and the order of the
+    rows does not change the result, except that the first of several exact copies stays. A row
+    that cannot be read is nobody's duplicate. Time grows with the rows times the picks.
 
     Parameters
     ----------
@@ -41,12 +43,12 @@ def pick(
     max_similarity : float in (0, 1], optional
         By the measures of ``similar_pairs``, and with its defaults.
     n : int, optional
-        Picks at most so many: those that cover most rows. Without it the pick removes
-        duplicates, so that every other row has a picked one that is so similar.
+        Picks at most so many, each time the row that is similar to most of those still uncovered.
+        A large input is counted on a sample. Without `n`, every row is kept or covered.
     avoid : optional
         More input of the same kind. Rows that are so similar to one of those are not picked.
     **options
-        Those of ``resonart pick``, as keywords.
+        The flags of ``resonart pick``, as keywords.
 
     Examples
     --------

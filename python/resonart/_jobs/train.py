@@ -36,16 +36,24 @@ FEWEST_BITS = 512
 
 
 def train(data: Data, target: str, **options: Any) -> Any:
-    """Trains an ARTMAP or an ARTMAPRegressor on raw input, as the command does.
+    """Learns to predict one column of a file or a frame, and returns the fitted model.
+
+    It is ``resonart train`` as a function. The model's methods take raw rows, with the columns in
+    any order. To see its score on held-out rows, set the logger ``"resonart"`` to INFO.
 
     Parameters
     ----------
     data
-        A path or several, any frame, or a list of dicts.
+        A path or several, a frame, a dict of columns, or a list of dicts.
     target : str
         The column of classes, or of numbers. Rows where it is empty are left out.
     **options
-        Those of ``resonart train``, as keywords. ``--classify`` is ``regress=False``.
+        The command's flags as keywords. ``--classify`` is ``regress=False``.
+
+    Returns
+    -------
+    ARTMAP or ARTMAPRegressor
+        The classes are integers or booleans if the target holds those, and otherwise text.
 
     Examples
     --------

@@ -41,6 +41,7 @@ class ART1(BaseART):
     shuffle : bool
         Whether ``fit`` presents the rows in a random order, drawn from `random_state`.
     random_state : int or RandomState, optional
+        The seed of that order.
     n_threads : int, optional
         By default OMP_NUM_THREADS, or else the physical cores. It never changes the result.
     verbose : bool
@@ -85,7 +86,7 @@ class ART1(BaseART):
 
     @property
     def bottom_up_(self) -> Any:
-        """L t / (L - 1 + |t|)."""
+        """The weights from F1 to F2: ``L t / (L - 1 + |t|)`` for each template t."""
         templates = self.top_down_
         sizes = np.asarray(templates.sum(axis=1))
         return sparse.diags_array(self.L / (self.L - 1.0 + sizes)) @ templates

@@ -28,8 +28,9 @@ class ART2AE(BoundedART):
     learning_rate : float in [0, 1]
         How far a centre moves towards each row that it takes.
     bounds : (low, high), optional
-        Each one number, or one for each column. They only set each column's unit. If they are
-        not given, ``fit`` takes two standard deviations to either side of the mean.
+        Each one number, or one for each column. Their difference is a column's unit. By default
+        ``fit`` takes two standard deviations to either side of the mean, without outliers. Under
+        AgglomerativeART, a value's distance beyond them is compressed by a square root.
     max_iter, max_clusters, shuffle, random_state, n_threads, verbose
         As for ART1.
 

@@ -65,7 +65,7 @@ class BaseART(Clusterer):
 
     @property
     def bottom_up_(self) -> Any:
-        """The weights from F1 to F2, likewise."""
+        """The weights from F1 to F2, as the textbooks write them: one row for each cluster."""
         return self.top_down_
 
 

@@ -26,6 +26,20 @@ from resonart._types import Data, Floats, Integers
 
 
 class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
+    """The methods and attributes of the eight flat networks, and of the clusterers built on one.
+
+    The label -1 means no cluster: a new row in ``predict``, a row that would exceed
+    ``max_clusters``, or a row of zeros in ART1, ART2A, ART2 and ART3. Each array below is a copy
+    that is made when you ask for it, so ask outside a loop.
+
+    Attributes
+    ----------
+    labels_ : array of int
+        The labels from ``fit``, or of the last batch.
+    n_iter_, converged_ : int, bool
+        The passes that the last call made, and whether the last of them changed nothing.
+    """
+
     labels_: Integers
 
     # What a model provides. Estimators that are built on it call these too.
@@ -105,6 +119,10 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
         Afterwards ``labels_`` equals ``predict(X)``, and the clusters are numbered from 0 in
         order of birth, none empty. If the call fails or is interrupted, the earlier model stays.
+
+        ART1 and fast-learning FuzzyART repeat passes until nothing changes. The other networks'
+        prototypes never stop moving, so after ``max_iter`` passes a closing one holds them still,
+        and founds a cluster for each row that needs one.
         """
         matrix, settings = as_matrix(X), self._settings()
         network = self._new_engine(matrix, is_whole=True)
@@ -250,7 +268,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     @property
     def cluster_ids_(self) -> Integers:
-        """Each cluster's label. They count from 0, with gaps only where clusters were pruned."""
+        """Each cluster's label. The other arrays of the clusters follow this order."""
         return self._engine.field(Field.ID)
 
     @property
@@ -267,7 +285,10 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     @property
     def representatives_(self) -> Integers:
-        """Each cluster's most central row in ``fit``; -1 for one born in ``partial_fit``."""
+        """Each cluster's most central row in ``fit``; -1 for one born in ``partial_fit``.
+
+        In ART1 that is the member with about the highest mean Tanimoto similarity to the others.
+        """
         return self._engine.field(Field.REPRESENTATIVE)
 
     @property

@@ -257,7 +257,9 @@ class Estimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
 
 
 def load(path: FilePath) -> Any:
-    """Opens a model that ``save`` wrote. It runs no code from the file.
+    """Opens a model that ``save`` or a command's ``--save`` wrote, in this or an earlier release.
+
+    The model goes on as if it had never been saved. Unlike a pickle, the file can run no code.
 
     Raises
     ------

@@ -29,8 +29,9 @@ class FuzzyART(BoundedART):
     learning_rate : float in (0, 1]
         How far a box grows towards a row. At 1, fast learning, it grows to hold the row.
     bounds : (low, high), optional
-        Each one number, or one for each column. They only set each column's unit: a row beyond
-        them is neither clipped nor refused. ``fit`` measures them if they are not given.
+        Each one number, or one for each column. Their difference is a column's unit, and a row
+        beyond them is neither clipped nor refused. By default ``fit`` takes each column's range,
+        without outliers. ``rules`` leaves out a column whose box spans them.
     max_iter : int, optional
         The most passes that ``fit`` makes: by default 100 with fast learning, and 5 with slow.
     max_clusters, shuffle, random_state, n_threads, verbose
@@ -77,6 +78,6 @@ class FuzzyART(BoundedART):
 
     @property
     def bottom_up_(self) -> Floats:
-        """w / (choice + |w|). The paper has the one weight vector w, and divides as it chooses."""
+        """``w / (choice + |w|)``. The paper has one weight vector w, and divides as it chooses."""
         weights = self.prototypes_
         return np.asarray(weights / (self.choice + weights.sum(axis=1, keepdims=True)))

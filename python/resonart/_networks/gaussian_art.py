@@ -72,6 +72,6 @@ class GaussianART(BoundedART):
 
     @property
     def deviations_(self) -> Floats:
-        """Each cluster's, in each column's own units."""
+        """Each cluster's standard deviations, in the columns' own units."""
         snapshot = self._engine.snapshot()
         return np.asarray(np.sqrt(np.hsplit(snapshot.prototypes, 2)[1]) * Gaussians(snapshot).units)

@@ -1,6 +1,6 @@
 """The container of a model file: a zip of one JSON header and some .npy arrays.
 
-docs/model-file.md describes it. What the header says of a model is the estimators' business.
+docs/architecture.md describes it. What the header says of a model is the estimators' business.
 """
 
 import io

@@ -1,4 +1,4 @@
-"""A network as plain values and arrays, and back. docs/model-file.md lists the entries."""
+"""A network as plain values and arrays, and back. docs/architecture.md has the entries."""
 
 from types import NoneType
 from typing import Any

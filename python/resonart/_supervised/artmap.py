@@ -43,7 +43,8 @@ class ARTMAP(ClassifierMixin, Supervised):  # type: ignore[misc]
         A row is answered by kriging over the means of its 32 nearest categories. If False, the
         category of the highest choice answers alone, as in the textbook.
     n_voters : int
-        Networks that learn the rows in different orders, in parallel, and vote.
+        Networks that learn the rows in different orders, in parallel, and vote. They add little
+        to graded answers. All but the first shuffle each batch, so the batches then matter.
     max_iter : int, optional
         The most passes that ``fit`` makes: by default 1, or 20 if the answers are not graded.
         GaussianART's own max_iter holds too.
@@ -70,7 +71,11 @@ class ARTMAP(ClassifierMixin, Supervised):  # type: ignore[misc]
 
     @from_scratch
     def fit(self, X: Data, y: Any) -> Self:
-        """Learns from scratch. A trial on held-out rows then tunes the graded answers."""
+        """Learns from scratch. From 50 rows, a trial on held-out ones tunes the graded answers.
+
+        Labels may be of any type, but fractional numbers are refused, since they suggest a
+        regression. A model file holds text, numbers, NumPy dates and tuples; a pickle holds any.
+        """
         matrix = as_matrix(X)
         classes, codes = Classes(np.empty(0)).encode(as_labels(y, matrix.count))
         return self._fit(Lesson(matrix, codes, None), classes)
@@ -97,7 +102,10 @@ class ARTMAP(ClassifierMixin, Supervised):  # type: ignore[misc]
         return self._learn(ensemble, Lesson(matrix, codes, None))
 
     def predict(self, X: Data) -> Array:
-        """The class of the highest probability, however poor the match."""
+        """The class of the highest probability, however poor the match.
+
+        A row that could not be read gets a class too. Its ``score_samples`` is 0.
+        """
         found = [
             at.outputs.by_code[at.outputs.order[at.outputs.winners(shares)]]
             for at, shares, _ in self._answers(X)

@@ -101,7 +101,10 @@ class ARTMAPRegressor(RegressorMixin, Supervised):  # type: ignore[misc]
         return self._learn(ensemble, ensemble.outputs.lesson(matrix, targets))
 
     def predict(self, X: Data) -> Floats:
-        """A row that excites no category gets the mean of all targets."""
+        """Each row's targets, which stay within the range of those that were learned.
+
+        A row that excites no category gets the mean of all targets.
+        """
         answers = np.vstack([values for _, values, _ in self._answers(X)])
         return answers[:, 0] if self._learned.outputs.is_flat else answers
 

@@ -22,6 +22,10 @@ class Messages(logging.Handler):
 
 
 class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """The main ones come first."""
+        return list(self.commands)
+
     def invoke(self, ctx: click.Context) -> Any:
         """Prints the library's log, and shows what went wrong as a message, with no traceback."""
         log.addHandler(handler := Messages())
@@ -56,7 +60,8 @@ class Commands(click.Group):
 def commands() -> None:
     """Clusters files with Adaptive Resonance Theory: no number of clusters is needed.
 
-    Results go to standard output, and messages to standard error.
+    Results go to standard output, and messages to standard error. A failure exits with 1, and a
+    wrong use with 2.
 
     \b
     Examples:

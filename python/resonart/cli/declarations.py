@@ -350,4 +350,4 @@ def info(**options: Any) -> None:
     _work("info").info(**options)
 
 
-COMMANDS = [cluster, predict, train, encode, pick, similar, split, sweep, explain, info]
+COMMANDS = [cluster, train, pick, predict, encode, similar, split, sweep, explain, info]

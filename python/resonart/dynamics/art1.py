@@ -124,7 +124,7 @@ class RealTimeART1:
         return search.presentation(-1 if winner is None else winner)
 
     def _learn(self, node: int, a: Floats) -> None:
-        """The outstar ends at a, and the instar at L a / (L - 1 + |a|)."""
+        """The outstar ends at a, and the instar at ``L a / (L - 1 + |a|)``."""
         top_down = integrate(lambda t: a - t, self.top_down[node], LEARNING_TIME)
         bottom_up = integrate(
             lambda w: (1 - w) * self.L * a - w * others(a), self.bottom_up[node], LEARNING_TIME

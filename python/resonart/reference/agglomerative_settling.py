@@ -130,7 +130,10 @@ def usual_count(distinct_rows: int, is_table: bool) -> float:
 
 
 def leaps_in(costs: list[float], rows: float) -> dict[int, float]:
-    """For each count, how many times the last merge's cost the next one's is, up to 12."""
+    """For each count, how many times the last merge's cost the next one's is, up to 12.
+
+    At 12 the clusters are plainly apart. Such a count scores 1, and the finest one is taken.
+    """
     counts = range(2, min(len(costs), int(rows) // 2) + 1)
     return {count: min(costs[count - 2] / costs[count - 1], 12) for count in counts}
 
@@ -172,7 +175,10 @@ def count_scores(silhouettes: dict[int, float], usual: float, is_table: bool) ->
     for count, log in logs.items():
         shares = {other: max(1 - abs(logs[other] - log) / 0.6, 0) for other in logs}
         smooth = running_sum(share * silhouettes[other] for other, share in shares.items())
+        # Chance moves a silhouette by about 0.03, so only a higher peak escapes the smoothing.
         best = max(smooth / running_sum(shares.values()), silhouettes[count] - 0.03)
         away, beyond = log - log_of_product([usual]), max(log - log_of_product([24]), 0) * is_table
+        # A flat silhouette would give two clusters or hundreds, so the usual count decides. On a
+        # table's categories it rises until each combination is a cluster, hence the second term.
         scores[count] = best - 0.016 * away * away - 0.032 * beyond * beyond
     return scores

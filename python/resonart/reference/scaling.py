@@ -13,6 +13,7 @@ Spread = Literal["range", "deviations", "deviations or gap"]
 
 
 def most_outliers(count: int, limit: float = math.inf) -> int:
+    """At each end of a column: 1% of the rows, or up to 5% of a small table, and none under 20."""
     return max(min(count // 20, 10), int(min(count // 100, limit)))
 
 

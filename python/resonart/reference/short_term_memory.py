@@ -43,8 +43,12 @@ class ShortTermMemory:
     shard_size: int
     means: list[Vector]
     weights: list[float]
+    #: The fitted rows' median match. A row that matches worse also waits in the pool.
     doubt: float
+    #: What a branch must gain to be born: 0.85 of the cost at which the fit stopped, which is the
+    #: geometric mean of its last merge's and the next's. So it is about as worthy as the others.
     price: float
+    #: Means move after so many rows, as many as were fitted. One of under 32 rows moves sooner.
     window: int
     collected: dict[int, list[Vector]] = field(default_factory=dict)
     pool: list[Waiting] = field(default_factory=list)
@@ -58,6 +62,7 @@ class ShortTermMemory:
             x, match = self.point(I), max(matches, default=-math.inf)
             home, is_new = matches.index(match) if matches else -1, match < self.network.vigilance
             gap = squared_distance(x, self.means[home]) if matches else math.inf
+            # Three times as far as the vigilance allows: it founds a cluster at once.
             if is_new and gap > 9 * self.reach(len(x)):
                 self.found(Waiting(x, 16, 0, home, 0))
                 return len(self.means) - 1
@@ -112,6 +117,7 @@ class ShortTermMemory:
 
     def review(self) -> None:
         """Branches that gain more than the price are born. The rest is merged, and fades."""
+        # However tight the fitted clusters are, a branch must gain what four new rows would.
         price = max(self.price, 4 * self.reach(len(self.pool[0].mean)))
         while self.pool and (best := self.best_branch(price)):
             self.found(newborn := self.merged(best))
@@ -135,6 +141,7 @@ class ShortTermMemory:
                 break
             gains[right[0].row] = (gains[right[0].row] + gains[left[0].row]) - cost / 16
             branches.append((gains[right[0].row], right + left))
+        # Fewer than eight rows cannot tell one new kind from two.
         large = [(gain, some) for gain, some in branches if sum(g.weight for g in some) >= 8 * 16]
         gain, best = max(large, key=lambda branch: branch[0], default=(0.0, []))
         return best if gain > price else []
