@@ -74,12 +74,14 @@ def test_files_of_every_release_open_and_go_on_learning(file, revive):
     X[:, -len(expected["rows"][0]) :] = expected["rows"]
     if hasattr(model, "feature_names_in_"):
         X = pytest.importorskip("pandas").DataFrame(X, columns=expected["columns"])
-    if getattr(model, "graded", False):  # It answers by kriging now, from the same categories.
+    is_second = file.parent.name == "v2"
+    if is_second and getattr(model, "graded", False):
+        # It answers by kriging now, from the same categories.
         assert_keeps_its_rules_and_learns(model, file, X, expected["y"])
         return
     assert model.predict(X).tolist() == pytest.approx(expected["predicted"])
     after = model.partial_fit(X, expected["y"]).predict(X).tolist()
-    if file.stem in ("agglomerative_directions", "agglomerative_table"):
+    if is_second and file.stem in ("agglomerative_directions", "agglomerative_table"):
         # These founded a cluster for each new row. Now such rows wait, and the others hold.
         assert all(old in (new, -1) for old, new in zip(expected["predicted"], after, strict=True))
     else:
@@ -130,9 +132,22 @@ def test_other_pickles_of_the_second_release_open():
     assert len(results["unfitted"]) == 4
 
 
+def test_other_pickles_of_the_third_release_open():
+    results = pickle.loads((SAVED / "v3" / "results.pickle").read_bytes())
+    assert results["levels"][0].clusters >= results["levels"][-1].clusters > 0
+    assert str(results["rules"][0]).endswith("then a  (2 rows)")
+    assert results["table"].transform([{"size": None, "fur": "b"}]).toarray().tolist() == [
+        [2, 0, 1]
+    ]
+    assert results["tokens"].transform([{"b", "c"}]).toarray().tolist() == [[0, 1]]
+    assert results["molecules"].transform(["CCO"]).sum() == 6
+    assert results["learning"].partial_fit(results["more"]).cluster_ids_.tolist() == [0, 1, 2]
+    assert results["unfitted"].get_params()["n_clusters"] == 3
+
+
 def test_every_estimator_has_a_saved_file():
     estimators = {name for name in resonart.__all__ if hasattr(getattr(resonart, name), "save")}
-    assert {type(load(file)).__name__ for file in SAVED.glob("v*/*.art")} == estimators
+    assert {type(load(file)).__name__ for file in SAVED.glob("v3/*.art")} == estimators
 
 
 def test_a_random_state_and_unusual_labels_are_kept(path):

@@ -56,8 +56,9 @@ def test_a_saved_model_reads_as_it_did_also_when_saved_again(file, tmp_path):
     assert_predicts_as_it_did(tmp_path / "again.art", file)
 
 
-def test_a_pickled_model_reads_as_it_did(tmp_path):
-    folder = SAVED / "v2" / "commands"
+@pytest.mark.parametrize("version", ["v2", "v3"])
+def test_a_pickled_model_reads_as_it_did(version, tmp_path):
+    folder = SAVED / version / "commands"
     for name, model in pickle.loads((folder / "models.pickle").read_bytes()).items():
         model.save(tmp_path / "m.art")
         assert_predicts_as_it_did(tmp_path / "m.art", folder / f"{name}.art")
