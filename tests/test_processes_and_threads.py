@@ -1,5 +1,6 @@
 """Threads, forks, Ctrl-C and running out of memory. How fast Ctrl-C is, bench/ measures."""
 
+import importlib.util
 import os
 import signal
 import subprocess
@@ -136,6 +137,29 @@ def test_a_forked_child_works_after_scikit_learn_and_we_have_used_openmp():
             print((again.labels_ == model.predict(X)).all(), flush=True)
             os._exit(0)
         os.wait()
+    """) == ["True"]
+
+
+@pytest.mark.parametrize("order", ["ours, sklearn, faiss", "faiss, sklearn, ours"])
+def test_we_run_beside_the_openmp_of_faiss_and_scikit_learn(order):
+    """Each wheel brings its own runtime. `.ci/release` installs faiss."""
+    if not importlib.util.find_spec("faiss"):
+        pytest.skip("faiss is not installed")
+    assert run_program(f"""
+        import numpy as np
+        X = np.random.default_rng(0).random((5000, 20), np.float32)
+        def ours(threads=2):
+            import resonart
+            return resonart.ART2A(0.9, n_threads=threads).fit_predict(X)
+        def sklearn():
+            from sklearn.cluster import KMeans
+            KMeans(5, n_init=1).fit(X)
+        def faiss():
+            import faiss
+            faiss.Kmeans(20, 5).train(X)
+        for work in ({order}) * 2:
+            work()
+        print((ours() == ours(1)).all())
     """) == ["True"]
 
 
