@@ -3,8 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 ONLY ?= bench
 NATIVE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cpp -type f)
+# Many tests and benchmarks start Python, which would compile scikit-learn each time without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format bench figures clean
+.PHONY: demo test lint format docs bench figures clean
 
 demo: .venv/has-smiles
 	mkdir -p build/demo
@@ -13,9 +15,8 @@ demo: .venv/has-smiles
 	@head -n 5 build/demo/labels.csv
 	@echo "The labels are in build/demo/labels.csv. Open build/demo/report.html to see them."
 
-# Many tests start Python, which would compile scikit-learn each time if it kept no bytecode.
 test: .venv/has-test
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check
@@ -29,6 +30,11 @@ format: .venv/has-lint
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(shell find cpp examples tests -name '*.[ch]pp')
+
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	cp build/site/README.html build/site/index.html
+	@echo "Open build/site/index.html."
 
 bench: .venv/has-bench
 	OMP_NUM_THREADS=2 $(BIN)/pytest $(ONLY)

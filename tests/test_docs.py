@@ -31,8 +31,6 @@ BLOCK = re.compile(r"```(python|sh)\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOT
 )
 def test_a_pages_code_runs_and_prints_what_it_shows(page, tmp_path, monkeypatch, capsys):
     text = page.read_text(encoding="utf-8")
-    if "import SentenceTransformer" in text:
-        pytest.importorskip("sentence_transformers")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     names = {}
@@ -79,9 +77,10 @@ def test_the_readmes_table_is_what_the_benchmarks_measured():
     assert table in (ROOT / "README.md").read_text(encoding="utf-8")
 
 
-def test_the_api_page_names_everything_public():
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    assert [name for name in resonart.__all__ if f"`{name}" not in page] == []
+def test_the_reference_lists_everything_public():
+    page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\.\. auto\w+:: (?:resonart\.)?(\w+)$", page, re.MULTILINE)
+    assert set(resonart.__all__) - set(listed) == {"__version__"}
 
 
 def test_the_service_resumes_after_a_kill_with_the_same_labels(tmp_path):

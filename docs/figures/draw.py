@@ -103,31 +103,25 @@ def learning() -> Figure:
 
 def headline_table() -> str:
     """From what the benchmarks measured."""
-    lines = ["| work | seconds | peer | times as fast | quality: ours, and the peer's |"]
-    lines += ["| --- | --- | --- | --- | --- |"]
-    for work, row in HEADLINES.items():
-        (ours, theirs), both = row["seconds"], ", ".join(f"{at:.3f}" for at in row["qualities"])
-        cells = work, rounded(ours), row["peer"], rounded(theirs / ours), f"{row['measure']} {both}"
-        lines.append(f"| {' | '.join(cells).strip()} |")
+    lines = ["| job | seconds | peer | times as fast | the fit alone | quality: ours, the peer's |"]
+    lines += ["| --- | --- | --- | --- | --- | --- |"]
+    for row in HEADLINES.values():
+        decimals = 0 if all(value.is_integer() for value in row["quality"]) else 3
+        both = ", ".join(f"{value:.{decimals}f}" for value in row["quality"])
+        cells = [row["job"], rounded(row["whole"][0]), row["peer"], lead(row["whole"])]
+        cells += [lead(row["fit"]) if "fit" in row else "", f"{row['measure']} {both}"]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
+
+
+def lead(seconds: list[float]) -> str:
+    """In bold where the peer is faster."""
+    ours, theirs = seconds
+    return rounded(theirs / ours) if ours <= theirs else f"**{rounded(theirs / ours)}**"
 
 
 def rounded(value: float) -> str:
     return f"{float(f'{value:.2g}'):g}"
-
-
-def headline() -> Figure:
-    figure, panel = pyplot.subplots(figsize=(9, 0.5 * len(HEADLINES) + 0.6), layout="constrained")
-    names = [f"{work}\nagainst {row['peer']}" for work, row in HEADLINES.items()]
-    ratios = np.array([row["seconds"][1] / row["seconds"][0] for row in HEADLINES.values()])
-    bars = panel.barh(names, ratios - 1, left=1, color=np.where(ratios < 1, "#c4733b", "#3b7dc4"))
-    panel.bar_label(bars, [f"{rounded(ratio)}x" for ratio in ratios], padding=3)
-    limits = min(ratios.min() / 2, 1), 2 * ratios.max()
-    panel.set(xscale="log", xlim=limits, xlabel="times as fast")
-    panel.invert_yaxis()
-    panel.spines[["top", "right"]].set_visible(False)
-    panel.tick_params(axis="y", labelsize=9)
-    return figure
 
 
 def report() -> None:
@@ -151,8 +145,7 @@ def report() -> None:
 
 if __name__ == "__main__":
     figures = {
-        draw.__name__: draw()
-        for draw in (search, forgetting, signals, real_time, growth, learning, headline)
+        draw.__name__: draw() for draw in (search, forgetting, signals, real_time, growth, learning)
     }
     for number in (23, 24, 26):
         figures[f"art3_{number}"] = dynamics.art3_paper_figure(number).plot(f"Figure {number}")
@@ -160,5 +153,5 @@ if __name__ == "__main__":
         figure.savefig(HERE / f"{name}.png", dpi=80)
     report()
     readme = ROOT / "README.md"
-    text = re.sub(r"\| work \|.*\n(\|.*\n)+", headline_table(), readme.read_text("utf-8"))
+    text = re.sub(r"\| job \|.*\n(\|.*\n)+", headline_table(), readme.read_text("utf-8"))
     readme.write_text(text, "utf-8")
