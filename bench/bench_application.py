@@ -1,5 +1,6 @@
 """One row at a time, endless streams, threads and Ctrl-C."""
 
+import contextlib
 import itertools
 import signal
 import time
@@ -83,7 +84,8 @@ def test_ctrl_c(note, name):
     for after in (0.02, 0.1, 0.4, 1.0, 2.0):
         signal.setitimer(signal.ITIMER_REAL, after)
         start = time.perf_counter()
-        with pytest.raises(KeyboardInterrupt):
-            LONG_CALLS[name](X)
+        with contextlib.suppress(KeyboardInterrupt):
+            while True:  # On a fast machine, one call may end before the alarm.
+                LONG_CALLS[name](X)
         delays.append(time.perf_counter() - start - after)
     note("the longest wait, in seconds", max(delays), at_most=0.2)
