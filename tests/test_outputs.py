@@ -126,10 +126,9 @@ def test_a_signal_leaves_no_scratch_file(ending, folder):
 def on_a_terminal(*arguments):
     ours, theirs = pty.openpty()
     subprocess.run([*COMMAND, *arguments], stdout=theirs, check=True)
-    shown = os.read(ours, 2**16).decode()
-    os.close(ours)
-    os.close(theirs)
-    return shown
+    os.close(theirs)  # So that reading fails, and does not wait, if nothing was written.
+    with os.fdopen(ours, "rb", 0) as terminal:
+        return terminal.read(2**16).decode()
 
 
 def test_control_characters_reach_no_terminal():
@@ -137,7 +136,7 @@ def test_control_characters_reach_no_terminal():
     table = {"id": [f"a{escape}", "b"], f"x{escape}": [1.5, 9], "y": [f"c{escape}", "d"]}
     pd.DataFrame(table).to_csv("table.csv", index=False)
     shown = [
-        on_a_terminal("train", "table.csv", "--target", "y", "--save", "m.art"),
+        on_a_terminal("train", "table.csv", "--target", "y", "--save", "m.art", "-o", "-"),
         on_a_terminal("predict", "m.art", "table.csv"),
         run("explain", "m.art", "table.csv", "--row", f"a{escape}").output,
         run("info", "m.art").output,
