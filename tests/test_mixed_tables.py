@@ -139,6 +139,18 @@ def test_a_stray_word_does_not_make_numbers_categories():
     )
 
 
+def test_a_few_remarks_do_not_make_numbers_names():
+    spend = [*np.arange(290) * 1.7, *["tbd", "pending"] * 5]
+    assert "line 292: column 'spend' has the text 'tbd'" in refusal(
+        "cluster", customers(spend=spend)
+    )
+
+
+def test_twenty_whole_numbers_that_all_differ_are_amounts():
+    pd.DataFrame({"x": np.arange(20) / 3, "y": np.arange(20) ** 2}).to_csv("a.csv", index=False)
+    assert "A regression." in run("train", "a.csv", "--target", "y").stderr
+
+
 def test_train_leaves_out_unlabelled_rows_and_is_judged_on_rows_it_did_not_learn():
     coin = np.random.default_rng(1).choice(["heads", "tails"], 300).astype(object)
     coin[:10] = None

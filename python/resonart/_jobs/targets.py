@@ -1,6 +1,7 @@
 """A column of classes or of amounts, as a supervised model takes it."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def targets_of(column: Column, options: TrainOptions) -> tuple[Array, Any]:
             log.info(f"  targets such as >10, taken at their limit: {limited:,}")
         values = values[rows]
         return rows[values == values], values[values == values]
-    if len(rows) >= 20 and len(names) > len(rows) / 2:
+    if _mostly_differ(names, len(rows)):
         raise UsageError(f"most rows have a {column.name!r} of their own, so it holds no classes")
     # So that the model's answers equal the values in a frame of the same table.
     if names <= {"True", "False"}:
@@ -63,15 +64,18 @@ def amounts_of(column: Column, decimal: str | None) -> tuple[Floats, int]:
     return numbers_of(plain, decimal), limits
 
 
+def _mostly_differ(values: Collection[str], rows: int) -> bool:
+    """Then they are no classes, unless the rows are too few to tell."""
+    return rows >= MOST_CODES and len(values) > rows / 2
+
+
 def _are_amounts(numbers: list[str], rows: int, name: str) -> bool:
     """Whole numbers are classes if they are few, or count up from 0 or 1."""
     if any(re.search(r"[.,]|e-", number) for number in numbers):
         return True
-    if len(numbers) <= MOST_CODES:
-        return False
-    if len(numbers) > rows / 2:
+    if _mostly_differ(numbers, rows):
         return True
-    if set(numbers) <= set(map(str, range(len(numbers) + 1))):
+    if len(numbers) <= MOST_CODES or set(numbers) <= set(map(str, range(len(numbers) + 1))):
         return False
     raise UsageError(
         f"{name!r} has {len(numbers):,} different whole numbers. Give `regress=True` if they are "

@@ -71,9 +71,10 @@ def _are_numbers(p: Profile) -> bool:
         return p.column.floats is not None
     if p.share(r"\d|^(?i:true|false|yes|no)$") < 0.5:
         return False
-    others = p.weight(p.other_texts)
-    is_stray = others <= 0.5 and (others <= 0.02 or round(others * p.filled) == 1)
-    return is_stray or (others <= 0.5 and p.other_texts.sum() == 1 and len(p.values) > FEW_VALUES)
+    others, words = p.weight(p.other_texts), p.other_texts.sum()
+    is_stray = others <= 0.02 or round(others * p.filled) == 1
+    are_remarks = words < FEW_VALUES <= len(p.values) - words  # Such as "tbd" and "pending".
+    return bool(others <= 0.5 and (is_stray or are_remarks))
 
 
 def _are_molecules(p: Profile) -> bool:
