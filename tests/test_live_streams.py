@@ -166,3 +166,9 @@ def test_embeddings_as_columns_are_labelled_as_they_come(chunk, monkeypatch):
     rows = np.random.default_rng(0).normal(size=(2, 64))[[0, 1, 0]]
     result = piped(pd.DataFrame(rows).add_prefix("x").to_csv(index=False))
     assert column_of(result, "new") == ["1", "1", "0"]
+
+
+def test_rows_that_come_at_once_are_scored_against_earlier_ones():
+    result = piped(b"egg ham\n" * 20 + b"tea milk\n", "--format", "items", "--outliers")
+    assert column_of(result, "outlier_score") == ["0"] * 20 + ["1"]
+    assert "never seen" not in result.stderr  # They were learned.

@@ -56,7 +56,8 @@ class Stream(ExitStack):
             with self:
                 for frame in frames:
                     seen += [frame] * (self.model is None)
-                    self.take(frame)
+                    for batch in self.batches(frame):
+                        self.take(batch)
                 self.write_waiting()
         except NeedsAllRows:
             log.info(
@@ -74,6 +75,13 @@ class Stream(ExitStack):
         log_notes(self.reading.notes)
         log.info(f"The model has {counted(self.model.n_clusters_, 'cluster')}.")
         return None
+
+    def batches(self, frame: Frame) -> Iterator[Frame]:
+        """Outliers are scored against earlier batches, so none may outnumber those."""
+        while self.options.outliers and frame.count > (size := max(self.count, 1)):
+            yield frame[0:size]
+            frame = frame[size : frame.count]
+        yield frame
 
     def take(self, frame: Frame) -> None:
         results = [(slice(0, 1), frame.fault)] if frame.fault else None

@@ -53,7 +53,7 @@ class Vocabulary:
 
         No prototype has those, so it does not matter which, and the matrix stays narrow.
         """
-        if self.unseen:
+        if self.unseen and not learns:
             notes.add(f"never seen by the model: {listed(list(self.unseen))}")
         if learns:
             self.tokens += self.unseen
