@@ -12,7 +12,7 @@ myst_heading_anchors = 3
 default_role = "literal"
 autodoc_default_options = {"members": True}
 autodoc_member_order, autodoc_typehints = "groupwise", "none"
-napoleon_use_ivar = True
+napoleon_use_ivar, napoleon_use_rtype = True, False
 suppress_warnings = ["ref.ref"]  # Inherited docstrings cite scikit-learn's manual.
 
 

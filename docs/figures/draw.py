@@ -103,7 +103,9 @@ def learning() -> Figure:
 
 def headline_table() -> str:
     """From what the benchmarks measured."""
-    lines = ["| job | seconds | peer | times as fast | the fit alone | quality: ours, the peer's |"]
+    lines = [
+        "| job | seconds | peer | times as fast | the same for the fit alone | quality: ours, the peer's |"
+    ]
     lines += ["| --- | --- | --- | --- | --- | --- |"]
     for row in HEADLINES.values():
         decimals = 0 if all(value.is_integer() for value in row["quality"]) else 3
