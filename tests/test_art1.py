@@ -106,9 +106,9 @@ def test_memory_maps_are_not_copied(tmp_path):
     np.save(tmp_path / "dense.npy", rows)
     np.save(tmp_path / "packed.npy", np.packbits(rows, axis=1))
     expected = ART1().fit(rows).labels_
+    dense, packed = (np.load(tmp_path / f"{name}.npy", "r") for name in ("dense", "packed"))
     tracemalloc.start()
-    from_dense = ART1().fit(np.load(tmp_path / "dense.npy", mmap_mode="r"))
-    packed = np.load(tmp_path / "packed.npy", mmap_mode="r")
+    from_dense = ART1().fit(dense)
     from_packed = ART1().fit(PackedBits(packed, bitorder="big"))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
