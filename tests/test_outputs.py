@@ -119,7 +119,6 @@ def test_a_signal_leaves_no_scratch_file(ending, folder):
     ) as process:
         process.stdin.write(b"x,y\n" + b"1.25,2.75\n" * 4_000_000)  # It returns once most is read.
         process.send_signal(ending)
-        process.wait()
     assert (process.returncode, list(scratch.iterdir())) == (128 + ending, [])
 
 

@@ -3,7 +3,6 @@
 import codecs
 import io
 import itertools
-import shutil
 import sys
 import zipfile
 from collections.abc import Callable, Iterator
@@ -176,7 +175,10 @@ class Source(ExitStack):
             yield self.bad_row(result) if isinstance(result, ValueError) else result
 
     def _copy(self, stream: Any) -> IO[bytes]:
-        shutil.copyfileobj(stream, copy := self.enter_context(TemporaryFile()))  # noqa: SIM115
+        copy = self.enter_context(TemporaryFile())  # noqa: SIM115
+        # `read` would wait for a full chunk, with a signal that came meanwhile left unanswered.
+        while chunk := stream.read1(2**20):
+            copy.write(chunk)
         copy.seek(0)
         return copy
 
