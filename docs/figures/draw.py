@@ -103,10 +103,8 @@ def learning() -> Figure:
 
 def headline_table() -> str:
     """From what the benchmarks measured."""
-    lines = [
-        "| job | seconds | peer | times as fast | the same for the fit alone | quality: ours, the peer's |"
-    ]
-    lines += ["| --- | --- | --- | --- | --- | --- |"]
+    speed = "seconds | peer | times as fast | the same for the fit alone"
+    lines = [f"| job | {speed} | quality: ours, the peer's |", "| --- " * 6 + "|"]
     for row in HEADLINES.values():
         decimals = 0 if all(value.is_integer() for value in row["quality"]) else 3
         both = ", ".join(f"{value:.{decimals}f}" for value in row["quality"])
