@@ -55,7 +55,7 @@ def test_a_row_that_the_top_level_refuses_has_no_cluster_below():
 @pytest.mark.parametrize("shuffle", [False, True])
 def test_pruning_leaves_no_orphan(shuffle):
     network, vigilances, X = CASES[1]
-    model = Hierarchy(clone(network).set_params(shuffle=shuffle), vigilances).fit(X)
+    model = Hierarchy(clone(network).set_params(shuffle=shuffle, random_state=0), vigilances).fit(X)
     before = model.n_clusters_
     dropped = list(map(len, model.prune(min_size=2, max_idle=20)))
     assert min(dropped) > 0
