@@ -75,6 +75,12 @@ class Piece(NamedTuple):
         return Piece(self.first_line + above, "".join(self.text.split("\n", above)[above:]))
 
 
+def _as_it_arrives(stream: Any) -> Iterator[bytes]:
+    """`read` would wait for a full chunk, with a signal that came meanwhile left unanswered."""
+    while chunk := stream.read1(2**20):
+        yield chunk
+
+
 class Source(ExitStack):
     """One input. Its start can be looked at, even in a pipe, before it is read once."""
 
@@ -90,7 +96,7 @@ class Source(ExitStack):
         is_stdin = str(self.path) == "-"
         self.file: Any = sys.stdin.buffer if is_stdin else self.enter_context(self.path.open("rb"))
         if is_pipe(self.path) and not self.is_live:
-            self.file = self._copy(self.file)
+            self.file = self._copy(_as_it_arrives(self.file))
         if self.path.suffix.lower() == ".zip":
             with blamed_on_the_file("a zip file"):
                 archive = checked_archive(self.file, np.inf)
@@ -98,15 +104,14 @@ class Source(ExitStack):
                 names = [name for name in names if not Path(name).name.startswith(".")]
                 if len(names) != 1:
                     raise InputError(f"a zip must hold one file, not {listed(names) or 'none'}")
-                self.path, self.file = Path(names[0]), self._copy(archive.open(names[0]))
+                self.path = Path(names[0])
+                self.file = self._copy(_as_it_arrives(archive.open(names[0])))
 
     def seekable(self) -> IO[bytes]:
         """The file itself, or a decompressed copy."""
         if self.path.suffix.lower() not in COMPRESSED and not self.is_live:
             return self.file  # type: ignore[no-any-return]
-        (copy := self.enter_context(TemporaryFile())).writelines(self._chunks())  # noqa: SIM115
-        copy.seek(0)
-        return copy
+        return self._copy(self._chunks())
 
     def frame(
         self, table: Any, numbers: Any, unit: str = "line", matrix: Any = None, **marks: Any
@@ -174,11 +179,8 @@ class Source(ExitStack):
         ):
             yield self.bad_row(result) if isinstance(result, ValueError) else result
 
-    def _copy(self, stream: Any) -> IO[bytes]:
-        copy = self.enter_context(TemporaryFile())  # noqa: SIM115
-        # `read` would wait for a full chunk, with a signal that came meanwhile left unanswered.
-        while chunk := stream.read1(2**20):
-            copy.write(chunk)
+    def _copy(self, chunks: Iterator[bytes]) -> IO[bytes]:
+        (copy := self.enter_context(TemporaryFile())).writelines(chunks)  # noqa: SIM115
         copy.seek(0)
         return copy
 
