@@ -231,7 +231,7 @@ class TableEncoder(Encoder):
         for place in map(int, np.flatnonzero(gaps)):
             name, median = (
                 numeric[place].name,
-                self._shown(place, float(numeric[place].median or 0), 6),
+                self._shown(numeric[place], float(numeric[place].median or 0), 6),
             )
             frame.notes.add(
                 f"missing in {quoted(name)}: {gaps[place]:,}, filled with the median, {median}"
@@ -334,15 +334,15 @@ class TableEncoder(Encoder):
     def _examples(self, frame: Frame) -> dict[str, Any]:
         return {"sentences": text.trimmed()} if (text := frame.find(self._caption)) else {}
 
-    def _unscaled(self, place: int, value: float) -> float:
+    def _unscaled(self, feature: Feature, value: float) -> float:
         """In the table's own units again."""
         if self.scale == "log":
             return float(np.copysign(np.expm1(abs(value)), value))
-        percentiles = self._numeric[place].percentiles
+        percentiles = feature.percentiles
         return float(np.interp(value, PERCENTILES, percentiles)) if percentiles else value
 
-    def _shown(self, place: int, value: float, digits: int = 10) -> str:
-        if (feature := self._numeric[place]).role == "number":
+    def _shown(self, feature: Feature, value: float, digits: int = 10) -> str:
+        if feature.role == "number":
             return f"{value:.{digits}g}"
         return shown_date(
             round(value) if digits < 10 and not feature.form.startswith(("%H", "%I")) else value
@@ -354,9 +354,9 @@ class TableEncoder(Encoder):
         for place, feature in enumerate(self._numeric):
             if (name := feature.name if self._has_names else f"x{place}") in conditions:
                 ends = conditions[name] = tuple(
-                    self._unscaled(place, end) for end in conditions[name]
+                    self._unscaled(feature, end) for end in conditions[name]
                 )  # type: ignore[assignment]
-                low, high = (self._shown(place, end) for end in ends)
+                low, high = (self._shown(feature, end) for end in ends)
                 tests.append(f"{name} = {low}" if low == high else f"{low} <= {name} <= {high}")
         for feature in (feature for feature in self.features_ if feature.role == "category"):
             start = f"{feature.name}="

@@ -118,7 +118,10 @@ class Summary:
         #: A table's columns as the model sees them, which may be on another scale.
         self.scaled_names = self.names
         if isinstance(table := self.encoder, TableEncoder) and table._names() and not feature_names:
-            self.show = lambda place, value: table._shown(place, table._unscaled(place, value), 4)
+            numeric = table._numeric
+            self.show = lambda place, value: table._shown(
+                numeric[place], table._unscaled(numeric[place], value), 4
+            )
             self.categories = _categories_of(table, self.matrix.width)
             count = len(table._numeric) * bool(table.scale)
             self.scaled_names = [
