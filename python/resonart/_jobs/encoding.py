@@ -30,6 +30,8 @@ PARAMETERS: dict[Any, tuple[str, str]] = {
     TokenEncoder: ("", "columns"),
 }
 OF_ENCODERS = " ".join(" ".join(names) for names in PARAMETERS.values())
+#: The options that say what a column is for.
+OF_ROLES = "id columns ignore text smiles one_hot date_format"
 #: These fix what the features mean.
 SETTLED = "fingerprint radius bits embedder scale"
 #: A wider array gets medians only if it has gaps, since they would take long.
@@ -68,7 +70,7 @@ def chosen_encoder(
     is_whole: bool,
 ) -> tuple[Any, Frame | None, Column | None]:
     """The encoder; what it is to encode, unless the input is features; and the column of ids."""
-    given = options.given("id columns ignore text smiles one_hot date_format")
+    given = options.given(OF_ROLES)
     asked = Asked(**given, reserved=reserved, is_whole=is_whole)
     encoder = precedent.encoder if precedent else _stored_in(frame, options, reserved)
     if frame.matrix is not None:

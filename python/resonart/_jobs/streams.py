@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from resonart._agglomerative.estimator import AgglomerativeART
 from resonart._engine.bounds import given_bounds
-from resonart._jobs.encoding import Precedent
+from resonart._jobs.encoding import OF_ROLES, Precedent
 from resonart._jobs.inputs import Dataset, log_notes, prepared
 from resonart._jobs.networks import default_network, described, for_one_pass, new_network
 from resonart._jobs.options import ClusterOptions
@@ -133,9 +133,7 @@ class Stream(ExitStack):
             raise NeedsAllRows
         if frame.matrix is not None:
             return
-        asked = Asked(
-            **options.given("id columns ignore text smiles one_hot date_format"), is_whole=False
-        )
+        asked = Asked(**options.given(OF_ROLES), is_whole=False)
         used = assign_roles(frame, asked).used
         is_bounded = issubclass(ESTIMATORS[options.network or "ART2AE"], BoundedART)
         has_numbers = {"number", "date"} & set(used.values())

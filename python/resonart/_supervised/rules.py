@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from resonart._messages import counted
 from resonart._text import printable
 
 
@@ -27,7 +28,7 @@ class Rule:
         return self.wording or " and ".join(tests) or "anything"
 
     def __str__(self) -> str:
-        rows = "1 row" if self.size == 1 else f"{self.size:,} rows"
+        rows = counted(self.size, "row")
         return printable(f"if {self.condition} then {self.label}  ({rows})")
 
 

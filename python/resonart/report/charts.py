@@ -66,8 +66,8 @@ def _bars(labels: list[str], counts: Integers) -> list[Bar]:
 
 def cluster_map(points: Any, labels: Integers, sizes: Integers) -> list[Dot]:
     """t-SNE keeps alike prototypes near each other. Long distances on it mean little."""
-    from sklearn.manifold import TSNE
-    from sklearn.metrics import pairwise_distances  # Slow to import.
+    from sklearn.manifold import TSNE  # Slow to import.
+    from sklearn.metrics import pairwise_distances
 
     if len(labels) < 3:
         places: Floats = np.column_stack([np.arange(len(labels)), np.zeros(len(labels))])
